@@ -1,0 +1,38 @@
+package outage
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sirupsen/logrus/hooks/test"
+	"github.com/stretchr/testify/assert"
+)
+
+func TestOnlyChangesAndRemindersAreLogged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logger, hook := test.NewNullLogger()
+		peer := New(logger, "the peer")
+
+		peer.Report(nil)
+		peer.Report(context.Canceled)
+		for range 15 * 60 {
+			peer.Report(errors.New("refused"))
+			time.Sleep(time.Second)
+		}
+		peer.Report(nil)
+		peer.Report(nil)
+
+		var lines []string
+		for _, entry := range hook.AllEntries() {
+			lines = append(lines, entry.Message)
+		}
+		assert.Equal(t, []string{
+			"waiting for the peer, and retrying until it answers: refused",
+			"still waiting for the peer after 10m0s: refused",
+			"reached the peer after 15m0s",
+		}, lines)
+	})
+}
