@@ -1,0 +1,78 @@
+// Package conf reads and checks Bobbin's configuration file. Apache Myriad's
+// keys keep their names and meanings; docs/configuration.md describes them all.
+package conf
+
+import (
+	"strings"
+	"time"
+)
+
+// Config is a checked configuration with its defaults filled in. Each field is
+// the key of the same name.
+type Config struct {
+	MesosMaster              []string // each is host:port
+	FrameworkName            string
+	FrameworkRole            string
+	FrameworkUser            string // empty means the scheduler's own user
+	FrameworkFailoverTimeout time.Duration
+	Checkpoint               bool
+
+	RestAPIHost string // empty means the address that reaches the Mesos master
+	RestAPIPort int
+
+	HadoopConfDir   string            // on the scheduler's machine
+	StateStore      string            // always a file:// URL; see StateDir
+	YarnEnvironment map[string]string // on the agents; has YARN_HOME or HADOOP_HOME
+
+	NodeManager NodeManager
+	Executor    Executor
+	Profiles    map[string]Profile
+	NMInstances map[string]int // how many nodes of each profile the first start launches
+
+	Anchor       bool // written as auto or off
+	Elastic      Elastic
+	DrainTimeout time.Duration // how long a flexed-down node may wait for its work
+}
+
+// NodeManager is what a node's JVM takes beyond the size of its profile.
+type NodeManager struct {
+	CPUs           float64
+	JVMMaxMemoryMB int64
+	JVMOpts        string
+	// Ports maps a Hadoop property to its port; 0 means any that Mesos offers.
+	// Each of a NodeManager's four ports is there, under Hadoop's name for it or
+	// under that name with "myriad." before it.
+	Ports map[string]int
+}
+
+// Executor is what a node's executor process takes.
+type Executor struct {
+	CPUs           float64
+	JVMMaxMemoryMB int64 // Myriad's name: Bobbin's executor is no JVM
+}
+
+// Profile is a node's fixed size.
+type Profile struct {
+	CPU     int   // vcores
+	Mem     int64 // MB
+	Elastic bool  // the node takes leases too; always true for a size of 0/0
+}
+
+// Elastic governs leases.
+type Elastic struct {
+	Max         Size          // of all leases together; 0 in a field means no limit
+	IdleTimeout time.Duration // how long a lease may stay unused
+}
+
+// Size is an amount in YARN's units.
+type Size struct {
+	CPU int   // vcores
+	Mem int64 // MB
+}
+
+const fileScheme = "file://"
+
+// StateDir returns the folder that StateStore names.
+func (c *Config) StateDir() string {
+	return strings.TrimPrefix(c.StateStore, fileScheme)
+}
