@@ -1,0 +1,2 @@
+// Package masterpb holds the calls and responses of the v1 operator API.
+package masterpb

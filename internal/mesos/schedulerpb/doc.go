@@ -1,0 +1,2 @@
+// Package schedulerpb holds the calls and events of the v1 scheduler API.
+package schedulerpb
