@@ -1,0 +1,131 @@
+// Package site reads and writes Hadoop's *-site.xml files. It follows
+// org.apache.hadoop.conf.Configuration, but knows none of Hadoop's defaults.
+package site
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// files is in the order in which a YARN daemon reads them. The last value of a
+// property wins, unless an earlier one is final.
+var files = []string{"core-site.xml", "yarn-site.xml", "resource-types.xml"}
+
+// Config is a set of properties. It never changes, so goroutines may share it.
+type Config struct {
+	settings  map[string]setting
+	variables map[string]string
+}
+
+type setting struct {
+	value  string
+	origin string // file:line, if it came from a file
+}
+
+// New returns a Config with the given properties.
+func New(properties map[string]string) *Config {
+	c := &Config{settings: map[string]setting{}}
+	for name, value := range properties {
+		c.settings[name] = setting{value: value}
+	}
+	return c
+}
+
+// Load reads core-site.xml, yarn-site.xml and resource-types.xml from dir. At
+// least one must exist. A relative include is looked for in dir, whichever file
+// names it.
+func Load(dir string) (*Config, error) {
+	if _, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("cannot read Hadoop's configuration: %w (name the folder that holds yarn-site.xml)", err)
+	}
+	l := loader{dir: dir, settings: map[string]setting{}, final: map[string]bool{}}
+	found := false
+	for _, name := range files {
+		path := filepath.Join(dir, name)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := l.load(path); err != nil {
+			return nil, err
+		}
+		found = true
+	}
+	if !found {
+		return nil, fmt.Errorf("%s has none of %s (name the folder that holds Hadoop's configuration)", dir, strings.Join(files, ", "))
+	}
+	return &Config{settings: l.settings}, nil
+}
+
+// WithVariables returns c as another process would see it. The key "env.X"
+// stands for that process's environment variable X, and any other key for one
+// of its Java system properties. They count only within ${...}.
+func (c *Config) WithVariables(variables map[string]string) *Config {
+	all := map[string]string{}
+	maps.Copy(all, c.variables)
+	maps.Copy(all, variables)
+	return &Config{settings: c.settings, variables: all}
+}
+
+// Lookup returns a property's value, expanded and trimmed, and whether it is set.
+//
+// It expands ${property}, ${user.name}, ${user.home}, ${env.X}, ${env.X-default}
+// and ${env.X:-default}. As in Hadoop, expansion stops at the first unknown
+// variable. A value that leads into a cycle is returned as written.
+func (c *Config) Lookup(name string) (string, bool) {
+	s, ok := c.settings[name]
+	return strings.TrimSpace(c.expand(s.value)), ok
+}
+
+// Get is like Lookup, and returns "" for a property that is not set.
+func (c *Config) Get(name string) string {
+	value, _ := c.Lookup(name)
+	return value
+}
+
+// List splits a property at commas and newlines, and drops empty items.
+func (c *Config) List(name string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(c.Get(name), func(r rune) bool { return r == ',' || r == '\n' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Int returns a decimal or 0x property, or fallback if it is not set.
+func (c *Config) Int(name string, fallback int64) (int64, error) {
+	value, ok := c.Lookup(name)
+	if !ok {
+		return fallback, nil
+	}
+	base := 10 // a leading 0 does not mean octal to Hadoop
+	if strings.HasPrefix(strings.ToLower(strings.TrimPrefix(value, "-")), "0x") {
+		base = 0
+	}
+	n, err := strconv.ParseInt(value, base, 64)
+	if err != nil {
+		if origin := c.settings[name].origin; origin != "" {
+			name = origin + ": " + name
+		}
+		return 0, fmt.Errorf("%s is %q, but must be a whole number", name, value)
+	}
+	return n, nil
+}
+
+// Bool returns fallback unless the property is "true" or "false", in any case.
+func (c *Config) Bool(name string, fallback bool) bool {
+	switch strings.ToLower(c.Get(name)) {
+	case "true":
+		return true
+	case "false":
+		return false
+	}
+	return fallback
+}
