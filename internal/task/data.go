@@ -1,0 +1,64 @@
+package task
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// dataVersion rises only for a change that an older executor must refuse. It
+// ignores fields that it does not know.
+const dataVersion = 1
+
+// Data is a task's data field: Node for a node, Lease for a lease.
+type Data struct {
+	Version int        `json:"version"`
+	Node    *NodeData  `json:"node,omitempty"`
+	Lease   *LeaseData `json:"lease,omitempty"`
+}
+
+// NodeData is how to start a node's NodeManager.
+type NodeData struct {
+	Size       resource.Amount   `json:"size"`     // the profile's
+	Ports      map[string]int    `json:"ports"`    // by Hadoop property
+	MemoryMB   int64             `json:"memoryMB"` // for the whole JVM
+	JVMOptions string            `json:"jvmOptions,omitempty"`
+	Env        map[string]string `json:"env"`
+}
+
+// LeaseData is how long a lease may wait for a container.
+type LeaseData struct {
+	IdleTimeout time.Duration `json:"idleTimeoutNanos"`
+}
+
+// Encode returns the data under the current version.
+func (d Data) Encode() []byte {
+	d.Version = dataVersion
+	encoded, err := json.Marshal(d)
+	if err != nil {
+		panic(err) // numbers and strings always encode
+	}
+	return encoded
+}
+
+// DecodeData is the reverse of Data.Encode.
+func DecodeData(encoded []byte) (Data, error) {
+	var d Data
+	if err := json.Unmarshal(encoded, &d); err != nil {
+		return Data{}, fmt.Errorf("the task's data is not from a Bobbin scheduler: %w", err)
+	}
+	if d.Version != dataVersion {
+		return Data{}, fmt.Errorf("the task's data has version %d and this executor reads version %d: flex the node down and up again", d.Version, dataVersion)
+	}
+	return d, nil
+}
+
+// AddressLabel, in a node's TASK_RUNNING, holds the host:port under which the
+// ResourceManager knows the node.
+const AddressLabel = "address"
+
+// UnusedLabel marks the end of a lease under which no container ran. Any other
+// lease's end has a label for each container: its ID, and its exit status.
+const UnusedLabel = "unused"

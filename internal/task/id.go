@@ -1,0 +1,45 @@
+// Package task is what the scheduler and the executor tell each other through
+// Mesos: task IDs, launch data and the labels of statuses. Each must go on
+// understanding older versions of the other.
+package task
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// NodeID returns the ID of a node's task, in Myriad's form: nm.<profile>.<uuid>.
+func NodeID(profile, uuid string) string { return "nm." + profile + "." + uuid }
+
+// IsNode reports whether id is a node's.
+func IsNode(id string) bool { return strings.HasPrefix(id, "nm.") }
+
+// Lease is all that a lease's ID says. Reconciliation returns nothing of a task
+// but its ID, and that is enough: leases need not be stored.
+type Lease struct {
+	Node  string // the node's task ID
+	Size  resource.Amount
+	Nonce string // tells it from its like; holds no dot
+}
+
+// ID returns lease.<nonce>.<cpus>x<MB>.<node's ID>.
+func (l Lease) ID() string {
+	return fmt.Sprintf("lease.%s.%vx%d.%s", l.Nonce, l.Size.CPUs(), l.Size.MemMB, l.Node)
+}
+
+var leaseID = regexp.MustCompile(`^lease\.([^.]+)\.([\d.]+)x(\d+)\.(nm\..+)$`)
+
+// ParseLease is the reverse of Lease.ID.
+func ParseLease(id string) (Lease, bool) {
+	m := leaseID.FindStringSubmatch(id)
+	if m == nil {
+		return Lease{}, false
+	}
+	cpus, errCPUs := strconv.ParseFloat(m[2], 64)
+	mem, errMem := strconv.ParseInt(m[3], 10, 64)
+	return Lease{Node: m[4], Size: resource.Of(cpus, mem), Nonce: m[1]}, errCPUs == nil && errMem == nil
+}
