@@ -1,0 +1,132 @@
+// Package reaper runs a child process so that none of its descendants outlives it.
+//
+// It needs neither root nor cgroups. The calling process becomes a subreaper, so
+// the kernel hands it every orphan below it, whatever session that has moved to.
+package reaper
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// taken is set while a Tree lives: two would reap each other's children.
+var taken atomic.Bool
+
+// Tree is a child process and all its descendants.
+type Tree struct {
+	cmd    *exec.Cmd
+	status syscall.WaitStatus
+	exited chan struct{}
+	done   chan struct{}
+}
+
+// Start starts cmd. Until the Tree is done it reaps every child of this process,
+// and in the end kills them all, so the process must run no other child. The
+// Tree calls cmd.Wait; the caller must not.
+func Start(cmd *exec.Cmd) (*Tree, error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return nil, fmt.Errorf("become a child subreaper: %w", err)
+	}
+	if !taken.CompareAndSwap(false, true) {
+		return nil, errors.New("this process already runs a process tree")
+	}
+	if err := cmd.Start(); err != nil {
+		taken.Store(false)
+		return nil, err
+	}
+	t := &Tree{cmd: cmd, exited: make(chan struct{}), done: make(chan struct{})}
+	go t.reap()
+	return t, nil
+}
+
+// Signal signals the child alone. After the child's end it does nothing.
+func (t *Tree) Signal(signal syscall.Signal) {
+	select {
+	case <-t.exited:
+	default:
+		_ = t.cmd.Process.Signal(signal) // fails if the child has just ended
+	}
+}
+
+// Done is closed once the child has exited and every descendant has been killed
+// and reaped.
+func (t *Tree) Done() <-chan struct{} { return t.done }
+
+// Status tells how the child ended. It waits for that end.
+func (t *Tree) Status() syscall.WaitStatus {
+	<-t.exited
+	return t.status
+}
+
+func (t *Tree) reap() {
+	for {
+		pid, err := syscall.Wait4(-1, &t.status, syscall.WALL, nil)
+		if pid == t.cmd.Process.Pid || errors.Is(err, syscall.ECHILD) {
+			break
+		}
+	}
+	close(t.exited)
+
+	// Each death hands us the next generation. Killing only our own children is
+	// safe from reuse of their IDs, which stay theirs until we reap them.
+	for round := 0; childrenRemain(); round++ {
+		killChildren()
+		time.Sleep(min(time.Duration(round)*100*time.Microsecond, 100*time.Millisecond))
+	}
+
+	_ = t.cmd.Wait() // finds the child gone, but finishes copying its output
+	taken.Store(false)
+	close(t.done)
+}
+
+// childrenRemain reaps the children that have ended, and reports whether others are left.
+func childrenRemain() bool {
+	// The bound lets killChildren have its turn while children keep ending.
+	for range 1024 {
+		pid, err := syscall.Wait4(-1, nil, syscall.WALL|syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return false
+		}
+		if pid == 0 {
+			break
+		}
+	}
+	return true
+}
+
+// killChildren scans /proc, since not every kernel has /proc/PID/task/TID/children.
+// Whatever a scan misses is left for the next.
+func killChildren() {
+	proc, err := os.Open("/proc")
+	if err != nil {
+		return
+	}
+	defer proc.Close()
+	names, _ := proc.Readdirnames(0)
+	self := strconv.Itoa(os.Getpid())
+	// Newest first, to catch a process that forks and exits over and over.
+	for _, name := range slices.Backward(names) {
+		if pid, err := strconv.Atoi(name); err == nil && parent(name) == self {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+}
+
+// parent reads "PID (NAME) STATE PARENT ...", where NAME may hold any character.
+func parent(pid string) string {
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+		return string(fields[1])
+	}
+	return ""
+}
