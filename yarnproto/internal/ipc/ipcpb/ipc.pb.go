@@ -198,13 +198,13 @@ func (RpcResponseHeaderProto_RpcStatusProto) EnumDescriptor() ([]byte, []int) {
 type RpcResponseHeaderProto_RpcErrorCodeProto int32
 
 const (
-	RpcResponseHeaderProto_ERROR_APPLICATION           RpcResponseHeaderProto_RpcErrorCodeProto = 1
-	RpcResponseHeaderProto_ERROR_NO_SUCH_METHOD        RpcResponseHeaderProto_RpcErrorCodeProto = 2
-	RpcResponseHeaderProto_ERROR_NO_SUCH_PROTOCOL      RpcResponseHeaderProto_RpcErrorCodeProto = 3
-	RpcResponseHeaderProto_FATAL_INVALID_RPC_HEADER    RpcResponseHeaderProto_RpcErrorCodeProto = 12
-	RpcResponseHeaderProto_FATAL_DESERIALIZING_REQUEST RpcResponseHeaderProto_RpcErrorCodeProto = 13
-	RpcResponseHeaderProto_FATAL_VERSION_MISMATCH      RpcResponseHeaderProto_RpcErrorCodeProto = 14
-	RpcResponseHeaderProto_FATAL_UNAUTHORIZED          RpcResponseHeaderProto_RpcErrorCodeProto = 15
+	RpcResponseHeaderProto_ERROR_APPLICATION        RpcResponseHeaderProto_RpcErrorCodeProto = 1
+	RpcResponseHeaderProto_ERROR_NO_SUCH_METHOD     RpcResponseHeaderProto_RpcErrorCodeProto = 2
+	RpcResponseHeaderProto_ERROR_NO_SUCH_PROTOCOL   RpcResponseHeaderProto_RpcErrorCodeProto = 3
+	RpcResponseHeaderProto_ERROR_RPC_SERVER         RpcResponseHeaderProto_RpcErrorCodeProto = 4
+	RpcResponseHeaderProto_FATAL_INVALID_RPC_HEADER RpcResponseHeaderProto_RpcErrorCodeProto = 12
+	RpcResponseHeaderProto_FATAL_VERSION_MISMATCH   RpcResponseHeaderProto_RpcErrorCodeProto = 14
+	RpcResponseHeaderProto_FATAL_UNAUTHORIZED       RpcResponseHeaderProto_RpcErrorCodeProto = 15
 )
 
 // Enum value maps for RpcResponseHeaderProto_RpcErrorCodeProto.
@@ -213,19 +213,19 @@ var (
 		1:  "ERROR_APPLICATION",
 		2:  "ERROR_NO_SUCH_METHOD",
 		3:  "ERROR_NO_SUCH_PROTOCOL",
+		4:  "ERROR_RPC_SERVER",
 		12: "FATAL_INVALID_RPC_HEADER",
-		13: "FATAL_DESERIALIZING_REQUEST",
 		14: "FATAL_VERSION_MISMATCH",
 		15: "FATAL_UNAUTHORIZED",
 	}
 	RpcResponseHeaderProto_RpcErrorCodeProto_value = map[string]int32{
-		"ERROR_APPLICATION":           1,
-		"ERROR_NO_SUCH_METHOD":        2,
-		"ERROR_NO_SUCH_PROTOCOL":      3,
-		"FATAL_INVALID_RPC_HEADER":    12,
-		"FATAL_DESERIALIZING_REQUEST": 13,
-		"FATAL_VERSION_MISMATCH":      14,
-		"FATAL_UNAUTHORIZED":          15,
+		"ERROR_APPLICATION":        1,
+		"ERROR_NO_SUCH_METHOD":     2,
+		"ERROR_NO_SUCH_PROTOCOL":   3,
+		"ERROR_RPC_SERVER":         4,
+		"FATAL_INVALID_RPC_HEADER": 12,
+		"FATAL_VERSION_MISMATCH":   14,
+		"FATAL_UNAUTHORIZED":       15,
 	}
 )
 
@@ -622,7 +622,7 @@ const file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc = "" +
 	"retryCount\x18\x05 \x01(\x11:\x02-1R\n" +
 	"retryCount\"&\n" +
 	"\x0eOperationProto\x12\x14\n" +
-	"\x10RPC_FINAL_PACKET\x10\x00\"\xb0\x05\n" +
+	"\x10RPC_FINAL_PACKET\x10\x00\"\xa5\x05\n" +
 	"\x16RpcResponseHeaderProto\x12\x16\n" +
 	"\x06callId\x18\x01 \x02(\rR\x06callId\x12S\n" +
 	"\x06status\x18\x02 \x02(\x0e2;.bobbin.hadoop.common.RpcResponseHeaderProto.RpcStatusProtoR\x06status\x120\n" +
@@ -637,13 +637,13 @@ const file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc = "" +
 	"\x0eRpcStatusProto\x12\v\n" +
 	"\aSUCCESS\x10\x00\x12\t\n" +
 	"\x05ERROR\x10\x01\x12\t\n" +
-	"\x05FATAL\x10\x02\"\xd3\x01\n" +
+	"\x05FATAL\x10\x02\"\xc8\x01\n" +
 	"\x11RpcErrorCodeProto\x12\x15\n" +
 	"\x11ERROR_APPLICATION\x10\x01\x12\x18\n" +
 	"\x14ERROR_NO_SUCH_METHOD\x10\x02\x12\x1a\n" +
-	"\x16ERROR_NO_SUCH_PROTOCOL\x10\x03\x12\x1c\n" +
-	"\x18FATAL_INVALID_RPC_HEADER\x10\f\x12\x1f\n" +
-	"\x1bFATAL_DESERIALIZING_REQUEST\x10\r\x12\x1a\n" +
+	"\x16ERROR_NO_SUCH_PROTOCOL\x10\x03\x12\x14\n" +
+	"\x10ERROR_RPC_SERVER\x10\x04\x12\x1c\n" +
+	"\x18FATAL_INVALID_RPC_HEADER\x10\f\x12\x1a\n" +
 	"\x16FATAL_VERSION_MISMATCH\x10\x0e\x12\x16\n" +
 	"\x12FATAL_UNAUTHORIZED\x10\x0f\"<\n" +
 	"\x14UserInformationProto\x12$\n" +

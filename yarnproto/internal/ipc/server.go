@@ -1,0 +1,189 @@
+package ipc
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
+)
+
+const (
+	serverException         = "org.apache.hadoop.ipc.RpcServerException"
+	noSuchMethodException   = "org.apache.hadoop.ipc.RpcNoSuchMethodException"
+	noSuchProtocolException = "org.apache.hadoop.ipc.RpcNoSuchProtocolException"
+	accessControlException  = "org.apache.hadoop.security.AccessControlException"
+)
+
+// A Server answers the calls of one protocol.
+type Server struct {
+	Protocol string
+	Methods  map[string]Method
+	// Throws is the Java class as which a method's error reaches the caller.
+	Throws string
+}
+
+// A Method answers calls, concurrently. Its context ends with the caller's connection.
+type Method struct {
+	newRequest func() proto.Message
+	handle     func(context.Context, proto.Message) (proto.Message, error)
+}
+
+// Handle makes a Method of a function.
+func Handle[Request, Response proto.Message](f func(context.Context, Request) (Response, error)) Method {
+	var none Request
+	return Method{
+		newRequest: func() proto.Message { return none.ProtoReflect().New().Interface() },
+		handle: func(ctx context.Context, request proto.Message) (proto.Message, error) {
+			return f(ctx, request.(Request))
+		},
+	}
+}
+
+// Serve answers on l until ctx ends, which is no error, or l fails. It closes l
+// and every connection, and returns when no method runs any more.
+func (s *Server) Serve(ctx context.Context, l net.Listener) error {
+	var conns sync.WaitGroup
+	defer conns.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer l.Close()
+	context.AfterFunc(ctx, func() { l.Close() })
+
+	for {
+		conn, err := l.Accept()
+		switch {
+		case err == nil:
+			conns.Go(func() { s.serve(ctx, conn) })
+		case ctx.Err() != nil:
+			return nil
+		default:
+			return err
+		}
+	}
+}
+
+// serve reads on while methods run: only a read shows that the caller has gone.
+func (s *Server) serve(ctx context.Context, conn net.Conn) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	context.AfterFunc(ctx, func() { conn.Close() })
+
+	var writing sync.Mutex
+	send := func(r reply) {
+		writing.Lock()
+		defer writing.Unlock()
+		// A method that fails because its context ended has nothing to tell the caller.
+		if r == nil || ctx.Err() != nil || writeFrame(conn, r...) != nil {
+			hangUp()
+		}
+	}
+
+	in := bufio.NewReader(conn)
+	if refusal := readPreamble(in); refusal != nil {
+		send(refusal)
+		return
+	}
+	for {
+		header := new(ipcpb.RpcRequestHeaderProto)
+		call, err := readFrame(in)
+		if err == nil {
+			err = call.next(header)
+		}
+		switch id := header.GetCallId(); {
+		case errors.Is(err, io.EOF):
+			return
+		case err != nil:
+			send(fatal(ipcpb.RpcResponseHeaderProto_FATAL_INVALID_RPC_HEADER, serverException, err.Error()))
+			return
+		case id != contextCallID && id != pingCallID:
+			calls.Go(func() { send(s.answer(ctx, header, call)) })
+		}
+	}
+}
+
+// readPreamble returns nil if the caller speaks as this server does.
+func readPreamble(in io.Reader) (refusal reply) {
+	var preamble struct {
+		Magic                       [len(magic)]byte
+		Version, ServiceClass, Auth byte
+	}
+	err := binary.Read(in, binary.BigEndian, &preamble)
+	switch {
+	case err != nil || string(preamble.Magic[:]) != magic || preamble.Version != version:
+		return fatal(ipcpb.RpcResponseHeaderProto_FATAL_VERSION_MISMATCH, serverException,
+			fmt.Sprintf("this port speaks only Hadoop IPC, version %d", version))
+	case preamble.Auth != authNone:
+		// Closing with the caller's first frame unread would reset the connection and lose the refusal.
+		_, _ = readFrame(in)
+		return fatal(ipcpb.RpcResponseHeaderProto_FATAL_UNAUTHORIZED, accessControlException,
+			"Bobbin does not support SASL: it needs hadoop.security.authentication=simple")
+	}
+	return nil
+}
+
+// answer runs a call. It returns nil to hang up.
+func (s *Server) answer(ctx context.Context, header *ipcpb.RpcRequestHeaderProto, call frame) reply {
+	var target ipcpb.RequestHeaderProto
+	if err := call.next(&target); err != nil {
+		return failure(header, ipcpb.RpcResponseHeaderProto_ERROR_RPC_SERVER, serverException, err.Error())
+	}
+	if protocol := target.GetDeclaringClassProtocolName(); protocol != s.Protocol {
+		return failure(header, ipcpb.RpcResponseHeaderProto_ERROR_NO_SUCH_PROTOCOL, noSuchProtocolException,
+			fmt.Sprintf("this port serves %s, not %s", s.Protocol, protocol))
+	}
+	method, ok := s.Methods[target.GetMethodName()]
+	if !ok {
+		return failure(header, ipcpb.RpcResponseHeaderProto_ERROR_NO_SUCH_METHOD, noSuchMethodException,
+			fmt.Sprintf("%s has no method %s", s.Protocol, target.GetMethodName()))
+	}
+	request := method.newRequest()
+	if err := call.next(request); err != nil {
+		return failure(header, ipcpb.RpcResponseHeaderProto_ERROR_RPC_SERVER, serverException, err.Error())
+	}
+
+	response, err := method.handle(ctx, request)
+	switch {
+	case errors.Is(err, ErrHangUp):
+		return nil
+	case err != nil:
+		return failure(header, ipcpb.RpcResponseHeaderProto_ERROR_APPLICATION, s.Throws, err.Error())
+	}
+	return reply{responseHeader(header, ipcpb.RpcResponseHeaderProto_SUCCESS), response}
+}
+
+// A reply is the messages of one frame.
+type reply []proto.Message
+
+func responseHeader(call *ipcpb.RpcRequestHeaderProto, status ipcpb.RpcResponseHeaderProto_RpcStatusProto) *ipcpb.RpcResponseHeaderProto {
+	return &ipcpb.RpcResponseHeaderProto{
+		CallId:              new(uint32(call.GetCallId())),
+		Status:              &status,
+		ServerIpcVersionNum: new(uint32(version)),
+		ClientId:            call.GetClientId(),
+		RetryCount:          new(call.GetRetryCount()),
+	}
+}
+
+// failure ends one call.
+func failure(call *ipcpb.RpcRequestHeaderProto, code ipcpb.RpcResponseHeaderProto_RpcErrorCodeProto, class, message string) reply {
+	header := responseHeader(call, ipcpb.RpcResponseHeaderProto_ERROR)
+	header.ErrorDetail, header.ExceptionClassName, header.ErrorMsg = &code, &class, &message
+	return reply{header}
+}
+
+// fatal ends the connection.
+func fatal(code ipcpb.RpcResponseHeaderProto_RpcErrorCodeProto, class, message string) reply {
+	header := responseHeader(&ipcpb.RpcRequestHeaderProto{CallId: new(int32(noCallID))}, ipcpb.RpcResponseHeaderProto_FATAL)
+	header.ErrorDetail, header.ExceptionClassName, header.ErrorMsg = &code, &class, &message
+	return reply{header}
+}

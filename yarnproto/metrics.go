@@ -1,0 +1,29 @@
+package yarnproto
+
+import "context"
+
+// Metrics are the cluster's sums. Containers and resources count the default partition only.
+type Metrics struct {
+	AppsPending, AppsRunning               int
+	ContainersPending, ContainersAllocated int
+	Pending, Allocated, Total              Resource
+}
+
+// Metrics returns the cluster's sums, which cost the ResourceManager little.
+func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
+	m, err := get[struct {
+		AppsPending, AppsRunning                                      int
+		ContainersPending, ContainersAllocated                        int
+		PendingMB, AllocatedMB, TotalMB                               int64
+		PendingVirtualCores, AllocatedVirtualCores, TotalVirtualCores int32
+	}](ctx, c, "metrics", nil, "clusterMetrics")
+	return Metrics{
+		AppsPending:         m.AppsPending,
+		AppsRunning:         m.AppsRunning,
+		ContainersPending:   m.ContainersPending,
+		ContainersAllocated: m.ContainersAllocated,
+		Pending:             Resource{m.PendingMB, m.PendingVirtualCores},
+		Allocated:           Resource{m.AllocatedMB, m.AllocatedVirtualCores},
+		Total:               Resource{m.TotalMB, m.TotalVirtualCores},
+	}, err
+}

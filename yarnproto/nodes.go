@@ -1,0 +1,81 @@
+package yarnproto
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+)
+
+// ErrUnknownNode means that the ResourceManager does not know a node, as after its restart.
+var ErrUnknownNode = errors.New("unknown node")
+
+// A Node is a NodeManager as the ResourceManager sees it.
+type Node struct {
+	Address     string // host:port, its ID
+	HTTPAddress string // host:port; empty once the node has left
+	// State is NEW, RUNNING, UNHEALTHY or DECOMMISSIONING, or for a node that has
+	// left DECOMMISSIONED, LOST, REBOOTED or SHUTDOWN.
+	State string
+	// Total is the size last set, which the scheduler may not have applied yet.
+	Total Resource
+
+	// InScheduler is false for a node that is unhealthy, has left, or has only
+	// just turned RUNNING. The fields below are then zero.
+	InScheduler bool
+	Used        Resource // with the containers that are allocated but not started
+	Available   Resource // negative where the node has shrunk below its use
+	Containers  int
+}
+
+// Size returns the size that the ResourceManager's scheduler has applied, or for
+// a node that is not in the scheduler the size with which it would enter.
+//
+// The ResourceManager does not read Used and Available at one instant. While
+// containers come and go, a size may be off by one of them until the next look.
+func (n Node) Size() Resource {
+	if !n.InScheduler {
+		return n.Total
+	}
+	return Resource{n.Used.MemoryMB + n.Available.MemoryMB, n.Used.VCores + n.Available.VCores}
+}
+
+// Node returns the node at host:port, or [ErrUnknownNode]. A node that has left
+// stays known, in the state that says why.
+func (c *Client) Node(ctx context.Context, address string) (Node, error) {
+	node, err := get[nodeJSON](ctx, c, "nodes/"+address, nil, "node")
+	if thrown, ok := errors.AsType[*ipc.Exception](err); ok && strings.Contains(thrown.Message, "is not found") {
+		return Node{}, fmt.Errorf("%w: %w", ErrUnknownNode, err)
+	}
+	return node.export(), err
+}
+
+// Nodes returns all nodes, those that have left too.
+func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
+	nodes, err := get[struct{ Node list[nodeJSON] }](ctx, c, "nodes", nil, "nodes")
+	return convert(nodes.Node, nodeJSON.export), err
+}
+
+type nodeJSON struct {
+	ID, NodeHTTPAddress, State              string
+	NumContainers                           int
+	UsedMemoryMB, AvailMemoryMB             int64
+	UsedVirtualCores, AvailableVirtualCores int32
+	TotalResource                           resourceJSON
+	UsedResource                            *struct{} // only the scheduler's nodes have it
+}
+
+func (n nodeJSON) export() Node {
+	return Node{
+		Address:     n.ID,
+		HTTPAddress: n.NodeHTTPAddress,
+		State:       n.State,
+		Total:       Resource(n.TotalResource),
+		InScheduler: n.UsedResource != nil,
+		Used:        Resource{n.UsedMemoryMB, n.UsedVirtualCores},
+		Available:   Resource{n.AvailMemoryMB, n.AvailableVirtualCores},
+		Containers:  n.NumContainers,
+	}
+}

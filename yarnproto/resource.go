@@ -1,0 +1,89 @@
+package yarnproto
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+// A Resource is an amount of memory and virtual cores.
+type Resource struct {
+	MemoryMB int64
+	VCores   int32
+}
+
+func (r Resource) String() string {
+	return fmt.Sprintf("%d MB and %d vcores", r.MemoryMB, r.VCores)
+}
+
+// An absent timeout reads as 0, which makes the ResourceManager kill containers
+// on this and every later shrink of the node.
+const neverKill = -1
+
+// UpdateNodeResource sets a node's size, and never kills a container to meet it.
+// The user must be in yarn.admin.acl. For a node that is not registered the error
+// is [ErrUnknownNode].
+//
+// The ResourceManager answers before it applies the size: see [Node.Size].
+func (c *Client) UpdateNodeResource(ctx context.Context, node *yarnpb.NodeIdProto, size *yarnpb.ResourceProto) error {
+	request := &yarnpb.UpdateNodeResourceRequestProto{NodeResourceMap: []*yarnpb.NodeResourceMapProto{{
+		NodeId:         node,
+		ResourceOption: &yarnpb.ResourceOptionProto{Resource: size, OverCommitTimeout: new(int32(neverKill))},
+	}}}
+	err := c.call(ctx, adminService, "updateNodeResource", request, new(yarnpb.UpdateNodeResourceResponseProto))
+	if thrown, ok := errors.AsType[*ipc.Exception](err); ok && strings.Contains(thrown.Message, "unrecognized node") {
+		return fmt.Errorf("%w: %w", ErrUnknownNode, err)
+	}
+	return err
+}
+
+// MaximumAllocation returns the largest container that an application may ask for
+// now: the configured maximum, or less if no node is that large. Each call uses
+// up an application ID.
+func (c *Client) MaximumAllocation(ctx context.Context) (Resource, error) {
+	var response yarnpb.GetNewApplicationResponseProto
+	if err := c.call(ctx, clientService, "getNewApplication", new(yarnpb.GetNewApplicationRequestProto), &response); err != nil {
+		return Resource{}, err
+	}
+	maximum := response.GetMaximumCapability()
+	return Resource{maximum.GetMemory(), maximum.GetVirtualCores()}, nil
+}
+
+// MinimumAllocation returns the smallest container that the site allows.
+func MinimumAllocation(conf *site.Config) (Resource, error) {
+	return allocation(conf, "minimum-allocation", Resource{1024, 1})
+}
+
+// ConfiguredMaximumAllocation returns the largest container that the site allows.
+func ConfiguredMaximumAllocation(conf *site.Config) (Resource, error) {
+	return allocation(conf, "maximum-allocation", Resource{8192, 4})
+}
+
+func allocation(conf *site.Config, bound string, fallback Resource) (Resource, error) {
+	memory, memoryErr := amount(conf, fallback.MemoryMB, "yarn.resource-types.memory-mb."+bound, "yarn.scheduler."+bound+"-mb")
+	vcores, vcoresErr := amount(conf, int64(fallback.VCores), "yarn.resource-types.vcores."+bound, "yarn.scheduler."+bound+"-vcores")
+	return Resource{memory, int32(vcores)}, errors.Join(memoryErr, vcoresErr)
+}
+
+// amount reads the first of the keys that is set.
+func amount(conf *site.Config, fallback int64, keys ...string) (int64, error) {
+	const unset = -1 // as Hadoop reads it
+	for _, key := range keys {
+		switch value, err := conf.Int(key, unset); {
+		case err != nil:
+			return 0, err
+		case value == unset:
+		case value < 0 || value > math.MaxInt32:
+			return 0, fmt.Errorf("%s is %d: make it a number from 0 to %d", key, value, math.MaxInt32)
+		default:
+			return value, nil
+		}
+	}
+	return fallback, nil
+}

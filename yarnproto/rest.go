@@ -1,0 +1,109 @@
+package yarnproto
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+)
+
+func newHTTPClient() *http.Client {
+	return &http.Client{
+		// No proxy: the ResourceManager is as near as its IPC ports, which have none.
+		Transport: &http.Transport{
+			DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 10 * time.Second,
+			IdleConnTimeout:     time.Minute,
+		},
+		// A standby redirects to the active one. Trying that one next finds it for IPC too.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// get returns what the active ResourceManager has at a path below /ws/v1/cluster.
+// Every answer is an object with one member, whose name is root.
+func get[T any](ctx context.Context, c *Client, path string, query url.Values, root string) (value T, err error) {
+	// The user decides which applications show their requests.
+	parameters := url.Values{"user.name": {c.user}}
+	maps.Copy(parameters, query)
+
+	err = c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
+		target := rm.web
+		target.Path = "/ws/v1/cluster/" + path
+		member, err := c.fetch(ctx, target.String()+"?"+parameters.Encode(), root)
+		if err == nil {
+			value = *new(T)
+			err = json.Unmarshal(member, &value)
+		}
+		if err != nil {
+			return fmt.Errorf("GET %s: %w", &target, err)
+		}
+		return nil
+	})
+	return value, err
+}
+
+func (c *Client) fetch(ctx context.Context, target, root string) (json.RawMessage, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the URL, which the caller adds
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+
+	var members map[string]json.RawMessage
+	if json.Unmarshal(body, &members) == nil && response.StatusCode == http.StatusOK && members[root] != nil {
+		return members[root], nil
+	}
+	var thrown struct{ JavaClassName, Message string }
+	if json.Unmarshal(members["RemoteException"], &thrown) == nil {
+		return nil, &ipc.Exception{Class: thrown.JavaClassName, Message: thrown.Message}
+	}
+	// A standby that knows of no active ResourceManager says so in plain text, even with 200.
+	line, _, _ := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))
+	return nil, fmt.Errorf("unexpected answer: %s: %.120q", response.Status, line)
+}
+
+// A list is a JSON array, for which some versions of Hadoop write its only
+// element, or null.
+type list[T any] []T
+
+func (l *list[T]) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("{")) {
+		*l = make(list[T], 1)
+		return json.Unmarshal(data, &(*l)[0])
+	}
+	return json.Unmarshal(data, (*[]T)(l))
+}
+
+// convert returns the elements of a list as the package exports them.
+func convert[T, U any](l list[T], f func(T) U) []U {
+	var out []U
+	for _, element := range l {
+		out = append(out, f(element))
+	}
+	return out
+}
+
+// resourceJSON converts to a Resource.
+type resourceJSON struct {
+	MemoryMB int64 `json:"memory"`
+	VCores   int32 `json:"vCores"`
+}
