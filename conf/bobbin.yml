@@ -1,0 +1,33 @@
+# A starting point for Bobbin. Check it with `bobbin config check FILE`.
+# docs/configuration.md describes every key.
+
+mesosMaster: 127.0.0.1:5050        # or a list of all the masters
+frameworkRole: yarn
+
+# On the scheduler's machine.
+hadoopConfDir: /etc/hadoop/conf    # its yarn-site.xml says where the ResourceManager is
+stateStore: file:///var/lib/bobbin
+
+# On the agents.
+yarnEnvironment:
+  YARN_HOME: /opt/hadoop
+  HADOOP_CONF_DIR: /etc/hadoop/conf
+
+# What each node takes from Mesos beyond its profile.
+nodemanager:
+  cpus: 0.5
+  jvmMaxMemoryMB: 1024
+executor:
+  cpus: 0.1
+  jvmMaxMemoryMB: 64
+
+profiles:
+  zero: {cpu: 0, mem: 0}           # elastic: holds only what its containers use
+  small: {cpu: 2, mem: 2048}       # fixed
+
+# The nodes of the first start. Later, use `bobbin flexup` and `bobbin flexdown`.
+nmInstances:
+  zero: 1
+
+elastic:
+  max: {cpu: 64, mem: 131072}      # of all leases together; leave out for no limit

@@ -1,0 +1,142 @@
+package conf
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// defaults are Myriad's where it has the key, but for the name and checkpointing.
+func defaults() *Config {
+	c := &Config{
+		FrameworkName:            "bobbin",
+		FrameworkRole:            "*",
+		FrameworkFailoverTimeout: 24 * time.Hour,
+		Checkpoint:               true,
+		RestAPIPort:              8192,
+		StateStore:               fileScheme + "/var/lib/bobbin",
+		YarnEnvironment:          map[string]string{},
+		NodeManager:              NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{}},
+		Executor:                 Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
+		Profiles:                 map[string]Profile{},
+		NMInstances:              map[string]int{},
+		Anchor:                   true,
+		Elastic:                  Elastic{IdleTimeout: 5 * time.Second},
+		DrainTimeout:             10 * time.Minute,
+	}
+	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
+		c.HadoopConfDir, _ = filepath.Abs(dir) // on failure it stays unset, and so required
+	}
+	return c
+}
+
+func read(root value) *Config {
+	c := defaults()
+	written := c.keys(filepath.Dir(root.file.path)).read(root)
+	c.readInstances(written["nmInstances"])
+	c.NodeManager.addDefaultPorts()
+	return c
+}
+
+// A NodeManager does not start in less.
+const minNodeManagerMB = 256
+
+// keys is the table of the file's keys. Relative paths start at dir.
+func (c *Config) keys(dir string) section {
+	hadoopConfDir := to(&c.HadoopConfDir, folder(dir))
+	if c.HadoopConfDir == "" {
+		hadoopConfDir = hadoopConfDir.required("/etc/hadoop/conf")
+	}
+	var (
+		download       = unsupported("downloads to the agents", "remove it, install Hadoop and Java on each agent, and name them in yarnEnvironment")
+		authentication = unsupported("Mesos authentication", "remove it, and use a master without --authenticate_http_frameworks")
+		zooKeeper      = ignored("the scheduler's state is in stateStore")
+	)
+	return section{
+		"mesosMaster":              key{reader: c.readMasters}.required("10.0.0.1:5050"),
+		"frameworkName":            to(&c.FrameworkName, oneLine),
+		"frameworkRole":            to(&c.FrameworkRole, role),
+		"frameworkUser":            to(&c.FrameworkUser, user),
+		"frameworkFailoverTimeout": to(&c.FrameworkFailoverTimeout, milliseconds),
+		"checkpoint":               to(&c.Checkpoint, boolean),
+		"restApiHost":              to(&c.RestAPIHost, host),
+		"restApiPort":              to(&c.RestAPIPort, whole("a port", 1, maxPort)),
+		"hadoopConfDir":            hadoopConfDir,
+		"stateStore":               to(&c.StateStore, store(dir)),
+		"yarnEnvironment":          key{reader: c.readEnvironment}.required("{YARN_HOME: /opt/hadoop}"),
+		"profiles":                 key{reader: c.readProfiles}.required("{zero: {cpu: 0, mem: 0}}"),
+		"nmInstances":              {reader: func(value) {}}, // read once the profiles are known
+		"anchor":                   to(&c.Anchor, autoOrOff),
+		"drainTimeout":             to(&c.DrainTimeout, duration),
+
+		"nodemanager": {keys: section{
+			"cpus":           to(&c.NodeManager.CPUs, cpus),
+			"jvmMaxMemoryMB": to(&c.NodeManager.JVMMaxMemoryMB, megabytes(minNodeManagerMB)),
+			"jvmOpts":        to(&c.NodeManager.JVMOpts, words),
+			"ports":          {reader: c.NodeManager.readPorts},
+			"cgroups":        ignored("Myriad never read it either"),
+			"maxCpus":        ignored("a node grows as far as its agent has room, and elastic.max limits the cluster"),
+		}},
+		"executor": {keys: section{
+			"cpus":           to(&c.Executor.CPUs, cpus),
+			"jvmMaxMemoryMB": to(&c.Executor.JVMMaxMemoryMB, megabytes(minMB)),
+			"path":           ignored("the scheduler serves its own binary to the agents"),
+			"nodeManagerUri": download,
+			"configUri":      download,
+			"jvmUri":         download,
+		}},
+		"elastic": {keys: section{
+			"max": {keys: section{
+				"cpu": to(&c.Elastic.Max.CPU, limit(vcores)),
+				"mem": to(&c.Elastic.Max.Mem, limit(megabytes(0))),
+			}},
+			"idleTimeout": to(&c.Elastic.IdleTimeout, positiveDuration),
+			"linger":      onlyZero(duration, "keeping a lease for the next container"),
+			"maxLeaseAge": unsupported("keeping a lease for the next container", "remove it"),
+		}},
+
+		"frameworkSuperUser": ignored("Mesos starts each node as frameworkUser, with no sudo"),
+		"nativeLibrary":      ignored("Bobbin speaks to Mesos over HTTP, with no libmesos"),
+		"zkServers":          zooKeeper,
+		"zkTimeout":          zooKeeper,
+		"haEnabled":          ignored("a restarted scheduler always finds its nodes again, through stateStore"),
+		"rebalancer":         ignored("nodes come from nmInstances and flexup, and elastic ones grow with demand"),
+		"cgroupPath":         ignored("Bobbin leaves cgroups to the Mesos agent"),
+
+		"cgroupEnabled":                     onlyZero(boolean, "YARN's own cgroups"),
+		"services":                          unsupported("services", "remove it, and run them apart from Bobbin"),
+		"containerInfo":                     unsupported("container images", "remove it, and install Hadoop on each agent"),
+		"autoscale":                         unsupported("autoscaling", "remove it, and start elastic nodes with nmInstances or flexup"),
+		"servedConfigPath":                  download,
+		"servedBinaryPath":                  download,
+		"mesosAuthenticationPrincipal":      authentication,
+		"mesosAuthenticationSecretFilename": authentication,
+	}
+}
+
+var vcores = whole("a count of vcores", 0, maxAmount)
+
+func (p *Profile) keys() section {
+	return section{
+		"cpu":     to(&p.CPU, vcores).required("2"),
+		"mem":     to(&p.Mem, megabytes(0)).required("2048"),
+		"elastic": to(&p.Elastic, boolean),
+	}
+}
+
+// everyPath returns the full name of every key.
+func everyPath() []string {
+	return append(new(Config).keys("").paths(""), new(Profile).keys().paths("profiles.NAME")...)
+}
+
+// onlyZero returns a key that may only turn its feature off.
+func onlyZero[T comparable](parse parser[T], feature string) key {
+	return to(new(T), func(text string) (zero T, err error) {
+		parsed, err := parse(text)
+		if err == nil && parsed != zero {
+			err = errors.New("asks for " + feature + ", and Bobbin does not support that: remove it")
+		}
+		return zero, err
+	})
+}

@@ -1,0 +1,61 @@
+package conf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+)
+
+// Fault is something wrong in a file or, as a warning, something without effect.
+type Fault struct {
+	File    string
+	Line    int    // from 1; 0 if the file could not be read
+	Message string // the key, the cause and the fix
+}
+
+func (f Fault) Error() string {
+	if f.Line == 0 {
+		return f.File + ": " + f.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+}
+
+// Load reads and checks the file at path. The error joins every [Fault], one a
+// line and in line order. Warnings come with an error too.
+func Load(path string) (cfg *Config, warnings []Fault, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, nil, Fault{File: path, Message: fmt.Sprintf("cannot be read (%v): give the path of a readable YAML file", err)}
+	}
+	root, err := parse(path, data)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	f := &file{path: path}
+	cfg = read(value{file: f, line: root.Line, node: root})
+
+	byLine := func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) }
+	slices.SortStableFunc(f.warnings, byLine)
+	if len(f.faults) == 0 {
+		return cfg, f.warnings, nil
+	}
+	var errs []error
+	for _, fault := range slices.SortedStableFunc(slices.Values(f.faults), byLine) {
+		errs = append(errs, fault)
+	}
+	return nil, f.warnings, errors.Join(errs...)
+}
+
+// A file gathers what reading it finds.
+type file struct {
+	path     string
+	faults   []Fault
+	warnings []Fault
+}

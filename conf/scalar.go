@@ -1,0 +1,150 @@
+package conf
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// A parser reads one scalar. Its error goes on from `key is "text", which`.
+type parser[T any] func(text string) (T, error)
+
+func (parse parser[T]) read(v value) (parsed T, ok bool) {
+	text, ok := v.text()
+	if !ok {
+		return parsed, false
+	}
+	parsed, err := parse(strings.TrimSpace(text))
+	if err != nil {
+		v.fault("is %.80q, which %v", text, err)
+	}
+	return parsed, err == nil
+}
+
+func oneLine(text string) (string, error) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("holds a line break or another control character: write it on one line")
+	}
+	return text, nil
+}
+
+// words joins the lines of a block of options.
+func words(text string) (string, error) {
+	return oneLine(strings.NewReplacer("\n", " ", "\t", " ").Replace(text))
+}
+
+func boolean(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "y", "on", "1":
+		return true, nil
+	case "false", "no", "n", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("is not a switch: write true or false")
+}
+
+func autoOrOff(text string) (bool, error) {
+	if on, err := boolean(text); err == nil || strings.EqualFold(text, "auto") {
+		return on || err != nil, nil
+	}
+	return false, errors.New("is not a mode: write auto or off")
+}
+
+func number(text string) (float64, bool) {
+	n, err := strconv.ParseFloat(text, 64)
+	return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
+}
+
+// Hadoop holds vcores in 32 bits, and so do its older readers of megabytes.
+const maxAmount = math.MaxInt32
+
+func whole(what string, low, high int) parser[int] {
+	return func(text string) (int, error) {
+		n, ok := number(text)
+		switch {
+		case ok && n > float64(high):
+			return 0, fmt.Errorf("is too large for %s: write at most %d", what, high)
+		case !ok || n != math.Trunc(n) || n < float64(low):
+			return 0, fmt.Errorf("is not %s: write a whole number, %d or more", what, low)
+		}
+		return int(n), nil
+	}
+}
+
+// Mesos gives no container less than this.
+const (
+	minCPUs = 0.01
+	minMB   = 32
+)
+
+func cpus(text string) (float64, error) {
+	n, ok := number(text)
+	if !ok || n < minCPUs || n > maxAmount {
+		return 0, fmt.Errorf("is not an amount of cpus: write a number such as 0.5, and at least %v", minCPUs)
+	}
+	return n, nil
+}
+
+// As for the JVM and Mesos, a gigabyte is 1024 MB however it is spelt.
+var memoryUnits = map[string]float64{
+	"": 1, "m": 1, "mb": 1, "mi": 1, "mib": 1,
+	"g": 1 << 10, "gb": 1 << 10, "gi": 1 << 10, "gib": 1 << 10,
+	"t": 1 << 20, "tb": 1 << 20, "ti": 1 << 20, "tib": 1 << 20,
+}
+
+func megabytes(low int64) parser[int64] {
+	return func(text string) (int64, error) {
+		digits := strings.TrimRightFunc(text, unicode.IsLetter)
+		unit, known := memoryUnits[strings.ToLower(text[len(digits):])]
+		n, ok := number(strings.TrimSpace(digits))
+		switch mb := math.Ceil(n * unit); {
+		case !ok || !known || n < 0:
+			return 0, errors.New("is not an amount of memory: write megabytes (4096) or add a unit (4g)")
+		case mb < float64(low):
+			return 0, fmt.Errorf("is too little: write at least %d (MB)", low)
+		case mb > maxAmount:
+			return 0, errors.New("is too much: a bare number is megabytes, not bytes")
+		default:
+			return int64(mb), nil
+		}
+	}
+}
+
+// limit refuses 0, by which a Size means no limit.
+func limit[T int | int64](parse parser[T]) parser[T] {
+	return func(text string) (T, error) {
+		n, err := parse(text)
+		if err == nil && n == 0 {
+			err = errors.New("would allow no lease: raise it, or leave it out for no limit")
+		}
+		return n, err
+	}
+}
+
+func duration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	if err != nil || d < 0 {
+		return 0, errors.New("is not a length of time: write a number and a unit (ms, s, m or h), such as 90s")
+	}
+	return d, nil
+}
+
+func positiveDuration(text string) (time.Duration, error) {
+	d, err := duration(text)
+	if err == nil && d == 0 {
+		err = errors.New("leaves no time: write more than 0, such as 5s")
+	}
+	return d, err
+}
+
+// milliseconds takes a bare number as Myriad's manual does.
+func milliseconds(text string) (time.Duration, error) {
+	if n, ok := number(text); ok {
+		text = strconv.FormatFloat(n, 'f', -1, 64) + "ms"
+	}
+	return duration(text)
+}

@@ -1,0 +1,96 @@
+package conf
+
+import (
+	"bytes"
+	"errors"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// These are the public types again, in the file's spelling. Tags on the public
+// ones would invite a plain Unmarshal, which checks nothing.
+type (
+	document struct {
+		MesosMaster              []string           `yaml:"mesosMaster,flow"`
+		FrameworkName            string             `yaml:"frameworkName"`
+		FrameworkRole            string             `yaml:"frameworkRole"`
+		FrameworkUser            string             `yaml:"frameworkUser"`
+		FrameworkFailoverTimeout time.Duration      `yaml:"frameworkFailoverTimeout"`
+		Checkpoint               bool               `yaml:"checkpoint"`
+		RestAPIHost              string             `yaml:"restApiHost"`
+		RestAPIPort              int                `yaml:"restApiPort"`
+		HadoopConfDir            string             `yaml:"hadoopConfDir"`
+		StateStore               string             `yaml:"stateStore"`
+		YarnEnvironment          map[string]string  `yaml:"yarnEnvironment"`
+		NodeManager              nodeManager        `yaml:"nodemanager"`
+		Executor                 executor           `yaml:"executor"`
+		Profiles                 map[string]profile `yaml:"profiles"`
+		NMInstances              map[string]int     `yaml:"nmInstances"`
+		Anchor                   string             `yaml:"anchor"`
+		Elastic                  elastic            `yaml:"elastic"`
+		DrainTimeout             time.Duration      `yaml:"drainTimeout"`
+	}
+	nodeManager struct {
+		CPUs           float64        `yaml:"cpus"`
+		JVMMaxMemoryMB int64          `yaml:"jvmMaxMemoryMB"`
+		JVMOpts        string         `yaml:"jvmOpts"`
+		Ports          map[string]int `yaml:"ports"`
+	}
+	executor struct {
+		CPUs           float64 `yaml:"cpus"`
+		JVMMaxMemoryMB int64   `yaml:"jvmMaxMemoryMB"`
+	}
+	profile struct {
+		CPU     int   `yaml:"cpu"`
+		Mem     int64 `yaml:"mem"`
+		Elastic bool  `yaml:"elastic"`
+	}
+	elastic struct {
+		Max         size          `yaml:"max,flow"`
+		IdleTimeout time.Duration `yaml:"idleTimeout"`
+	}
+	size struct {
+		CPU int   `yaml:"cpu,omitempty"`
+		Mem int64 `yaml:"mem,omitempty"`
+	}
+)
+
+// YAML returns the configuration with every default spelt out. [Load] reads it
+// back to the same value.
+func (c *Config) YAML() ([]byte, error) {
+	doc := document{
+		MesosMaster:              c.MesosMaster,
+		FrameworkName:            c.FrameworkName,
+		FrameworkRole:            c.FrameworkRole,
+		FrameworkUser:            c.FrameworkUser,
+		FrameworkFailoverTimeout: c.FrameworkFailoverTimeout,
+		Checkpoint:               c.Checkpoint,
+		RestAPIHost:              c.RestAPIHost,
+		RestAPIPort:              c.RestAPIPort,
+		HadoopConfDir:            c.HadoopConfDir,
+		StateStore:               c.StateStore,
+		YarnEnvironment:          c.YarnEnvironment,
+		NodeManager:              nodeManager(c.NodeManager),
+		Executor:                 executor(c.Executor),
+		Profiles:                 map[string]profile{},
+		NMInstances:              c.NMInstances,
+		Anchor:                   "off",
+		Elastic:                  elastic{size(c.Elastic.Max), c.Elastic.IdleTimeout},
+		DrainTimeout:             c.DrainTimeout,
+	}
+	if c.Anchor {
+		doc.Anchor = "auto"
+	}
+	for name, p := range c.Profiles {
+		doc.Profiles[name] = profile(p)
+	}
+
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(doc), encoder.Close()); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
