@@ -1,0 +1,154 @@
+package localhadoop
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/child"
+	"github.com/bobbin-project/bobbin/internal/freeport"
+)
+
+const rmStartTimeout = 2 * time.Minute
+
+// Options are the choices that a cluster leaves open.
+type Options struct {
+	// Properties go into yarn-site.xml, over the cluster's own.
+	Properties map[string]string
+	// Recovery lets running jobs survive a restart of the ResourceManager.
+	Recovery bool
+}
+
+// Cluster is a Hadoop configuration on loopback, and its ResourceManager. It
+// starts no NodeManager.
+type Cluster struct {
+	// ConfDir holds the *-site.xml files.
+	ConfDir string
+
+	home  *Home
+	dir   string
+	ports *freeport.Block
+
+	mu sync.Mutex
+	rm *child.Process
+}
+
+// NewCluster writes a cluster's configuration. All that the cluster and its jobs
+// write stays under dir.
+func (h *Home) NewCluster(dir string, options Options) (*Cluster, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsAny(dir, " \t\n,:") {
+		return nil, fmt.Errorf("cannot run Hadoop in %q: choose a folder with no space, comma or colon in its path", dir)
+	}
+	ports, err := freeport.Reserve(len(rmAddresses))
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports}
+	if err := c.configure(options); err != nil {
+		ports.Release()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Env returns all that bin/yarn needs in an otherwise empty environment.
+func (c *Cluster) Env() map[string]string {
+	return map[string]string{
+		"PATH":            os.Getenv("PATH"),
+		"JAVA_HOME":       c.home.javaHome,
+		"YARN_HOME":       c.home.Dir,
+		"HADOOP_HOME":     c.home.Dir,
+		"HADOOP_CONF_DIR": c.ConfDir,
+		"HADOOP_LOG_DIR":  c.path("logs"),
+		"HADOOP_PID_DIR":  c.path("tmp"),
+		"HADOOP_OPTS":     jvmOptions + " -Djava.io.tmpdir=" + c.path("tmp"),
+	}
+}
+
+// Command returns bin/yarn with args, for this cluster. The caller's environment
+// is left out, since it may point to another cluster.
+func (c *Cluster) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(c.home.yarn(), args...)
+	cmd.Dir = c.dir
+	for name, value := range c.Env() {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd
+}
+
+// StartRM starts the ResourceManager and returns once it answers. After that
+// process has ended it may be called again, and uses the same ports.
+func (c *Cluster) StartRM(ctx context.Context) (*child.Process, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.rm != nil {
+		select {
+		case <-c.rm.Done():
+		default:
+			return nil, fmt.Errorf("the ResourceManager still runs, as process %d", c.rm.Pid())
+		}
+	}
+	rm, err := child.Start(c.Command("resourcemanager"), c.path("logs", "resourcemanager.log"))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, rmStartTimeout)
+	defer cancel()
+	if err := rm.Await(ctx, "the ResourceManager to answer", func() error { return c.probeRM(ctx) }); err != nil {
+		rm.Kill()
+		return nil, err
+	}
+	c.rm = rm
+	return rm, nil
+}
+
+// probeRM tries every port, because the RM opens them seconds apart.
+func (c *Cluster) probeRM(ctx context.Context) error {
+	addresses := c.addresses()
+	for _, address := range addresses {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		conn.Close()
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addresses[rmWebAddress]+"/ws/v1/cluster/info", nil)
+	if err != nil {
+		return err
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answers %s", request.URL, response.Status)
+	}
+	return nil
+}
+
+// Close ends the ResourceManager and gives up the ports. The files stay.
+func (c *Cluster) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.rm != nil {
+		c.rm.Kill() // it has nothing to save, and takes seconds to stop when asked
+	}
+	c.ports.Release()
+}
+
+func (c *Cluster) path(names ...string) string {
+	return filepath.Join(c.dir, filepath.Join(names...))
+}

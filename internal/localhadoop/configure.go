@@ -1,0 +1,133 @@
+package localhadoop
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// jvmOptions suit short runs on few cores. Perf data would go to /tmp, and
+// Hadoop 3.3's AM needs java.lang opened.
+const jvmOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Djava.net.preferIPv4Stack=true" +
+	" --add-opens=java.base/java.lang=ALL-UNNAMED"
+
+const log4j = `hadoop.root.logger=INFO,console
+log4j.rootLogger=${hadoop.root.logger}
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.target=System.err
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+`
+
+const rmWebAddress = "yarn.resourcemanager.webapp.address"
+
+var rmAddresses = []string{
+	"yarn.resourcemanager.address",
+	"yarn.resourcemanager.admin.address",
+	"yarn.resourcemanager.resource-tracker.address",
+	"yarn.resourcemanager.scheduler.address",
+	rmWebAddress,
+}
+
+// capacityScheduler is one queue with a distribution's limits. Only the
+// calculator differs: the default one ignores vcores.
+var capacityScheduler = map[string]string{
+	"yarn.scheduler.capacity.resource-calculator":            "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
+	"yarn.scheduler.capacity.maximum-am-resource-percent":    "0.1",
+	"yarn.scheduler.capacity.node-locality-delay":            "40",
+	"yarn.scheduler.capacity.root.queues":                    "default",
+	"yarn.scheduler.capacity.root.default.capacity":          "100",
+	"yarn.scheduler.capacity.root.default.maximum-capacity":  "100",
+	"yarn.scheduler.capacity.root.default.user-limit-factor": "1",
+}
+
+func (c *Cluster) configure(options Options) error {
+	for _, dir := range []string{c.ConfDir, c.path("logs"), c.path("tmp"), c.path("jobs")} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+	}
+	write := func(name string, properties map[string]string) error {
+		return site.File{Properties: properties}.Write(filepath.Join(c.ConfDir, name))
+	}
+	return errors.Join(
+		write("core-site.xml", map[string]string{"fs.defaultFS": "file:///", "hadoop.tmp.dir": c.path("tmp")}),
+		write("yarn-site.xml", c.yarnSite(options)),
+		write("mapred-site.xml", c.mapredSite()),
+		write("capacity-scheduler.xml", capacityScheduler),
+		os.WriteFile(filepath.Join(c.ConfDir, "log4j.properties"), []byte(log4j), 0o644),
+	)
+}
+
+// addresses returns the value of each of rmAddresses.
+func (c *Cluster) addresses() map[string]string {
+	addresses := map[string]string{}
+	for i, name := range rmAddresses {
+		addresses[name] = fmt.Sprintf("127.0.0.1:%d", c.ports.First+i)
+	}
+	return addresses
+}
+
+func (c *Cluster) yarnSite(options Options) map[string]string {
+	properties := map[string]string{
+		"yarn.application.classpath":                     c.classpath(),
+		"yarn.resourcemanager.hostname":                  "127.0.0.1",
+		"yarn.resourcemanager.connect.retry-interval.ms": "1000",
+		"yarn.node-attribute.fs-store.root-dir":          "file://" + c.path("tmp", "node-attributes"),
+		"yarn.node-labels.fs-store.root-dir":             "file://" + c.path("tmp", "node-labels"),
+
+		"yarn.nodemanager.aux-services":       "mapreduce_shuffle",
+		"yarn.nodemanager.local-dirs":         c.path("local"),
+		"yarn.nodemanager.log-dirs":           c.path("logs", "containers"),
+		"yarn.nodemanager.remote-app-log-dir": c.path("logs", "aggregated"),
+		// A developer's disk is often fuller than the 90% at which a node turns unhealthy.
+		"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
+
+		// For a NodeManager that is started without Bobbin.
+		"yarn.nodemanager.address":            "127.0.0.1:0",
+		"yarn.nodemanager.localizer.address":  "127.0.0.1:0",
+		"yarn.nodemanager.webapp.address":     "127.0.0.1:0",
+		"yarn.nodemanager.vmem-check-enabled": "false",
+	}
+	maps.Copy(properties, c.addresses())
+	if options.Recovery {
+		maps.Copy(properties, map[string]string{
+			"yarn.resourcemanager.recovery.enabled":                 "true",
+			"yarn.resourcemanager.work-preserving-recovery.enabled": "true",
+			"yarn.resourcemanager.store.class":                      "org.apache.hadoop.yarn.server.resourcemanager.recovery.FileSystemRMStateStore",
+			"yarn.resourcemanager.fs.state-store.uri":               "file://" + c.path("rm-state"),
+		})
+	}
+	maps.Copy(properties, options.Properties)
+	return properties
+}
+
+func (c *Cluster) mapredSite() map[string]string {
+	return map[string]string{
+		"mapreduce.framework.name":                      "yarn",
+		"mapreduce.application.classpath":               c.classpath(),
+		"mapreduce.shuffle.port":                        "0",
+		"mapreduce.map.speculative":                     "false",
+		"mapreduce.reduce.speculative":                  "false",
+		"mapreduce.admin.map.child.java.opts":           jvmOptions,
+		"mapreduce.admin.reduce.child.java.opts":        jvmOptions,
+		"mapreduce.client.progressmonitor.pollinterval": "250",
+		"yarn.app.mapreduce.am.admin-command-opts":      jvmOptions,
+		"yarn.app.mapreduce.am.staging-dir":             c.path("staging"),
+	}
+}
+
+// classpath covers a distribution's layout, of which ours is a part.
+func (c *Cluster) classpath() string {
+	entries := []string{"$HADOOP_CONF_DIR"}
+	for _, project := range []string{"common", "hdfs", "yarn", "mapreduce"} {
+		dir := filepath.Join(c.home.Dir, "share", "hadoop", project)
+		entries = append(entries, dir+"/*", dir+"/lib/*")
+	}
+	return strings.Join(entries, ",")
+}
