@@ -1,0 +1,124 @@
+package overlay
+
+import (
+	_ "embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+//go:embed env.sh
+var envScript []byte
+
+// original marks a file of the site's whose place one of ours has taken. env.sh
+// knows it too.
+const original = "original-"
+
+// log4jFile is the site's log4j.properties with console after it. It has a name
+// of its own, so that containers go on reading the site's.
+const log4jFile = "nodemanager-log4j.properties"
+
+const console = `
+
+log4j.rootLogger=${hadoop.root.logger}
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.target=System.err
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+`
+
+// writeConf makes dir a copy of siteDir in which settings hold.
+func writeConf(dir, siteDir string, settings map[string]string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	self, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	if err := copyTree(dir, siteDir, []fs.FileInfo{self}); err != nil {
+		return err
+	}
+	in := func(name string) string { return filepath.Join(dir, name) }
+	for _, name := range []string{"core-site.xml", "hadoop-env.sh", "yarn-env.sh"} {
+		if err := os.Rename(in(name), in(original+name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+
+	// The first final value stands, and Hadoop reads core-site.xml first. So ours
+	// win over any file, while the site's files stay as they are.
+	core := site.File{Properties: settings, Final: true}
+	if _, err := os.Stat(in(original + "core-site.xml")); err == nil {
+		core.Includes = []string{original + "core-site.xml"}
+	}
+	log4j, _ := os.ReadFile(in("log4j.properties")) // the site need not have one
+	return errors.Join(
+		core.Write(in("core-site.xml")),
+		os.Chmod(in("core-site.xml"), 0o644),
+		writeFile(in("hadoop-env.sh"), envScript, 0o644),
+		writeFile(in("yarn-env.sh"), envScript, 0o644),
+		writeFile(in(log4jFile), append(log4j, console...), 0o644),
+	)
+}
+
+// copyTree follows links, but not into a folder of avoid, which grows on the way
+// down. It leaves out what the NM could not read at the site either: a dangling
+// link, or a file such as container-executor.cfg that is root's alone.
+func copyTree(to, from string, avoid []fs.FileInfo) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return nil //nolint:nilerr // as above
+	}
+	switch {
+	case info.Mode().IsRegular():
+		var data []byte
+		if data, err = os.ReadFile(from); err == nil {
+			return writeFile(to, data, copyMode(info))
+		}
+	case info.IsDir() && !slices.ContainsFunc(avoid, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+		var entries []fs.DirEntry
+		if entries, err = os.ReadDir(from); err == nil {
+			errs := []error{mkdir(to, copyMode(info)|0o700)}
+			for _, entry := range entries {
+				errs = append(errs, copyTree(filepath.Join(to, entry.Name()), filepath.Join(from, entry.Name()), append(avoid, info)))
+			}
+			return errors.Join(errs...)
+		}
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
+}
+
+// copyMode keeps a secret secret: the copy has another group than the original.
+func copyMode(info fs.FileInfo) fs.FileMode {
+	mode := info.Mode().Perm()&0o755 | 0o600
+	if mode&0o004 == 0 {
+		mode &= 0o700
+	}
+	return mode
+}
+
+// writeFile and mkdir defy the umask, since other users' containers must get in.
+func writeFile(path string, data []byte, mode fs.FileMode) error {
+	if err := os.WriteFile(path, data, mode); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
+}
+
+func mkdir(path string, mode fs.FileMode) error {
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
+}

@@ -1,0 +1,117 @@
+package overlay
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// leastMemoryMB leaves the NM a heap of 72 MB.
+const leastMemoryMB = 256
+
+// environment is what bin/yarn starts with.
+type environment map[string]string
+
+// newEnvironment finds Hadoop and the site's configuration.
+func newEnvironment(options Options) (environment, error) {
+	env := environment{}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); !strings.HasPrefix(name, "MESOS_") {
+			env[name] = value
+		}
+	}
+	given := options.Env
+	maps.Copy(env, given)
+	env["YARN_HOME"] = cmp.Or(given["YARN_HOME"], given["HADOOP_HOME"], env["YARN_HOME"], env["HADOOP_HOME"])
+	if env["YARN_HOME"] == "" {
+		return nil, errors.New("yarnEnvironment has no YARN_HOME: set it to the folder on the agents that holds bin/yarn")
+	}
+	env["HADOOP_CONF_DIR"] = cmp.Or(given["HADOOP_CONF_DIR"], given["YARN_CONF_DIR"], env["HADOOP_CONF_DIR"],
+		filepath.Join(env["YARN_HOME"], "etc", "hadoop"))
+	// Containers inherit these, and run in other folders.
+	for name, value := range env {
+		isPath := strings.HasSuffix(name, "_HOME") || strings.HasSuffix(name, "_CONF_DIR")
+		if isPath && value != "" && !filepath.IsAbs(value) {
+			env[name] = filepath.Join(options.Sandbox, value)
+		}
+	}
+	if _, err := exec.LookPath(env.yarn()); err != nil {
+		return nil, fmt.Errorf("%w: install Hadoop on this agent, or correct yarnEnvironment's YARN_HOME", err)
+	}
+
+	// Mesos switches the user, but leaves USER as it was or unset.
+	if u, err := user.Current(); err == nil {
+		env["USER"] = u.Username
+	}
+	// With these set, bin/yarn would skip the env scripts.
+	delete(env, "HADOOP_ENV_PROCESSED")
+	delete(env, "HADOOP_YARN_ENV_PROCESSED")
+	env["HADOOP_LOG_DIR"] = filepath.Join(options.Sandbox, "nodemanager-logs")
+	return env, nil
+}
+
+func (env environment) yarn() string { return filepath.Join(env["YARN_HOME"], "bin", "yarn") }
+
+// variables returns what ${...} will mean to the NM, as far as that is known
+// before the site's scripts have run.
+func (env environment) variables(config *site.Config) map[string]string {
+	variables := map[string]string{
+		"yarn.log.dir":    env["HADOOP_LOG_DIR"],
+		"hadoop.log.dir":  env["HADOOP_LOG_DIR"],
+		"yarn.home.dir":   env["YARN_HOME"],
+		"hadoop.home.dir": cmp.Or(env["HADOOP_HOME"], env["YARN_HOME"]),
+	}
+	if _, ok := config.Lookup("hadoop.tmp.dir"); !ok {
+		variables["hadoop.tmp.dir"] = "/tmp/hadoop-${user.name}" // Hadoop's default
+	}
+	for name, value := range env {
+		variables["env."+name] = value
+	}
+	return variables
+}
+
+// redirect points bin/yarn to confDir, and gives env.sh there its values.
+func (env environment) redirect(confDir string, options Options) {
+	env["HADOOP_CONF_DIR"] = confDir
+	env["YARN_CONF_DIR"] = confDir
+	env["BOBBIN_CONF_DIR"] = confDir
+	env["BOBBIN_LOG_DIR"] = env["HADOOP_LOG_DIR"]
+	// The last of two like options wins.
+	env["BOBBIN_JVM_OPTIONS"] = strings.Join([]string{
+		"-Dyarn.log.dir=" + env["HADOOP_LOG_DIR"],
+		"-Dlog4j.configuration=" + log4jFile,
+		"-Dhadoop.root.logger=INFO,console",
+		options.JVMOptions,
+		memoryOptions(options.MemoryMB),
+	}, " ")
+}
+
+// memoryOptions fit the JVM into totalMB, since an OOM of the cgroup would take
+// every container with it. The initial and young sizes are set only because the
+// site's may exceed the new heap.
+func memoryOptions(totalMB int64) string {
+	// Classes, compiled code and stacks are much the same at any size; the
+	// collector's tables grow with the heap.
+	rest := totalMB - 144 - totalMB/16
+	direct := rest / 4
+	heap := rest - direct
+	return fmt.Sprintf("-Xms32m -Xmx%dm -XX:NewSize=8m -XX:MaxNewSize=%dm -XX:MaxDirectMemorySize=%dm -XX:ReservedCodeCacheSize=48m",
+		heap, heap/3, direct)
+}
+
+func (env environment) list() []string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}

@@ -1,0 +1,143 @@
+// Package overlay prepares a NodeManager's start at a real site. The NM gets a
+// copy of the site's configuration with Bobbin's settings laid over it, and
+// folders that no other NM on the host shares.
+package overlay
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// Options describe one node.
+type Options struct {
+	// Node is a unique ID that is safe as a folder name.
+	Node    string
+	Sandbox string
+	// Host is the Mesos agent's host name.
+	Host string
+	// Relay is the host:port that the NM must take for the RM's resource tracker.
+	Relay string
+	// Ports gives properties their ports. A name may carry Myriad's "myriad."
+	// prefix. Names that end in "address" get host:port.
+	Ports map[string]int
+	// MemoryMB is all that the NM's JVM may use, on the heap and off it.
+	MemoryMB int64
+	// JVMOptions are split at spaces. They come after the site's options, but
+	// cannot change the limits that follow from MemoryMB.
+	JVMOptions string
+	// Env is the config's yarnEnvironment. A relative path in a variable named
+	// *_HOME or *_CONF_DIR is relative to the sandbox.
+	Env map[string]string
+}
+
+// Overlay is a NodeManager that is ready to start.
+type Overlay struct {
+	// Site is the site's own configuration, with the real RM's addresses.
+	Site *site.Config
+	// Warnings are the faults that the NM can live with, such as one bad disk.
+	Warnings []error
+
+	sandbox string
+	env     environment
+	folders []*folder
+}
+
+// Prepare writes the NM's configuration and claims its folders. On the way it
+// removes the folders that dead nodes have left.
+func Prepare(options Options) (*Overlay, error) {
+	var err error
+	if options.Sandbox, err = filepath.Abs(options.Sandbox); err != nil {
+		return nil, err
+	}
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	env, err := newEnvironment(options)
+	if err != nil {
+		return nil, err
+	}
+	config, err := site.Load(env["HADOOP_CONF_DIR"])
+	if err != nil {
+		return nil, fmt.Errorf("yarnEnvironment's HADOOP_CONF_DIR: %w", err)
+	}
+	o := &Overlay{Site: config.WithVariables(env.variables(config)), sandbox: options.Sandbox, env: env}
+	if err := o.lay(options); err != nil {
+		return nil, errors.Join(err, o.Close())
+	}
+	return o, nil
+}
+
+// unsafeInPaths are what Hadoop takes for separators, or pastes unquoted into scripts.
+const unsafeInPaths = " \t\n,:'\"`$\\"
+
+func (options Options) check() error {
+	switch {
+	case options.Node == "" || strings.ContainsAny(options.Node, "/"+unsafeInPaths):
+		return fmt.Errorf("the node's ID %q cannot name a folder: give its profile a plain name", options.Node)
+	case strings.ContainsAny(options.Sandbox, unsafeInPaths):
+		return fmt.Errorf("the sandbox %q has one of %q in its path, which Hadoop cannot handle: change the agent's --work_dir", options.Sandbox, unsafeInPaths)
+	case options.Host == "" || options.Relay == "":
+		return errors.New("a NodeManager needs the agent's host name and the relay's address")
+	case options.MemoryMB < leastMemoryMB:
+		return fmt.Errorf("a NodeManager cannot run in %d MB: raise nodemanager.jvmMaxMemoryMB to %d or more", options.MemoryMB, leastMemoryMB)
+	case strings.Contains(options.JVMOptions, "'"):
+		return errors.New("the NodeManager's JVM options have a ', after which Hadoop's scripts would run them as shell code: remove it")
+	}
+	return nil
+}
+
+func (o *Overlay) lay(options Options) error {
+	local, err := o.claimAll(localDirs, options.Node)
+	if err != nil {
+		return err
+	}
+	logs, err := o.claimAll(logDirs(o.Site), options.Node)
+	if err != nil {
+		return err
+	}
+	confDir := filepath.Join(o.sandbox, "nodemanager-conf")
+	// Containers read the NM's configuration too. LinuxContainerExecutor runs them
+	// as their jobs' users, whom a sandbox's mode 0750 keeps out.
+	if strings.HasSuffix(o.Site.Get("yarn.nodemanager.container-executor.class"), ".LinuxContainerExecutor") {
+		if slices.ContainsFunc(slices.Concat(local, logs), func(dir string) bool { return strings.HasPrefix(dir, o.sandbox+"/") }) {
+			return errors.New("under LinuxContainerExecutor, jobs cannot enter the Mesos sandbox: " +
+				"name folders outside it in yarn.nodemanager.local-dirs and yarn.nodemanager.log-dirs")
+		}
+		confDir = filepath.Join(local[0], "nodemanager-conf")
+	}
+	if err := writeConf(confDir, o.env["HADOOP_CONF_DIR"], settings(o.Site, options, local, logs)); err != nil {
+		return fmt.Errorf("copying Hadoop's configuration: %w", err)
+	}
+	o.env.redirect(confDir, options)
+	return nil
+}
+
+// Command returns `bin/yarn nodemanager`, which becomes the NM and logs to its
+// stderr. The caller sets its output and starts it.
+func (o *Overlay) Command() *exec.Cmd {
+	cmd := exec.Command(o.env.yarn(), "nodemanager")
+	cmd.Dir = o.sandbox
+	cmd.Env = o.env.list()
+	// The NM shares the locks, so its folders are safe even if it outlives us.
+	for _, f := range o.folders {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, f.lock)
+	}
+	return cmd
+}
+
+// Close removes the node's folders and unlocks them. Call it once the NM and its
+// containers are gone. Recent logs stay, for a later node to remove.
+func (o *Overlay) Close() error {
+	var errs []error
+	for _, f := range o.folders {
+		errs = append(errs, f.release())
+	}
+	o.folders = nil
+	return errors.Join(errs...)
+}

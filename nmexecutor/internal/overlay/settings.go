@@ -1,0 +1,99 @@
+package overlay
+
+import (
+	"cmp"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+const (
+	trackerAddress = "yarn.resourcemanager.resource-tracker.address"
+	nodeAddress    = "yarn.nodemanager.address"
+	webAddress     = "yarn.nodemanager.webapp.address"
+	secureAddress  = "yarn.nodemanager.webapp.https.address"
+	myriadPrefix   = "myriad."
+)
+
+// settings returns the properties that Bobbin lays over the site's.
+//
+// The NM's size is not among them. The guard compares with whatever size the NM
+// was last told, from the reply to its registration on. The configured size is
+// left for what the site's cgroups make of it, such as a vcore's share of a CPU.
+func settings(config *site.Config, options Options, local, logs []string) map[string]string {
+	host := advertisedHost(config, options.Host)
+	s := map[string]string{
+		trackerAddress: options.Relay,
+		// An NM that gives up on the RM kills its containers.
+		"yarn.nodemanager.resourcemanager.connect.max-wait.ms":       "-1",
+		"yarn.nodemanager.resourcemanager.connect.retry-interval.ms": "1000",
+		// The guard: with a queue, the NM starts no container beyond its size.
+		"yarn.nodemanager.opportunistic-containers-max-queue-length": "1",
+		// The guard would round virtual memory, and refuse an exact fit.
+		"yarn.nodemanager.vmem-check-enabled": "false",
+		// An NM that expects to return neither unregisters nor uploads its logs.
+		"yarn.nodemanager.recovery.enabled":    "false",
+		"yarn.nodemanager.recovery.supervised": "false",
+
+		"yarn.nodemanager.local-dirs": strings.Join(local, ","),
+		"yarn.nodemanager.log-dirs":   strings.Join(logs, ","),
+		"yarn.nodemanager.hostname":   host,
+		"yarn.nodemanager.bind-host":  cmp.Or(config.Get("yarn.nodemanager.bind-host"), "0.0.0.0"),
+	}
+	if isLoopback(host) {
+		s["yarn.nodemanager.bind-host"] = host
+	}
+	for _, id := range config.List("yarn.resourcemanager.ha.rm-ids") {
+		s[trackerAddress+"."+id] = options.Relay
+	}
+	for name, port := range ownPorts(options.Ports) {
+		value := strconv.Itoa(port)
+		if strings.HasSuffix(name, "address") {
+			value = net.JoinHostPort(host, value)
+		}
+		s[name], s[myriadPrefix+name] = value, value
+	}
+	return s
+}
+
+// ownPorts adds to the offered ports those that would collide with another NM's.
+// For 0, the kernel chooses.
+func ownPorts(offered map[string]int) map[string]int {
+	ports := map[string]int{
+		nodeAddress:                          0,
+		webAddress:                           0,
+		"yarn.nodemanager.localizer.address": 0,
+		"yarn.nodemanager.collector-service.address": 0,
+		"mapreduce.shuffle.port":                     0,
+	}
+	for _, name := range slices.Sorted(maps.Keys(offered)) {
+		ports[strings.TrimPrefix(name, myriadPrefix)] = offered[name]
+	}
+	if _, ok := ports[secureAddress]; !ok {
+		ports[secureAddress] = ports[webAddress] // the NM serves HTTP or HTTPS, never both
+	}
+	return ports
+}
+
+// advertisedHost prefers a name that the site gives its NMs to the agent's.
+func advertisedHost(config *site.Config, agent string) string {
+	if name := config.Get("yarn.nodemanager.hostname"); isName(name) {
+		return name
+	}
+	if name, _, _ := net.SplitHostPort(config.Get(nodeAddress)); isName(name) && !isLoopback(name) {
+		return name
+	}
+	return agent
+}
+
+func isName(host string) bool {
+	return host != "" && !net.ParseIP(host).IsUnspecified() && !strings.Contains(host, "${")
+}
+
+func isLoopback(host string) bool {
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}
