@@ -34,7 +34,6 @@ func masters(text string) (addresses []string, err error) {
 	case strings.Contains(text, "https://"):
 		return nil, errors.New("asks for TLS, and Bobbin does not support that: give the master's plain host:port")
 	}
-	errAddress := errors.New("is not a master's address: write host:port, such as 10.0.0.1:5050")
 	for address := range strings.SplitSeq(strings.TrimSuffix(text, ","), ",") {
 		address = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(address), "http://"), "/")
 		name, port, err := net.SplitHostPort(address)
@@ -44,7 +43,7 @@ func masters(text string) (addresses []string, err error) {
 		name, hostErr := host(name)
 		n, portErr := strconv.ParseUint(port, 10, 16)
 		if hostErr != nil || portErr != nil || n == 0 {
-			return nil, errAddress
+			return nil, errors.New("is not a master's address: write host:port, such as 10.0.0.1:5050")
 		}
 		addresses = append(addresses, net.JoinHostPort(name, strconv.FormatUint(n, 10)))
 	}
@@ -90,7 +89,8 @@ func folder(base string) parser[string] {
 		if strings.Contains(text, "://") {
 			return "", errors.New("is not a local folder, and Bobbin does not support any other place: write a path on the scheduler's machine")
 		}
-		if _, err := oneLine(text); err != nil {
+		text, err := oneLine(text)
+		if err != nil {
 			return "", err
 		}
 		if !filepath.IsAbs(text) {

@@ -1,7 +1,6 @@
 package conf
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -29,7 +28,7 @@ func (c *Config) readEnvironment(v value) {
 		}
 		isHome := entry.name == "YARN_HOME" || entry.name == "HADOOP_HOME"
 		hasHome = hasHome || isHome
-		text, ok := entry.text()
+		text, ok := parser[string](oneLine).read(entry)
 		if ok && isHome && !path.IsAbs(text) {
 			entry.fault("is %q, which is not an absolute path: name the folder on the agents that holds bin/yarn", text)
 		}
@@ -96,9 +95,10 @@ func (n *NodeManager) readPorts(v value) {
 			port, _ = whole("a port", 0, maxPort).read(entry)
 		}
 		property := strings.TrimPrefix(entry.name, myriadPrefix)
-		if !portProperty.MatchString(property) {
-			entry.fault(`is not a port's property: name one that ends in "address" or "port", such as %s`,
-				cmp.Or(nearest(property, nodeManagerPorts), nodeManagerPorts[0]))
+		if meant := nearest(property, nodeManagerPorts); meant != property && isSlip(property, meant) {
+			entry.fault("is not a NodeManager's port (did you mean %q?)", meant)
+		} else if !portProperty.MatchString(property) {
+			entry.fault(`is not a port's property: name one that ends in "address" or "port"`)
 		} else if other, taken := properties[property]; taken {
 			entry.fault("means the same as %s: keep one of the two", other)
 		} else if other, taken := fixed[port]; taken && port != 0 {

@@ -73,7 +73,7 @@ func (c *Config) keys(dir string) section {
 		"nodemanager": {keys: section{
 			"cpus":           to(&c.NodeManager.CPUs, cpus),
 			"jvmMaxMemoryMB": to(&c.NodeManager.JVMMaxMemoryMB, megabytes(minNodeManagerMB)),
-			"jvmOpts":        to(&c.NodeManager.JVMOpts, words),
+			"jvmOpts":        to(&c.NodeManager.JVMOpts, oneLine),
 			"ports":          {reader: c.NodeManager.readPorts},
 			"cgroups":        ignored("Myriad never read it either"),
 			"maxCpus":        ignored("a node grows as far as its agent has room, and elastic.max limits the cluster"),

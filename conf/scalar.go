@@ -25,16 +25,13 @@ func (parse parser[T]) read(v value) (parsed T, ok bool) {
 	return parsed, err == nil
 }
 
+// oneLine joins the lines of a block, as a long list of options is often written.
 func oneLine(text string) (string, error) {
+	text = strings.NewReplacer("\n", " ", "\t", " ", "\u00a0", " ").Replace(text)
 	if strings.ContainsFunc(text, unicode.IsControl) {
-		return "", errors.New("holds a line break or another control character: write it on one line")
+		return "", errors.New("holds a control character: remove it")
 	}
 	return text, nil
-}
-
-// words joins the lines of a block of options.
-func words(text string) (string, error) {
-	return oneLine(strings.NewReplacer("\n", " ", "\t", " ").Replace(text))
 }
 
 func boolean(text string) (bool, error) {
@@ -48,8 +45,11 @@ func boolean(text string) (bool, error) {
 }
 
 func autoOrOff(text string) (bool, error) {
-	if on, err := boolean(text); err == nil || strings.EqualFold(text, "auto") {
-		return on || err != nil, nil
+	if strings.EqualFold(text, "auto") {
+		return true, nil
+	}
+	if on, err := boolean(text); err == nil {
+		return on, nil
 	}
 	return false, errors.New("is not a mode: write auto or off")
 }

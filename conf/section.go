@@ -78,7 +78,9 @@ func (s section) read(v value) map[string]value {
 func (s section) reject(v value) (meant string) {
 	homes := homesOf(v.name)
 	switch meant = nearest(v.name, s.names()); {
-	case len(homes) > 0 && (meant == "" || levenshtein.ComputeDistance(meant, v.name) > 1): // a profile's "cpus" is a slip for cpu
+	case strings.Contains(v.name, ".") && slices.Contains(everyPath(), v.path):
+		v.fault("is written with dots: put each part on a line of its own, indented under the last")
+	case len(homes) > 0 && !isSlip(v.name, meant): // a profile's "cpus" is a slip for cpu
 		v.fault("is in the wrong place: indent it to stand %s", strings.Join(homes, " or "))
 		return ""
 	case meant != "":
@@ -107,7 +109,7 @@ func (s section) paths(prefix string) (paths []string) {
 // homesOf says where a key of this name is known.
 func homesOf(name string) (homes []string) {
 	for _, path := range everyPath() {
-		if path == name && !strings.Contains(name, ".") {
+		if path == name {
 			homes = append(homes, "at the top level")
 		} else if parent, ok := strings.CutSuffix(path, "."+name); ok {
 			homes = append(homes, "under "+parent)
@@ -131,6 +133,11 @@ func nearest(name string, candidates []string) (best string) {
 		}
 	}
 	return best
+}
+
+// isSlip reports whether name is meant but for one letter, or for case.
+func isSlip(name, meant string) bool {
+	return meant != "" && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(meant)) <= 1
 }
 
 // suggest ends a sentence about a name that is not among the candidates.

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +31,8 @@ func parse(path string, data []byte) (*yaml.Node, error) {
 
 var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// The YAML library reads all of JSON but this escape.
+	jsonEscapes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`)
 	// YAML refuses a tab even where it indents nothing.
 	idleTabs = regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`)
 	// Text from a web page is spaced with no-break spaces, which YAML takes for letters.
@@ -40,6 +43,9 @@ var (
 // is not UTF-8 becomes U+FFFD, which does no harm in a comment.
 func tidy(data []byte) string {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if json.Valid(data) {
+		return jsonEscapes.Replace(string(data))
+	}
 	text := idleTabs.ReplaceAllString(lineEnds.Replace(string(data)), "$1")
 	return pastedSpaces.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 }
@@ -81,7 +87,7 @@ var (
 		line    *regexp.Regexp
 		message string
 	}{
-		{regexp.MustCompile(`^ *\t\s*([^:]*)`), "%s is indented with a tab, which YAML forbids: use spaces"},
+		{regexp.MustCompile(`^ *\t\s*([\w.-]+)`), "%s is indented with a tab, which YAML forbids: use spaces"},
 		{regexp.MustCompile(`([\w.]+):\s+\*\s*([#,}]|$)`), `%s is a bare *, which YAML takes for an alias: write "*" in quotes`},
 		{regexp.MustCompile(`^\s*([\w.]+)\s*=`), `%[1]s is followed by "=", which is not YAML: write "%[1]s: value"`},
 		{regexp.MustCompile(`^\s*([\w.]+):\S`), `%[1]s has no space after its colon: write "%[1]s: value"`},
