@@ -74,7 +74,7 @@ func (s *Scheduler) Run(ctx context.Context, onEvent func(*schedulerpb.Event), o
 			err := s.follow(ctx, master, onEvent)
 			wasLive := s.live.Swap(nil) != nil
 			if ctx.Err() != nil {
-				return nil //nolint:nilerr // err only echoes the end of ctx
+				return nil
 			}
 			if wasLive {
 				onDisconnect()
