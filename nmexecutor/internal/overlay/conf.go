@@ -33,6 +33,9 @@ log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 
 // writeConf makes dir a copy of siteDir in which settings hold.
 func writeConf(dir, siteDir string, settings map[string]string) error {
+	if _, err := os.ReadDir(siteDir); err != nil {
+		return err // copyTree would pass over it
+	}
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
