@@ -167,3 +167,10 @@ func fromActive(err error) bool {
 	}
 	return err == nil
 }
+
+// threw tells whether err is a Java exception that mentions words. YARN wraps most
+// failures in one class, so only the text tells them apart.
+func threw(err error, words string) bool {
+	thrown, ok := errors.AsType[*ipc.Exception](err)
+	return ok && strings.Contains(thrown.Error(), words)
+}

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 )
 
 // ErrUnknownNode means that the ResourceManager does not know a node, as after its restart.
@@ -46,7 +43,7 @@ func (n Node) Size() Resource {
 // stays known, in the state that says why.
 func (c *Client) Node(ctx context.Context, address string) (Node, error) {
 	node, err := get[nodeJSON](ctx, c, "nodes/"+address, nil, "node")
-	if thrown, ok := errors.AsType[*ipc.Exception](err); ok && strings.Contains(thrown.Message, "is not found") {
+	if threw(err, "is not found") {
 		return Node{}, fmt.Errorf("%w: %w", ErrUnknownNode, err)
 	}
 	return node.export(), err

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -37,8 +35,11 @@ func (c *Client) UpdateNodeResource(ctx context.Context, node *yarnpb.NodeIdProt
 		ResourceOption: &yarnpb.ResourceOptionProto{Resource: size, OverCommitTimeout: new(int32(neverKill))},
 	}}}
 	err := c.call(ctx, adminService, "updateNodeResource", request, new(yarnpb.UpdateNodeResourceResponseProto))
-	if thrown, ok := errors.AsType[*ipc.Exception](err); ok && strings.Contains(thrown.Message, "unrecognized node") {
+	switch {
+	case threw(err, "unrecognized node"):
 		return fmt.Errorf("%w: %w", ErrUnknownNode, err)
+	case threw(err, "AccessControlException"):
+		return fmt.Errorf("%w (add %s to the ResourceManager's yarn.admin.acl)", err, c.user)
 	}
 	return err
 }

@@ -40,8 +40,7 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, r
 		target := rm.web
 		target.Path = "/ws/v1/cluster/" + path
 		member, err := c.fetch(ctx, target.String()+"?"+parameters.Encode(), root)
-		if err == nil {
-			value = *new(T)
+		if err == nil && string(member) != `""` { // one of Jersey's spellings of an empty object
 			err = json.Unmarshal(member, &value)
 		}
 		if err != nil {

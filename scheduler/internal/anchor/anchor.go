@@ -33,6 +33,8 @@ const (
 	idlePace = time.Second
 	// maxBackoff bounds the wait after a refusal, each of which the RM logs.
 	maxBackoff = 10 * time.Second
+	// startupRefusals is more than an RM gives while it starts: they take about 20 s.
+	startupRefusals = 30
 )
 
 var errBuilding = errors.New("the anchor's nodes are being registered with the ResourceManager")
@@ -124,6 +126,9 @@ func (a *Anchor) Run(ctx context.Context) {
 			refusals++
 		} else {
 			refusals = 0
+		}
+		if refusals == startupRefusals { // the outage's one line may name an earlier cause
+			a.log.Errorf("the ResourceManager answers, but the anchor cannot stand: %v", err)
 		}
 		sleep(ctx, min(pace+time.Duration(refusals)*pace/10, maxBackoff))
 		if err == nil {

@@ -1,0 +1,89 @@
+package anchor
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	logtest "github.com/sirupsen/logrus/hooks/test"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// run runs an anchor until stop or the test's end.
+func run(t *testing.T, a *Anchor) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		a.Run(ctx)
+	}()
+	stop = func() {
+		cancel()
+		<-done
+	}
+	t.Cleanup(stop)
+	return stop
+}
+
+func eventually(t *testing.T, condition func(*assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, condition, time.Minute, 20*time.Millisecond)
+}
+
+// A later version that named the host otherwise would build a second anchor beside the first.
+func TestHostIsFixedByTheName(t *testing.T) {
+	assert.Equal(t, "127.152.11.78", host("bobbin"))
+	assert.NotEqual(t, host("bobbin"), host("bobbin2"))
+	for _, name := range []string{"", "bobbin2", "Ünï code/:"} {
+		assert.True(t, netip.MustParsePrefix("127.128.0.0/9").Contains(netip.MustParseAddr(host(name))))
+	}
+}
+
+func TestSilenceFollowsTheSite(t *testing.T) {
+	n := newNode(nil, Options{}, 1)
+	assert.Equal(t, 2*time.Second+silenceMargin, n.silence())
+	assert.Equal(t, time.Minute, n.keepAlive())
+
+	n.intervalMs = 3000
+	assert.Equal(t, 6*time.Second+silenceMargin, n.silence())
+
+	n.opts.Site = site.New(map[string]string{
+		"yarn.scheduler.skip.node.multiplier":                     "3",
+		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "5000",
+		"yarn.nm.liveness-monitor.expiry-interval-ms":             "30000",
+	})
+	assert.Equal(t, 15*time.Second+silenceMargin, n.silence())
+	assert.Equal(t, 3*time.Second, n.keepAlive())
+}
+
+func TestOutageIsLoggedOnce(t *testing.T) {
+	var looks atomic.Int32
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		looks.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer web.Close()
+	address := web.Listener.Addr().String()
+	rm, err := yarnproto.NewClient(site.New(map[string]string{"yarn.resourcemanager.webapp.address": address}))
+	require.NoError(t, err)
+	defer rm.Close()
+
+	log, lines := logtest.NewNullLogger()
+	a := New(rm, Options{Name: "bobbin", Log: log})
+	assert.Error(t, a.Ready())
+	stop := run(t, a)
+	eventually(t, func(t *assert.CollectT) { assert.Greater(t, looks.Load(), int32(6)) })
+	stop()
+
+	assert.ErrorContains(t, a.Ready(), address)
+	require.Len(t, lines.AllEntries(), 1)
+	assert.Contains(t, lines.LastEntry().Message, address)
+}

@@ -1,0 +1,216 @@
+//go:build e2e
+
+package anchor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	logtest "github.com/sirupsen/logrus/hooks/test"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/child"
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+var (
+	none   = yarnproto.Resource{}
+	little = yarnproto.Resource{MemoryMB: 3072, VCores: 2}
+	plenty = yarnproto.Resource{MemoryMB: 65536, VCores: 64}
+)
+
+// A rig is a real ResourceManager with no NodeManager.
+type rig struct {
+	cluster *localhadoop.Cluster
+	process *child.Process
+	rm      *yarnproto.Client
+	rmLog   string
+	opts    Options
+	lines   *logtest.Hook
+}
+
+func newRig(t *testing.T) *rig {
+	dir := t.TempDir()
+	home, err := localhadoop.Install(t.Context(), logrus.New())
+	require.NoError(t, err)
+	r := &rig{rmLog: filepath.Join(dir, "logs", "resourcemanager.log"), opts: Options{Name: "bobbin"}}
+	r.opts.Log, r.lines = logtest.NewNullLogger()
+	r.cluster, err = home.NewCluster(dir, localhadoop.Options{Recovery: true, Properties: map[string]string{
+		// While it waits, a new RM allocates nothing and reports the configured maximum, anchor or not.
+		"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "0",
+		"yarn.scheduler.capacity.schedule-asynchronously.enable":           "true",
+	}})
+	require.NoError(t, err)
+	t.Cleanup(r.cluster.Close)
+
+	r.opts.Site, err = site.Load(r.cluster.ConfDir)
+	require.NoError(t, err)
+	r.opts.Minimum, err = yarnproto.MinimumAllocation(r.opts.Site)
+	require.NoError(t, err)
+	r.opts.Largest, err = yarnproto.ConfiguredMaximumAllocation(r.opts.Site)
+	require.NoError(t, err)
+	r.rm, err = yarnproto.NewClient(r.opts.Site)
+	require.NoError(t, err)
+	t.Cleanup(func() { r.rm.Close() })
+	return r
+}
+
+func (r *rig) startRM(t *testing.T) {
+	var err error
+	r.process, err = r.cluster.StartRM(t.Context())
+	require.NoError(t, err)
+}
+
+// logged counts the lines of the RM's log that hold all the words.
+func (r *rig) logged(t *testing.T, words ...string) (count int) {
+	text, err := os.ReadFile(r.rmLog)
+	require.NoError(t, err)
+	for line := range strings.Lines(string(text)) {
+		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) }) {
+			count++
+		}
+	}
+	return count
+}
+
+// shows waits until the anchor stands and the cluster is as large as room.
+func (r *rig) shows(t *testing.T, a *Anchor, room yarnproto.Resource) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, a.Ready())
+		metrics, err := r.rm.Metrics(t.Context())
+		require.NoError(c, err)
+		assert.Equal(c, room, metrics.Total)
+	})
+	maximum, err := r.rm.MaximumAllocation(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, r.opts.Largest, maximum)
+}
+
+// jobWaits waits until the job asks for its master, and checks that it never had one.
+func (r *rig) jobWaits(t *testing.T, diagnostics string) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		apps, err := r.rm.Apps(t.Context())
+		require.NoError(c, err)
+		require.Len(c, apps, 1)
+		assert.NotEmpty(c, apps[0].Requests)
+		assert.Contains(c, apps[0].Diagnostics, diagnostics)
+	})
+	require.Zero(t, r.logged(t, "to ALLOCATED"))
+}
+
+// watchTotal fails the test if the cluster is ever larger than room, until stop.
+func (r *rig) watchTotal(t *testing.T, room yarnproto.Resource) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for ; ctx.Err() == nil; sleep(ctx, 5*time.Millisecond) {
+			if metrics, err := r.rm.Metrics(ctx); err == nil {
+				assert.Equal(t, metrics.Total, lower(metrics.Total, room), "false room")
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watcher.Wait()
+	}
+}
+
+func TestRealResourceManager(t *testing.T) {
+	ctx, r := t.Context(), newRig(t)
+	a := New(r.rm, r.opts)
+	stop := run(t, a)
+	r.startRM(t)
+
+	t.Log("With no room the cluster is empty, but takes a job.")
+	r.shows(t, a, none)
+	job, endJob := context.WithCancel(ctx)
+	var client sync.WaitGroup
+	client.Go(func() { _ = r.cluster.WordCount(job, localhadoop.WordCount{Maps: 1, Reducers: 1}) })
+	t.Cleanup(client.Wait)
+	r.jobWaits(t, "not yet activated")
+	endJob()
+	assert.Zero(t, r.logged(t, "duplicate heartbeat"))
+
+	t.Log("A burst of changes is coalesced. The job gets room, but no container.")
+	resizes := r.logged(t, "Update resource on node")
+	for memory := range plenty.MemoryMB + 1 {
+		a.SetRoom(yarnproto.Resource{MemoryMB: memory, VCores: plenty.VCores})
+	}
+	r.shows(t, a, plenty)
+	assert.LessOrEqual(t, r.logged(t, "Update resource on node")-resizes, 4)
+	r.jobWaits(t, "Activated")
+
+	t.Log("A new scheduler adopts the nodes.")
+	stop()
+	a = New(r.rm, r.opts)
+	a.SetRoom(little)
+	run(t, a)
+	r.shows(t, a, little)
+	assert.Equal(t, 2, r.logged(t, "registered with capability"))
+
+	t.Log("After a restart of the RM the nodes come back, and never show false room.")
+	stopWatching := r.watchTotal(t, little)
+	defer stopWatching()
+	r.lines.Reset()
+	r.process.Kill()
+	eventually(t, func(c *assert.CollectT) { assert.Error(c, a.Ready()) })
+	r.startRM(t)
+	answered := time.Now()
+	r.shows(t, a, little)
+	t.Logf("Rebuilt %s after the RM answered.", time.Since(answered))
+	stopWatching()
+	r.jobWaits(t, "Activated")
+	assert.Len(t, r.lines.AllEntries(), 3, "away, back, standing")
+
+	t.Log("A scheduler goes on from any step of its predecessor.")
+	r.resumeEachStep(t)
+	r.jobWaits(t, "Activated")
+
+	t.Log("It was silence that kept the job off: one fresh heartbeat brings its master.")
+	status := a.large.status(true)
+	status.ResponseId = new(int32(1))
+	_, err := r.rm.NodeHeartbeat(ctx, &yarnpb.NodeHeartbeatRequestProto{NodeStatus: status})
+	require.NoError(t, err)
+	eventually(t, func(c *assert.CollectT) { assert.NotZero(c, r.logged(t, "to ALLOCATED")) })
+}
+
+func (r *rig) resumeEachStep(t *testing.T) {
+	steps := []func(*node, context.Context) error{
+		(*node).register,
+		func(n *node, ctx context.Context) error {
+			return errors.Join(n.await(ctx, "unhealthy", func(seen yarnproto.Node) bool { return seen.State == "UNHEALTHY" }), n.resize(ctx, none))
+		},
+		(*node).beat,
+	}
+	var successors []*Anchor
+	for last := range steps {
+		opts := r.opts
+		opts.Name = "stopped at step " + strconv.Itoa(last)
+		predecessor := New(r.rm, opts)
+		for _, step := range steps[:last+1] {
+			require.NoError(t, step(predecessor.large, t.Context()))
+		}
+		successor := New(r.rm, opts)
+		defer run(t, successor)()
+		successors = append(successors, successor)
+	}
+	for _, a := range successors {
+		eventually(t, func(c *assert.CollectT) { assert.NoError(c, a.Ready()) })
+		assert.Equal(t, 1, r.logged(t, "registered with capability", a.large.id.Address()))
+	}
+}
