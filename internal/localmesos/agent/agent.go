@@ -1,0 +1,145 @@
+// Package agent is an agent of local-mesos: it starts executors, serves them the
+// executor API, and sees their status updates through to the scheduler.
+//
+// One lock guards all state. Exported methods, handlers, timers and goroutines
+// take it; all other methods expect it.
+package agent
+
+import (
+	"context"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/internal/localmesos/link"
+	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+)
+
+// The defaults of a Mesos agent.
+const (
+	registrationTimeout    = time.Minute
+	shutdownGracePeriod    = 5 * time.Second
+	killGracePeriod        = 3 * time.Second // of a command task
+	recoveryTimeout        = 15 * time.Minute
+	subscriptionBackoffMax = 2 * time.Second
+	heartbeatInterval      = 30 * time.Minute
+	firstRetry, lastRetry  = 10 * time.Second, 10 * time.Minute
+)
+
+// Agent runs the tasks that the master sends it.
+type Agent struct {
+	info    *mesospb.AgentInfo
+	address netip.AddrPort
+	master  link.Link
+	workDir string
+	log     logrus.FieldLogger
+
+	registrationTimeout time.Duration
+	containers          sync.WaitGroup
+
+	mu         sync.Mutex
+	frameworks map[string]*framework
+}
+
+// framework lasts while it has an executor or an unacknowledged update here.
+type framework struct {
+	id        string
+	info      *mesospb.FrameworkInfo
+	removed   bool
+	executors map[string]*executor
+	streams   map[string]*stream // by task
+}
+
+// New returns an agent whose Handler is served at address. Agents may share a
+// workDir, which must be absolute.
+func New(info *mesospb.AgentInfo, address netip.AddrPort, master link.Link, workDir string, log logrus.FieldLogger) *Agent {
+	return &Agent{
+		info: info, address: address, master: master, workDir: workDir, log: log.WithField("agent", info.GetHostname()),
+		registrationTimeout: registrationTimeout, frameworks: map[string]*framework{},
+	}
+}
+
+// Run obeys the master until ctx ends. It returns when no process is left.
+func (a *Agent) Run(ctx context.Context) {
+	for message := range a.master.ToAgent.All(ctx) {
+		a.locked(func() { a.receive(ctx, message) })
+	}
+	a.containers.Wait()
+	a.locked(func() {
+		for _, f := range a.frameworks {
+			f.forgetUpdates()
+		}
+	})
+	_ = os.RemoveAll(a.cacheDir()) // no later agent has this one's ID
+}
+
+func (a *Agent) cacheDir() string { return filepath.Join(a.workDir, "fetch", a.info.Id.GetValue()) }
+
+// locked runs one step, and then forgets what that has finished.
+func (a *Agent) locked(step func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	step()
+	for _, f := range a.frameworks {
+		for _, e := range f.executors {
+			if e.phase == terminated && (len(e.tasks) == 0 || f.removed) {
+				delete(f.executors, e.id)
+			}
+		}
+		if len(f.executors) == 0 && len(f.streams) == 0 {
+			delete(a.frameworks, f.id)
+		}
+	}
+}
+
+func (a *Agent) after(delay time.Duration, step func()) *time.Timer {
+	return time.AfterFunc(delay, func() { a.locked(step) })
+}
+
+func (a *Agent) receive(ctx context.Context, message link.ToAgent) {
+	switch m := message.(type) {
+	case link.Launch:
+		a.launch(ctx, m)
+	case link.Kill:
+		if f := a.frameworks[m.Framework]; f != nil {
+			a.kill(f, m.Task, m.Policy)
+		}
+	case link.Acknowledge:
+		if f := a.frameworks[m.Framework]; f != nil {
+			a.acknowledge(f, m.Task, m.UUID)
+		}
+	case link.Message:
+		if e := a.executor(m.Framework, m.Executor); e != nil && e.phase == running {
+			e.send(&executorpb.Event{Type: executorpb.Event_MESSAGE.Enum(), Message: &executorpb.Event_Message{Data: m.Data}})
+		}
+	case link.ShutdownExecutor:
+		if e := a.executor(m.Framework, m.Executor); e != nil {
+			a.shutdown(e)
+		}
+	case link.ShutdownFramework:
+		if f := a.frameworks[m.Framework]; f != nil {
+			f.removed = true
+			f.forgetUpdates()
+			for _, e := range f.executors {
+				a.shutdown(e)
+			}
+		}
+	case link.UpdateFramework:
+		if f := a.frameworks[m.Framework.Id.GetValue()]; f != nil {
+			f.info = m.Framework
+			a.resendAll()
+		}
+	}
+}
+
+func (a *Agent) executor(framework, id string) *executor {
+	if f := a.frameworks[framework]; f != nil {
+		return f.executors[id]
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"github.com/bobbin-project/bobbin/internal/localmesos/link"
+	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+)
+
+// task lasts until the scheduler has acknowledged its end.
+type task struct {
+	info  *mesospb.TaskInfo
+	state mesospb.TaskState
+	sent  bool // to the executor
+}
+
+func (t *task) id() string { return t.info.TaskId.GetValue() }
+
+func (t *task) queued() bool { return !t.sent && !t.state.Terminal() }
+
+// find returns nil twice for an unknown task.
+func (f *framework) find(id string) (*executor, *task) {
+	for _, e := range f.executors {
+		if i := slices.IndexFunc(e.tasks, func(t *task) bool { return t.id() == id }); i >= 0 {
+			return e, e.tasks[i]
+		}
+	}
+	return nil, nil
+}
+
+func (a *Agent) launch(ctx context.Context, m link.Launch) {
+	id := m.Framework.Id.GetValue()
+	if a.frameworks[id] == nil {
+		a.frameworks[id] = &framework{id: id, info: m.Framework, executors: map[string]*executor{}, streams: map[string]*stream{}}
+	}
+	f, t, info := a.frameworks[id], &task{info: m.Task, state: mesospb.TaskState_TASK_STAGING}, m.Task.Executor
+	if m.Task.Command != nil {
+		info = &mesospb.ExecutorInfo{ExecutorId: &mesospb.ExecutorID{Value: m.Task.TaskId.Value}, Command: m.Task.Command}
+	}
+	drop := func(why string) {
+		a.log.WithField("task", t.id()).Warn(why)
+		a.report(f, info.ExecutorId, t.id(), link.Lost(f.info, mesospb.TaskState_TASK_DROPPED), mesospb.TaskStatus_REASON_EXECUTOR_TERMINATED, why)
+		if m.NewExecutor {
+			a.master.ToMaster.Put(link.ExecutorExited{Framework: f.id, Executor: info.ExecutorId.GetValue(), Status: -1})
+		}
+	}
+
+	// The master may not have heard of an executor's end yet, or have heard of
+	// it while the ends of its tasks are still unacknowledged.
+	switch e, fresh := f.executors[info.ExecutorId.GetValue()], m.NewExecutor || m.Task.Command != nil; {
+	case fresh && e != nil:
+		drop("An earlier executor with this ID is still on the agent")
+	case fresh:
+		if err := a.start(ctx, f, info, t); err != nil {
+			drop("Failed to create the sandbox: " + err.Error())
+		}
+	case e == nil || e.phase >= terminating:
+		drop("The executor has ended, or is about to")
+	default:
+		e.tasks = append(e.tasks, t)
+		e.deliver()
+	}
+}
+
+// deliver sends a running executor the tasks that have waited for it.
+func (e *executor) deliver() {
+	for _, t := range e.tasks {
+		if e.phase == running && t.queued() {
+			t.sent, e.used = true, true
+			e.send(&executorpb.Event{Type: executorpb.Event_LAUNCH.Enum(), Launch: &executorpb.Event_Launch{Task: t.info}})
+		}
+	}
+}
+
+func (a *Agent) kill(f *framework, id string, policy *mesospb.KillPolicy) {
+	switch e, t := f.find(id); {
+	case t == nil:
+		a.report(f, nil, id, link.Lost(f.info, mesospb.TaskState_TASK_DROPPED), mesospb.TaskStatus_REASON_EXECUTOR_TERMINATED, "No executor has this task")
+	case e.phase == registering:
+		a.report(f, e.info.ExecutorId, id, mesospb.TaskState_TASK_KILLED, mesospb.TaskStatus_REASON_TASK_KILLED_DURING_LAUNCH, "Killed before it reached the executor")
+		if e.command != nil {
+			a.shutdown(e)
+		}
+	case e.phase == running && e.command != nil:
+		a.killCommand(e, policy)
+	case e.phase == running:
+		e.send(&executorpb.Event{Type: executorpb.Event_KILL.Enum(), Kill: &executorpb.Event_Kill{TaskId: t.info.TaskId, KillPolicy: policy}})
+	}
+}

@@ -1,0 +1,83 @@
+// Package link is all that passes between the master and an agent: one-way
+// messages, in order, as on Mesos's own connection. The two share no state.
+package link
+
+import (
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+)
+
+// Link joins one agent to the master.
+type Link struct {
+	ToAgent  *Queue[ToAgent]
+	ToMaster *Queue[ToMaster]
+}
+
+// New returns an idle link.
+func New() Link { return Link{NewQueue[ToAgent](), NewQueue[ToMaster]()} }
+
+// ToAgent is a message from the master.
+type ToAgent interface{ toAgent() }
+
+// ToMaster is a message from an agent.
+type ToMaster interface{ toMaster() }
+
+// Launch runs a valid task.
+type Launch struct {
+	Framework *mesospb.FrameworkInfo
+	Task      *mesospb.TaskInfo
+	// NewExecutor says that the master has just charged for the task's executor.
+	NewExecutor bool
+}
+
+// Kill asks for a task's end. Policy may be nil.
+type Kill struct {
+	Framework, Task string
+	Policy          *mesospb.KillPolicy
+}
+
+// Acknowledge says that the scheduler has a status update.
+type Acknowledge struct {
+	Framework, Task string
+	UUID            []byte
+}
+
+// ShutdownExecutor ends one executor.
+type ShutdownExecutor struct{ Framework, Executor string }
+
+// ShutdownFramework ends all that a removed framework runs.
+type ShutdownFramework struct{ Framework string }
+
+// UpdateFramework says that a scheduler is back, or has changed its details.
+type UpdateFramework struct{ Framework *mesospb.FrameworkInfo }
+
+// Message is a framework's own data, on its way to or from an executor.
+type Message struct {
+	Framework, Executor string
+	Data                []byte
+}
+
+// Update carries a task's oldest unacknowledged status.
+type Update struct {
+	Framework string
+	Status    *mesospb.TaskStatus
+	// Latest may be ahead of Status. It lets the master free resources early.
+	Latest mesospb.TaskState
+}
+
+// ExecutorExited says that an executor's resources are free.
+type ExecutorExited struct {
+	Framework, Executor string
+	// Status is as wait(2) gives it, or -1 if there was no process.
+	Status int32
+}
+
+func (Launch) toAgent()            {}
+func (Kill) toAgent()              {}
+func (Acknowledge) toAgent()       {}
+func (ShutdownExecutor) toAgent()  {}
+func (ShutdownFramework) toAgent() {}
+func (UpdateFramework) toAgent()   {}
+func (Message) toAgent()           {}
+func (Message) toMaster()          {}
+func (Update) toMaster()           {}
+func (ExecutorExited) toMaster()   {}

@@ -1,0 +1,188 @@
+// Package master is the master of local-mesos: the scheduler and operator APIs,
+// the allocator, and what the master knows of tasks.
+//
+// One lock guards all state. Exported methods, handlers and timers take it; all
+// other methods expect it.
+package master
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/internal/localmesos/link"
+	"github.com/bobbin-project/bobbin/internal/localmesos/resources"
+	"github.com/bobbin-project/bobbin/internal/localmesos/wire"
+	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
+)
+
+// The release that is imitated, and the defaults of its flags.
+const (
+	version                = "1.12.0"
+	allocationInterval     = time.Second
+	heartbeatInterval      = 15 * time.Second
+	maxCompletedFrameworks = 50
+	maxCompletedTasks      = 1000 // of each framework
+)
+
+// Master offers the resources of agents to frameworks.
+type Master struct {
+	info *mesospb.MasterInfo
+	log  logrus.FieldLogger
+
+	mu            sync.Mutex
+	agents        []*agent
+	frameworks    map[string]*framework
+	completed     []*framework
+	offers        map[string]*offer
+	inverseOffers map[string]*inverseOffer
+	schedule      *masterpb.Schedule
+	turns         map[string]int // offers made to each client of the allocator
+	serials       map[string]int // IDs given out, by format
+}
+
+// agent is what the master knows of an agent.
+type agent struct {
+	link.Link
+	info           *mesospb.AgentInfo
+	ip             string
+	total          resources.Set
+	registered     time.Time
+	unavailability *mesospb.Unavailability
+}
+
+// New returns a master that says it is at address.
+func New(address netip.AddrPort, log logrus.FieldLogger) *Master {
+	host, ip := address.Addr().String(), address.Addr().As16()
+	return &Master{
+		info: &mesospb.MasterInfo{
+			Id:       new(uuid.NewString()),
+			Ip:       new(binary.LittleEndian.Uint32(ip[12:])),
+			Port:     new(uint32(address.Port())),
+			Hostname: &host,
+			Version:  new(version),
+			Address:  &mesospb.Address{Hostname: &host, Ip: &host, Port: new(int32(address.Port()))},
+		},
+		log:           log,
+		frameworks:    map[string]*framework{},
+		offers:        map[string]*offer{},
+		inverseOffers: map[string]*inverseOffer{},
+		schedule:      &masterpb.Schedule{},
+		turns:         map[string]int{},
+		serials:       map[string]int{},
+	}
+}
+
+// Handler serves the master's endpoints.
+func (m *Master) Handler() http.Handler {
+	routes := http.NewServeMux()
+	for _, prefix := range []string{"", "/master"} {
+		routes.HandleFunc(prefix+"/health", func(http.ResponseWriter, *http.Request) {})
+		routes.Handle("POST "+prefix+"/api/v1", wire.Handler(m.serveOperator))
+		routes.Handle("POST "+prefix+"/api/v1/scheduler", wire.Handler(m.serveScheduler))
+	}
+	return routes
+}
+
+// Register admits an agent, before Run. It returns the agent's details as they
+// now stand, with an ID, and the link on which to talk.
+func (m *Master) Register(hostname string, address netip.AddrPort, attributes []*mesospb.Attribute, firm, revocable resources.Set) (*mesospb.AgentInfo, link.Link) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a := &agent{
+		Link: link.New(),
+		info: &mesospb.AgentInfo{
+			Id:         &mesospb.AgentID{Value: m.newID("S%d")},
+			Hostname:   &hostname,
+			Port:       new(int32(address.Port())),
+			Attributes: attributes,
+			Resources:  firm.List(resources.Endpoint, ""),
+		},
+		ip:         address.Addr().String(),
+		total:      firm.Plus(revocable),
+		registered: time.Now(),
+	}
+	m.agents = append(m.agents, a)
+	return a.info, a.Link
+}
+
+// Run allocates and listens to the agents until ctx ends.
+func (m *Master) Run(ctx context.Context) {
+	var listeners sync.WaitGroup
+	defer listeners.Wait()
+	for _, a := range m.agents {
+		listeners.Go(func() {
+			for message := range a.ToMaster.All(ctx) {
+				m.locked(func() { m.receive(a, message) })
+			}
+		})
+	}
+	for tick := time.Tick(allocationInterval); ; {
+		select {
+		case <-tick:
+			m.locked(m.allocate)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *Master) locked(do func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	do()
+}
+
+func (m *Master) receive(from *agent, message link.ToMaster) {
+	switch message := message.(type) {
+	case link.Update:
+		if f := m.frameworks[message.Framework]; f != nil {
+			f.update(from, message)
+		}
+	case link.ExecutorExited:
+		if f := m.frameworks[message.Framework]; f != nil {
+			f.executorExited(from, message)
+		}
+	case link.Message:
+		if f := m.frameworks[message.Framework]; f != nil {
+			f.send(&schedulerpb.Event{Type: schedulerpb.Event_MESSAGE.Enum(), Message: &schedulerpb.Event_Message{
+				AgentId: from.info.Id, ExecutorId: &mesospb.ExecutorID{Value: &message.Executor}, Data: append([]byte{}, message.Data...),
+			}})
+		}
+	}
+}
+
+// agent returns nil for an ID that is unknown or absent.
+func (m *Master) agent(id *mesospb.AgentID) *agent {
+	for _, a := range m.agents {
+		if a.info.Id.GetValue() == id.GetValue() {
+			return a
+		}
+	}
+	return nil
+}
+
+func (m *Master) tellAgents(message link.ToAgent) {
+	for _, a := range m.agents {
+		a.ToAgent.Put(message)
+	}
+}
+
+func (m *Master) newID(format string) *string {
+	m.serials[format]++
+	return new(m.info.GetId() + "-" + fmt.Sprintf(format, m.serials[format]-1))
+}
+
+// appendBounded forgets the oldest items beyond limit.
+func appendBounded[T any](items []T, item T, limit int) []T {
+	return append(items[max(0, len(items)+1-limit):], item)
+}
