@@ -24,8 +24,8 @@ const (
 	unregisterMethod = "unRegisterNodeManager"
 )
 
-// ErrHangUp, from a served [ResourceTracker], drops the connection without an
-// answer. The NodeManager then repeats the same request.
+// ErrHangUp is what a served [ResourceTracker] returns to drop the connection
+// without an answer. The NodeManager then repeats the same request.
 var ErrHangUp = ipc.ErrHangUp
 
 // ServeResourceTracker answers NodeManagers on l until ctx ends, which is no

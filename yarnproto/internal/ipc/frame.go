@@ -105,5 +105,5 @@ func (e *Exception) Error() string {
 	return e.Class + ": " + strings.TrimSpace(line)
 }
 
-// ErrHangUp, from a [Method], closes the connection without an answer.
+// ErrHangUp is what a [Method] returns to close the connection without an answer.
 var ErrHangUp = errors.New("hang up")
