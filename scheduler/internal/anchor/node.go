@@ -53,7 +53,8 @@ func newNode(rm *yarnproto.Client, opts Options, port int32) *node {
 	return &node{rm: rm, id: &yarnpb.NodeIdProto{Host: new(host(opts.Name)), Port: &port}, opts: opts}
 }
 
-// look asks over REST, which unlike a heartbeat leaves no line in the RM's log.
+// look asks over REST, which only the RM's request log notes. A duplicate
+// heartbeat would leave a line among those that matter.
 func (n *node) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
