@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -61,7 +62,7 @@ func start(t *testing.T, agents ...Agent) *cluster {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		require.NoError(t, Run(ctx, c.Options))
+		assert.NoError(t, Run(ctx, c.Options))
 	}()
 	c.stop = func() {
 		cancel()

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,8 +22,9 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 
 // Container is a running command and all its descendants.
 type Container struct {
+	init   *exec.Cmd
 	orders *json.Encoder
-	wait   func() (syscall.WaitStatus, error)
+	report io.Reader
 }
 
 // Start runs command in the sandbox. The command's own variables go over env,
@@ -37,14 +39,20 @@ func (s Sandbox) Start(ctx context.Context, command *mesospb.CommandInfo, env []
 		p.Env = append(p.Env, variable.GetName()+"="+variable.GetValue())
 	}
 
-	self, errSelf := os.Executable()
-	stdout, errOut := s.openLog("stdout")
-	defer stdout.Close()
-	stderr, errErr := s.openLog("stderr")
-	defer stderr.Close()
-	if err := errors.Join(errSelf, errOut, errErr); err != nil {
+	self, err := os.Executable()
+	if err != nil {
 		return nil, err
 	}
+	stdout, err := s.openLog("stdout")
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	stderr, err := s.openLog("stderr")
+	if err != nil {
+		return nil, err
+	}
+	defer stderr.Close()
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Args, cmd.Env, cmd.Dir = []string{initName}, []string{}, s.Dir
 	cmd.Stderr, cmd.ExtraFiles = stderr, []*os.File{stdout}
@@ -59,11 +67,7 @@ func (s Sandbox) Start(ctx context.Context, command *mesospb.CommandInfo, env []
 		return nil, err
 	}
 
-	c := &Container{orders: json.NewEncoder(orders), wait: func() (status syscall.WaitStatus, err error) {
-		_, err = fmt.Fscan(report, &status)
-		_ = cmd.Wait() // the report says more
-		return status, err
-	}}
+	c := &Container{cmd, json.NewEncoder(orders), report}
 	_ = c.orders.Encode(p) // an init that is gone shows in Wait
 	return c, nil
 }
@@ -76,10 +80,10 @@ func (s Sandbox) openLog(name string) (*os.File, error) {
 func (c *Container) Terminate() { _ = c.orders.Encode(syscall.SIGTERM) }
 
 // Wait returns the command's status once all processes have ended. Call it once.
-func (c *Container) Wait() syscall.WaitStatus {
-	status, err := c.wait()
-	if err != nil {
-		return syscall.WaitStatus(syscall.SIGKILL) // the init was killed, and the command with it
+func (c *Container) Wait() (status syscall.WaitStatus) {
+	if _, err := fmt.Fscan(c.report, &status); err != nil {
+		status = syscall.WaitStatus(syscall.SIGKILL) // the init was killed, and the command with it
 	}
+	_ = c.init.Wait() // the report says more
 	return status
 }

@@ -141,6 +141,12 @@ func (h holding) refuse(filters *mesospb.Filters) {
 	}
 }
 
+func (f *framework) suppress(roles []string) {
+	f.suppressed = append(f.suppressed, roles...)
+	slices.Sort(f.suppressed)
+	f.suppressed = slices.Compact(f.suppressed)
+}
+
 func (m *Master) revive(f *framework, roles []string) {
 	if len(roles) == 0 {
 		return

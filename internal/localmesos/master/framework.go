@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/bobbin-project/bobbin/internal/localmesos/link"
 	"github.com/bobbin-project/bobbin/internal/localmesos/resources"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
@@ -59,7 +57,7 @@ func errorEvent(message string) *schedulerpb.Event {
 
 // subscribe makes events the framework's stream. An ID that the master has never
 // seen is welcome, since it may stem from an earlier master.
-func (m *Master) subscribe(call *schedulerpb.Call_Subscribe, events *link.Queue[*schedulerpb.Event]) (*framework, error) {
+func (m *Master) subscribe(call *schedulerpb.Call_Subscribe, events *link.Queue[*schedulerpb.Event], streamID string) (*framework, error) {
 	info := call.FrameworkInfo
 	if err := validateFramework(info, call.SuppressedRoles); err != nil {
 		return nil, err
@@ -85,7 +83,7 @@ func (m *Master) subscribe(call *schedulerpb.Call_Subscribe, events *link.Queue[
 		m.hangUp(f)
 		f.reregistered = time.Now()
 	}
-	f.events, f.streamID = events, uuid.NewString()
+	f.events, f.streamID = events, streamID
 	f.send(&schedulerpb.Event{Type: schedulerpb.Event_SUBSCRIBED.Enum(), Subscribed: &schedulerpb.Event_Subscribed{
 		FrameworkId: info.Id, HeartbeatIntervalSeconds: new(heartbeatInterval.Seconds()), MasterInfo: m.info,
 	}})

@@ -131,9 +131,18 @@ func (m *Master) Run(ctx context.Context) {
 		case <-tick:
 			m.locked(m.allocate)
 		case <-ctx.Done():
+			m.locked(m.forgetFrameworks)
 			return
 		}
 	}
+}
+
+// forgetFrameworks leaves nothing for a closing stream or a late timer to act on.
+func (m *Master) forgetFrameworks() {
+	for _, f := range m.frameworks {
+		m.hangUp(f)
+	}
+	clear(m.frameworks)
 }
 
 func (m *Master) locked(do func()) {

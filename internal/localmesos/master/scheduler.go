@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/bobbin-project/bobbin/internal/localmesos/link"
 	"github.com/bobbin-project/bobbin/internal/localmesos/wire"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
@@ -52,16 +54,14 @@ func (m *Master) serveSubscription(w http.ResponseWriter, r *http.Request, call 
 		return wire.Invalid("SUBSCRIBE must not have a %s header", streamHeader)
 	}
 
-	events := link.NewQueue[*schedulerpb.Event]()
+	events, streamID := link.NewQueue[*schedulerpb.Event](), uuid.NewString()
+	w.Header().Set(streamHeader, streamID)
 	var f *framework
 	m.locked(func() {
 		var err error
-		if f, err = m.subscribe(call.Subscribe, events); err != nil {
+		if f, err = m.subscribe(call.Subscribe, events, streamID); err != nil {
 			events.Put(errorEvent(err.Error())) // Mesos refuses in the stream, after a 200
 			events.Close()
-			w.Header().Set(streamHeader, m.info.GetId())
-		} else {
-			w.Header().Set(streamHeader, f.streamID)
 		}
 	})
 	wire.Stream(w, r, encoding, events, heartbeat, heartbeatInterval)
@@ -101,7 +101,7 @@ func (m *Master) obey(f *framework, call *schedulerpb.Call) (known bool) {
 	case schedulerpb.Call_REVIVE:
 		m.revive(f, f.chosenRoles(call.Revive.GetRoles()))
 	case schedulerpb.Call_SUPPRESS:
-		f.suppressed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.suppressed, f.chosenRoles(call.Suppress.GetRoles())))))
+		f.suppress(f.chosenRoles(call.Suppress.GetRoles()))
 	case schedulerpb.Call_KILL:
 		m.kill(f, call.Kill)
 	case schedulerpb.Call_ACKNOWLEDGE:
