@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/logtail"
 )
 
 const pollInterval = 50 * time.Millisecond
@@ -112,3 +114,6 @@ func (p *Process) Await(ctx context.Context, what string, ready func() error) er
 		}
 	}
 }
+
+// LogTail returns the log's path and last lines, for an error message.
+func (p *Process) LogTail() string { return logtail.Of(p.logPath) }

@@ -76,6 +76,12 @@ func (c *Cluster) Env() map[string]string {
 	}
 }
 
+// WebURL returns the address of the ResourceManager's web page.
+func (c *Cluster) WebURL() string { return "http://" + c.addresses()[rmWebAddress] }
+
+// Examples returns the path of Hadoop's example jobs, for `yarn jar`.
+func (c *Cluster) Examples() string { return c.home.examples }
+
 // Command returns bin/yarn with args, for this cluster. The caller's environment
 // is left out, since it may point to another cluster.
 func (c *Cluster) Command(args ...string) *exec.Cmd {
@@ -123,7 +129,7 @@ func (c *Cluster) probeRM(ctx context.Context) error {
 		}
 		conn.Close()
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addresses[rmWebAddress]+"/ws/v1/cluster/info", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.WebURL()+"/ws/v1/cluster/info", nil)
 	if err != nil {
 		return err
 	}

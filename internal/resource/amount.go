@@ -21,9 +21,6 @@ func Of(cpus float64, memMB int64) Amount {
 // CPUs returns the cpus as Mesos counts them.
 func (a Amount) CPUs() float64 { return float64(a.MilliCPU) / 1000 }
 
-// VCores returns the whole cpus, which are all that YARN can use.
-func (a Amount) VCores() int32 { return int32(a.MilliCPU / 1000) }
-
 // Add returns a + b.
 func (a Amount) Add(b Amount) Amount {
 	return Amount{a.MilliCPU + b.MilliCPU, a.MemMB + b.MemMB}

@@ -22,7 +22,7 @@ var amounts = rapid.Custom(func(t *rapid.T) Amount {
 func TestCPUsRoundAsInMesos(t *testing.T) {
 	assert.Equal(t, "cpus=1.167 mem=1", Of(1.1666, 1).String())
 	assert.Equal(t, Of(0.3, 0), Of(0.1, 0).Add(Of(0.2, 0)))
-	assert.EqualValues(t, 1, Of(1.9, 0).VCores())
+	assert.EqualValues(t, 1, Of(1.9, 0).YARN().VCores)
 }
 
 func TestTakeGivesWhatWasAskedFromWhatWasOffered(t *testing.T) {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -26,6 +27,11 @@ type NodeData struct {
 	MemoryMB   int64             `json:"memoryMB"` // for the whole JVM
 	JVMOptions string            `json:"jvmOptions,omitempty"`
 	Env        map[string]string `json:"env"`
+}
+
+// Port returns the port in the node's address, under either of its names.
+func (d *NodeData) Port() int {
+	return cmp.Or(d.Ports["yarn.nodemanager.address"], d.Ports["myriad.yarn.nodemanager.address"])
 }
 
 // LeaseData is how long a lease may wait for a container.
@@ -62,3 +68,7 @@ const AddressLabel = "address"
 // UnusedLabel marks the end of a lease under which no container ran. Any other
 // lease's end has a label for each container: its ID, and its exit status.
 const UnusedLabel = "unused"
+
+// StopGrace is how long an NM may take to stop. It waits up to 6 s for its
+// containers and 30 s for their logs' upload.
+const StopGrace = 45 * time.Second
