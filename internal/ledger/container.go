@@ -1,0 +1,138 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// Aborted is YARN's exit status for a container that the cluster took away. An
+// application does not count it as a failure of the task.
+const Aborted = -100
+
+// Container is a container as the NM reports it.
+type Container struct {
+	ID, App    string
+	Size       resource.Amount
+	Waiting    bool // not started yet: it fetches its files, or the guard holds it
+	Complete   bool
+	ExitStatus int32
+}
+
+type container struct {
+	Container
+	leases    []*lease // the first will name it
+	onProfile bool
+	aborted   bool
+}
+
+// load is what the live containers use.
+func (l *Ledger) load() resource.Amount {
+	return l.use(func(*container) bool { return true })
+}
+
+// wanted is the load without the containers that are being stopped.
+func (l *Ledger) wanted() resource.Amount {
+	return l.use(func(c *container) bool { return !c.aborted })
+}
+
+func (l *Ledger) use(counts func(*container) bool) (total resource.Amount) {
+	for _, c := range l.live {
+		if counts(c) {
+			total = total.Add(c.Size)
+		}
+	}
+	return total
+}
+
+// bind finds leases for the containers that have none. YARN puts any container
+// on any free capacity, so this only decides which lease ends with which
+// container. Safety rests on the sums alone.
+func (l *Ledger) bind() {
+	for _, c := range l.live {
+		if len(c.leases) > 0 || c.onProfile {
+			continue
+		}
+		best, fit := l.bestLease(c.Size)
+		if fit != exact && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Covers(c.Size) {
+			c.onProfile = true
+			continue
+		}
+		for need := c.Size; best != nil; {
+			c.leases = append(c.leases, best)
+			best.users++
+			if best.phase == withdrawing {
+				best.enter(open)
+			}
+			need = need.Beyond(best.size)
+			if best, fit = l.bestLease(need); need.IsZero() || fit > partial {
+				break
+			}
+		}
+	}
+}
+
+// fit says how well a lease suits a container, from best to worst.
+type fit int
+
+const (
+	exact fit = iota
+	roomy
+	partial
+	leaving
+	taken
+	none
+)
+
+func (l *Ledger) bestLease(need resource.Amount) (best *lease, bestFit fit) {
+	bestFit = none
+	for _, le := range l.leases {
+		if f := le.fit(need); f < bestFit {
+			best, bestFit = le, f
+		}
+	}
+	return best, bestFit
+}
+
+func (le *lease) fit(need resource.Amount) fit {
+	switch {
+	case le.users > 0:
+		return taken
+	case le.phase == closing:
+		return leaving
+	case le.size == need:
+		return exact
+	case le.size.Covers(need):
+		return roomy
+	}
+	return partial
+}
+
+// abort has the NM stop a container, through no fault of its own.
+func (l *Ledger) abort(c *container) {
+	if !c.aborted {
+		c.aborted = true
+		l.nm.stop = append(l.nm.stop, c.ID)
+	}
+}
+
+func (l *Ledger) finish(now time.Time, c *container, exitStatus int32) {
+	// The NM's own status for a container that it was told to stop would count
+	// against the job.
+	if c.aborted && exitStatus != 0 {
+		exitStatus = Aborted
+	}
+	c.Waiting, c.Complete, c.ExitStatus = false, true, exitStatus
+
+	for i, le := range c.leases {
+		le.users--
+		le.spent = true
+		if i == 0 {
+			le.ran = append(le.ran, c.Container)
+		}
+	}
+	l.live = slices.DeleteFunc(l.live, func(other *container) bool { return other == c })
+	l.nm.remember(now, c.ID)
+	l.rm.untold = append(l.rm.untold, c.Container)
+}

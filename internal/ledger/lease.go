@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// phase is how far a lease is on its way out.
+type phase int
+
+const (
+	// open counts at the NM and, once the NM has heard of it, at the RM.
+	open phase = iota
+	// withdrawing counts at the NM only. The lease looks idle, but the RM may
+	// have given it to a container that has not come yet, and must be asked.
+	withdrawing
+	// closing counts nowhere, and waits for the NM to show that it is not needed.
+	closing
+)
+
+type lease struct {
+	id        string
+	size      resource.Amount
+	idleUntil time.Time
+	revoked   bool
+
+	phase phase
+	told  bool // a reply to the NM has carried the limit that goes with the phase
+	heard bool // and the NM has sent a heartbeat since
+
+	users int         // live containers that are bound to it
+	spent bool        // one has ended
+	ran   []Container // those that it will name
+}
+
+func (le *lease) enter(p phase) {
+	if (le.phase == closing) != (p == closing) {
+		le.told, le.heard = false, false
+	}
+	le.phase = p
+}
+
+// limit is what the NM may start.
+func (l *Ledger) limit() resource.Amount {
+	return l.sum(func(le *lease) bool { return le.phase != closing })
+}
+
+// backing is what the node means to keep.
+func (l *Ledger) backing() resource.Amount {
+	return l.sum(func(le *lease) bool { return le.phase == open })
+}
+
+// room is what the RM may allocate. The NM must know of it first, because a
+// container that its guard holds is not started by a later rise of the limit.
+func (l *Ledger) room() resource.Amount {
+	return l.sum(func(le *lease) bool { return le.phase == open && le.heard })
+}
+
+func (l *Ledger) sum(counts func(*lease) bool) resource.Amount {
+	total := l.profile
+	for _, le := range l.leases {
+		if counts(le) {
+			total = total.Add(le.size)
+		}
+	}
+	return total
+}

@@ -1,0 +1,152 @@
+// Package ledger is the executor's state machine. It has no I/O, clock or goroutine.
+//
+// Three amounts describe a node, and the ledger keeps them in this order:
+//
+//	what the RM may allocate  <=  what the NM may start  <=  what Mesos has granted
+//
+// To grow, it raises them from right to left; to shrink, it lowers the first two
+// and only then releases. The NM's limit is the one that binds. The RM's size
+// only keeps containers from running into it.
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// Ledger pairs a node's leases with its containers. It releases a lease only
+// when the NM can start nothing on it, and the others cover every live container.
+type Ledger struct {
+	profile  resource.Amount
+	leases   []*lease     // oldest first
+	live     []*container // oldest first
+	released []Release
+
+	nm    nodeManager
+	rm    resourceManager
+	drain drain
+}
+
+// New returns the ledger of a node with that fixed size, under an RM that
+// registers no node below minimum.
+func New(now time.Time, profile, minimum resource.Amount) *Ledger {
+	return &Ledger{
+		profile: profile,
+		nm:      nodeManager{heardAt: now, finished: map[string]time.Time{}},
+		rm:      resourceManager{minimum: minimum, interval: time.Second},
+		drain:   drain{apps: map[string]bool{}},
+	}
+}
+
+// Release is a lease that Mesos may have back.
+type Release struct {
+	Lease   string
+	Revoked bool
+	// Containers ran under this lease, in the order of their ends. No container
+	// is named by two leases.
+	Containers []Container
+}
+
+// Grant adds a lease, which is given back if no container comes within idle.
+func (l *Ledger) Grant(now time.Time, id string, size resource.Amount, idle time.Duration) {
+	if l.drain.begun {
+		idle = 0
+	}
+	l.leases = append(l.leases, &lease{id: id, size: size, idleUntil: now.Add(idle)})
+	l.settle(now)
+}
+
+// Revoke ends a lease early, and stops whatever the others do not cover. It
+// ignores a lease that has ended.
+func (l *Ledger) Revoke(now time.Time, id string) {
+	if i := slices.IndexFunc(l.leases, func(le *lease) bool { return le.id == id }); i >= 0 {
+		l.leases[i].revoked = true
+		l.leases[i].enter(closing)
+		l.settle(now)
+	}
+}
+
+// Close releases every lease. The caller has seen to it that the NM and all its
+// containers are gone.
+func (l *Ledger) Close(now time.Time) {
+	for _, c := range slices.Clone(l.live) {
+		l.finish(now, c, Aborted)
+	}
+	l.release(func(*lease) bool { return true })
+}
+
+// Released returns the leases that have ended since the last call.
+func (l *Ledger) Released() []Release {
+	released := l.released
+	l.released = nil
+	return released
+}
+
+// settle brings the leases in line with the containers.
+func (l *Ledger) settle(now time.Time) {
+	l.reopen()
+	l.evict()
+	l.bind()
+	l.retire(now)
+}
+
+// reopen takes back leases that are on their way out, until the open ones cover
+// the containers.
+func (l *Ledger) reopen() {
+	for _, le := range l.leases {
+		if le.phase != open && !le.revoked && !l.backing().Covers(l.wanted()) {
+			le.enter(open)
+		}
+	}
+}
+
+// evict stops what has no cover but a revoked lease: first the containers bound
+// to one, and among equals the newest.
+func (l *Ledger) evict() {
+	revoked := func(le *lease) bool { return le.revoked }
+	if !l.hasLease(revoked) {
+		return
+	}
+	for _, anyContainer := range []bool{false, true} {
+		for _, c := range slices.Backward(l.live) {
+			if (anyContainer || slices.ContainsFunc(c.leases, revoked)) && !l.limit().Covers(l.wanted()) {
+				l.abort(c)
+			}
+		}
+	}
+}
+
+// retire starts the way out for each lease that has done its work or waited in
+// vain, and that no container needs.
+func (l *Ledger) retire(now time.Time) {
+	spare := l.backing().Sub(l.wanted())
+	for _, le := range l.leases {
+		if le.phase != open || le.users > 0 || !spare.Covers(le.size) {
+			continue
+		}
+		switch {
+		case le.spent:
+			le.enter(closing)
+		case !now.Before(le.idleUntil):
+			le.enter(withdrawing)
+		default:
+			continue
+		}
+		spare = spare.Sub(le.size)
+	}
+}
+
+func (l *Ledger) release(ended func(*lease) bool) {
+	l.leases = slices.DeleteFunc(l.leases, func(le *lease) bool {
+		if !ended(le) {
+			return false
+		}
+		l.released = append(l.released, Release{Lease: le.id, Revoked: le.revoked, Containers: le.ran})
+		for _, c := range l.live {
+			c.leases = slices.DeleteFunc(c.leases, func(other *lease) bool { return other == le })
+		}
+		return true
+	})
+}

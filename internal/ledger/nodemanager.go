@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+const (
+	// guardPatience is how long the NM's guard may hold a container. Another's end
+	// can still start it; after that it is better off on some other node.
+	guardPatience = 2 * time.Second
+
+	// memory is how long a finished container is remembered. The NM repeats a
+	// completion after a missed reply, at a registration, when the application
+	// ends, and when its own memory of ten minutes fades.
+	memory = time.Hour
+)
+
+// nodeManager is what the ledger knows of the NM.
+type nodeManager struct {
+	heardAt   time.Time
+	limit     resource.Amount // as last told
+	stop      []string        // not told yet
+	heldSince time.Time       // zero while the guard holds nothing
+	finished  map[string]time.Time
+}
+
+func (nm *nodeManager) remember(now time.Time, id string) {
+	maps.DeleteFunc(nm.finished, func(_ string, at time.Time) bool { return now.Sub(at) > memory })
+	nm.finished[id] = now
+}
+
+// Enroll takes the containers of an NM that asks to register. The answer must
+// wait for a Register step, because it holds the RM's keys.
+func (l *Ledger) Enroll(now time.Time, containers []Container, hasApps bool) {
+	l.track(now, containers)
+	l.settle(now)
+	l.rm.link, l.rm.empty = enrolling, !hasApps && len(containers) == 0
+}
+
+// Observe takes a heartbeat from an NM that has acted on the last Reply: its full
+// container list, and how many of them its guard holds. A container that is
+// missing from the list has ended.
+func (l *Ledger) Observe(now time.Time, containers []Container, held int) {
+	for _, le := range l.leases {
+		le.heard = le.told
+	}
+	l.track(now, containers)
+	l.clearGuard(now, held)
+	l.settle(now)
+	if l.limit().Covers(l.load()) {
+		l.release(func(le *lease) bool { return le.phase == closing && le.heard })
+		l.bind()
+	}
+}
+
+// Reply is the ledger's part of an answer to the NM.
+type Reply struct {
+	Limit   resource.Amount
+	Changed bool     // Limit differs from the last reply's
+	Stop    []string // containers to kill
+	Hurry   bool     // a lease waits for the next heartbeat
+}
+
+// Reply returns what to tell the NM now. The caller must deliver it before the
+// next Observe.
+func (l *Ledger) Reply() Reply {
+	reply := Reply{Limit: l.limit(), Stop: l.nm.stop}
+	reply.Changed = reply.Limit != l.nm.limit
+	l.nm.limit, l.nm.stop = reply.Limit, nil
+	for _, le := range l.leases {
+		le.told = true
+		reply.Hurry = reply.Hurry || !le.heard
+	}
+	return reply
+}
+
+// Silence is how long the NM has not been heard from.
+func (l *Ledger) Silence(now time.Time) time.Duration { return now.Sub(l.nm.heardAt) }
+
+func (l *Ledger) track(now time.Time, containers []Container) {
+	l.nm.heardAt = now
+	known := make(map[string]*container, len(l.live))
+	for _, c := range l.live {
+		c.Complete, c.ExitStatus = true, Aborted // unless the list says otherwise
+		known[c.ID] = c
+	}
+	for _, reported := range containers {
+		if c := known[reported.ID]; c != nil {
+			c.Container = reported
+		} else if _, repeat := l.nm.finished[reported.ID]; !repeat {
+			known[reported.ID] = &container{Container: reported}
+			l.live = append(l.live, known[reported.ID])
+			l.drain.apps[reported.App] = true
+			l.rm.news = true
+		}
+	}
+	// Binding comes first: a short container may be complete at first sight, and a
+	// new one should not take the lease of one that has just ended.
+	l.bind()
+	for _, c := range slices.Clone(l.live) {
+		if c.Complete {
+			l.finish(now, c, c.ExitStatus)
+		}
+	}
+}
+
+// clearGuard aborts containers that are stuck at the guard. The NM says only how
+// many those are, so it picks the newest that have not started.
+func (l *Ledger) clearGuard(now time.Time, held int) {
+	switch {
+	case held == 0:
+		l.nm.heldSince = time.Time{}
+	case l.nm.heldSince.IsZero():
+		l.nm.heldSince = now
+	case now.Sub(l.nm.heldSince) >= guardPatience:
+		l.nm.heldSince = now
+		for _, c := range slices.Backward(l.live) {
+			if c.Waiting && !c.aborted && held > 0 {
+				l.abort(c)
+				held--
+			}
+		}
+	}
+}

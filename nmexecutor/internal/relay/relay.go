@@ -1,0 +1,77 @@
+// Package relay stands between a NodeManager and the ResourceManager. It runs two
+// loops: one answers the NM at once, the other talks to the RM at its own pace. So
+// containers' ends are seen while the RM is down.
+//
+// The ledger decides what is said and when. The relay only carries the bytes.
+package relay
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bobbin-project/bobbin/internal/ledger"
+	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+// Turn runs f with sole use of the ledger.
+type Turn func(f func(now time.Time, l *ledger.Ledger))
+
+// Relay serves one NM.
+type Relay struct {
+	rm      *yarnproto.Client
+	nmPort  int32
+	turn    Turn
+	outages map[ledger.Call]*outage.Log // one for each of the RM's ports, which fail apart
+	wake    chan struct{}
+
+	// The fields below belong to whoever has the turn.
+	node         *yarnpb.NodeIdProto
+	registration *registration
+	toRM         report
+	toNM         orders
+}
+
+// New returns a relay for the NM that listens on nmPort.
+func New(rm *yarnproto.Client, nmPort int, turn Turn, log logrus.FieldLogger) *Relay {
+	tracker := outage.New(log, "the ResourceManager")
+	return &Relay{
+		rm:     rm,
+		nmPort: int32(nmPort),
+		turn:   turn,
+		outages: map[ledger.Call]*outage.Log{
+			ledger.Register: tracker,
+			ledger.Beat:     tracker,
+			ledger.Resize:   tracker.Fork(),
+			ledger.Measure:  tracker.Fork(),
+		},
+		wake: make(chan struct{}, 1),
+	}
+}
+
+// Address returns the node's name at the RM. The caller must have the turn.
+func (r *Relay) Address() string { return r.node.Address() }
+
+// Run serves the NM on l until ctx ends or the RM sends the node away, and then
+// unregisters the node.
+func (r *Relay) Run(ctx context.Context, l net.Listener) error {
+	defer r.unregister(context.WithoutCancel(ctx))
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return yarnproto.ServeResourceTracker(ctx, l, downstream{r}) })
+	group.Go(func() error { return r.upstream(ctx) })
+	return group.Wait()
+}
+
+// poke tells the upstream loop that the ledger may have a step for it.
+func (r *Relay) poke() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,152 @@
+package relay
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/bobbin-project/bobbin/internal/ledger"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+// report collects what the NM has for the RM, until the next heartbeat upstream.
+type report struct {
+	latest     *yarnpb.NodeHeartbeatRequestProto // with all that the NM says only once, and that is still unsent
+	containers map[string]*yarnpb.ContainerStatusProto
+	unanswered *yarnpb.NodeHeartbeatRequestProto
+	responseID int32
+}
+
+// restart follows a registration, which stands in for the NM's first heartbeat.
+func (r *report) restart(request *yarnpb.RegisterNodeManagerRequestProto, response *yarnpb.RegisterNodeManagerResponseProto) {
+	r.unanswered, r.responseID = nil, 0
+	r.absorb(&yarnpb.NodeHeartbeatRequestProto{
+		NodeStatus:                       statusOf(request),
+		LastKnownContainerTokenMasterKey: response.GetContainerTokenMasterKey(),
+		LastKnownNmTokenMasterKey:        response.GetNmTokenMasterKey(),
+	})
+}
+
+// absorb takes a heartbeat of the NM, and keeps it.
+func (r *report) absorb(next *yarnpb.NodeHeartbeatRequestProto) {
+	if unsent := r.latest; unsent != nil {
+		was, is := unsent.GetNodeStatus(), next.GetNodeStatus()
+		is.KeepAliveApplications = append(was.KeepAliveApplications, is.KeepAliveApplications...)
+		is.IncreasedContainers = append(was.IncreasedContainers, is.IncreasedContainers...)
+		next.LogAggregationReportsForApps = append(unsent.LogAggregationReportsForApps, next.LogAggregationReportsForApps...)
+		if next.NodeLabels == nil {
+			next.NodeLabels = unsent.NodeLabels
+		}
+		if next.NodeAttributes == nil {
+			next.NodeAttributes = unsent.NodeAttributes
+		}
+	}
+	r.latest = next
+}
+
+// next returns the heartbeat for a step.
+func (r *report) next(step ledger.Step, tokenSequenceNo *int64) *yarnpb.NodeHeartbeatRequestProto {
+	if r.unanswered != nil {
+		return r.unanswered
+	}
+	request := proto.CloneOf(r.latest)
+	r.latest.NodeStatus.KeepAliveApplications, r.latest.NodeStatus.IncreasedContainers = nil, nil
+	r.latest.LogAggregationReportsForApps, r.latest.NodeLabels, r.latest.NodeAttributes = nil, nil, nil
+
+	request.TokenSequenceNo = tokenSequenceNo
+	status := request.GetNodeStatus()
+	status.ResponseId, status.ContainersStatuses = new(r.responseID), nil
+	if step.Hidden {
+		hide(status)
+	}
+	current := make(map[string]*yarnpb.ContainerStatusProto, len(step.Containers))
+	for _, c := range step.Containers {
+		current[c.ID] = r.containers[c.ID]
+		status.ContainersStatuses = append(status.ContainersStatuses, asLedgerSays(r.containers[c.ID], c))
+	}
+	r.containers, r.unanswered = current, request
+	return request
+}
+
+func (r *report) answered(response *yarnpb.NodeHeartbeatResponseProto) {
+	r.unanswered, r.responseID = nil, response.GetResponseId()
+}
+
+// note keeps the statuses for the RM, and returns the ledger's part of them.
+func (r *report) note(statuses []*yarnpb.ContainerStatusProto) []ledger.Container {
+	if r.containers == nil {
+		r.containers = map[string]*yarnpb.ContainerStatusProto{}
+	}
+	containers := make([]ledger.Container, len(statuses))
+	for i, status := range statuses {
+		id := status.GetContainerId()
+		containers[i] = ledger.Container{
+			ID:         id.Name(),
+			App:        id.GetAppAttemptId().GetApplicationId().Name(),
+			Size:       fromProto(status.GetCapability()),
+			Waiting:    status.GetContainerSubState() == yarnpb.ContainerSubStateProto_CSS_SCHEDULED,
+			Complete:   status.GetState() == yarnpb.ContainerStateProto_C_COMPLETE,
+			ExitStatus: status.GetExitStatus(),
+		}
+		r.containers[containers[i].ID] = status
+	}
+	return containers
+}
+
+func (r *report) containerID(name string) *yarnpb.ContainerIdProto {
+	return r.containers[name].GetContainerId()
+}
+
+func asLedgerSays(status *yarnpb.ContainerStatusProto, c ledger.Container) *yarnpb.ContainerStatusProto {
+	status = proto.CloneOf(status)
+	status.State = yarnpb.ContainerStateProto_C_RUNNING.Enum()
+	if c.Complete {
+		if c.ExitStatus != status.GetExitStatus() {
+			status.Diagnostics = new("Bobbin ended this container, because no Mesos resources were behind it. " + status.GetDiagnostics())
+		}
+		status.State, status.ExitStatus = yarnpb.ContainerStateProto_C_COMPLETE.Enum(), new(c.ExitStatus)
+	}
+	return status
+}
+
+// registeredContainers returns a registration's containers as a heartbeat would
+// list them. Its node status lacks those that have only just completed.
+func registeredContainers(request *yarnpb.RegisterNodeManagerRequestProto) []*yarnpb.ContainerStatusProto {
+	var statuses []*yarnpb.ContainerStatusProto
+	for _, c := range request.GetContainerStatuses() {
+		statuses = append(statuses, &yarnpb.ContainerStatusProto{
+			ContainerId:   c.GetContainerId(),
+			State:         c.ContainerState,
+			Diagnostics:   c.Diagnostics,
+			ExitStatus:    c.ContainerExitStatus,
+			Capability:    c.GetResource(),
+			ExecutionType: c.ExecutionType,
+		})
+	}
+	return slices.Concat(statuses, request.GetNodeStatus().GetContainersStatuses()) // of two, the later counts
+}
+
+func statusOf(request *yarnpb.RegisterNodeManagerRequestProto) *yarnpb.NodeStatusProto {
+	status := &yarnpb.NodeStatusProto{
+		NodeId:           request.GetNodeId(),
+		NodeHealthStatus: &yarnpb.NodeHealthStatusProto{IsNodeHealthy: new(true)},
+	}
+	proto.Merge(status, request.GetNodeStatus())
+	return status
+}
+
+func hide(status *yarnpb.NodeStatusProto) {
+	status.NodeHealthStatus = &yarnpb.NodeHealthStatusProto{
+		IsNodeHealthy: new(false),
+		HealthReport:  new("Bobbin is setting the size of this node"),
+	}
+}
+
+func toProto(size resource.Amount) *yarnpb.ResourceProto {
+	return yarnpb.NewResource(size.MemMB, size.YARN().VCores)
+}
+
+func fromProto(size *yarnpb.ResourceProto) resource.Amount {
+	return resource.Of(float64(size.GetVirtualCores()), size.GetMemory())
+}

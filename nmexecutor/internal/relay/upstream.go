@@ -1,0 +1,161 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/bobbin-project/bobbin/internal/ledger"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+const (
+	callTimeout = 10 * time.Second
+	// unregisterTimeout is short because the node's leases wait for it.
+	unregisterTimeout = 2 * time.Second
+	// measurePause is about the least time that the RM takes to apply a resize.
+	measurePause = 5 * time.Millisecond
+)
+
+// errSentAway is final, unlike any other error from the RM.
+var errSentAway = errors.New("the ResourceManager has shut this node out")
+
+// upstream makes the calls that the ledger asks for, one at a time.
+func (r *Relay) upstream(ctx context.Context) error {
+	tick := time.NewTicker(nmInterval)
+	defer tick.Stop()
+
+	for ctx.Err() == nil {
+		var step ledger.Step
+		var call call
+		r.turn(func(now time.Time, l *ledger.Ledger) {
+			if next, ok := l.Next(now); ok {
+				step, call = next, r.prepare(next)
+			}
+		})
+		if call == nil {
+			select {
+			case <-r.wake:
+			case <-tick.C:
+			case <-ctx.Done():
+			}
+			continue
+		}
+
+		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
+		err := call(callCtx)
+		cancel()
+		if errors.Is(err, errSentAway) {
+			return err
+		}
+		if err != nil {
+			r.turn(func(now time.Time, l *ledger.Ledger) { l.Failed(now) })
+		}
+		r.outages[step.Call].Report(err)
+	}
+	return nil
+}
+
+// call makes a request outside any turn. If it succeeds, it tells the ledger.
+type call func(context.Context) error
+
+// prepare runs in the turn that gave the step, so that both see the same containers.
+func (r *Relay) prepare(step ledger.Step) call {
+	node := r.node
+	switch step.Call {
+	case ledger.Register:
+		request := r.registration.request
+		return func(ctx context.Context) error { return r.register(ctx, request, step) }
+	case ledger.Resize:
+		return func(ctx context.Context) error { return r.resize(ctx, node, step.Size) }
+	case ledger.Measure:
+		return func(ctx context.Context) error { return r.measure(ctx, node) }
+	default:
+		request := r.toRM.next(step, r.toNM.standing.TokenSequenceNo)
+		return func(ctx context.Context) error { return r.beat(ctx, request) }
+	}
+}
+
+func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManagerRequestProto, step ledger.Step) error {
+	request := proto.CloneOf(original)
+	request.Resource, request.NodeStatus = toProto(step.Size), statusOf(original)
+	if step.Hidden {
+		hide(request.NodeStatus)
+	}
+	response, err := r.rm.RegisterNodeManager(ctx, request)
+	if err != nil {
+		return err
+	}
+	if response.GetNodeAction() == yarnpb.NodeActionProto_SHUTDOWN {
+		return fmt.Errorf("%w: %s", errSentAway, response.GetDiagnosticsMessage())
+	}
+	r.turn(func(_ time.Time, l *ledger.Ledger) {
+		response.Resource = toProto(l.Registered())
+		r.toRM.restart(original, response)
+		r.toNM.restart(response)
+		r.registration.answer <- response
+	})
+	return nil
+}
+
+func (r *Relay) resize(ctx context.Context, node *yarnpb.NodeIdProto, size resource.Amount) error {
+	if err := r.rm.UpdateNodeResource(ctx, node, toProto(size)); err != nil {
+		return err
+	}
+	r.turn(func(now time.Time, l *ledger.Ledger) { l.Resized(now) })
+	return nil
+}
+
+func (r *Relay) measure(ctx context.Context, id *yarnpb.NodeIdProto) error {
+	time.Sleep(measurePause)
+	node, err := r.rm.Node(ctx, id.Address())
+	if err != nil {
+		return err
+	}
+	r.turn(func(now time.Time, l *ledger.Ledger) {
+		l.Measured(now, resource.FromYARN(node.Size()), resource.FromYARN(node.Used))
+	})
+	return nil
+}
+
+func (r *Relay) beat(ctx context.Context, request *yarnpb.NodeHeartbeatRequestProto) error {
+	response, err := r.rm.NodeHeartbeat(ctx, request)
+	if err != nil {
+		return err
+	}
+	if response.GetNodeAction() == yarnpb.NodeActionProto_SHUTDOWN {
+		return fmt.Errorf("%w: %s", errSentAway, response.GetDiagnosticsMessage())
+	}
+	answer := ledger.Answer{
+		Resync:   response.GetNodeAction() == yarnpb.NodeActionProto_RESYNC,
+		Interval: time.Duration(response.GetNextHeartBeatInterval()) * time.Millisecond,
+	}
+	if response.Resource != nil {
+		answer.Size = new(fromProto(response.Resource))
+	}
+	for _, app := range response.GetApplicationsToCleanup() {
+		answer.FinishedApps = append(answer.FinishedApps, app.Name())
+	}
+	r.turn(func(_ time.Time, l *ledger.Ledger) {
+		l.Answered(answer)
+		r.toRM.answered(response)
+		r.toNM.absorb(request, response)
+	})
+	return nil
+}
+
+// unregister spares the RM the ten minutes that it would take to miss the node.
+func (r *Relay) unregister(ctx context.Context) {
+	var node *yarnpb.NodeIdProto
+	r.turn(func(time.Time, *ledger.Ledger) { node = r.node })
+	if node == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, unregisterTimeout)
+	defer cancel()
+	r.outages[ledger.Register].Report(r.rm.UnregisterNodeManager(ctx, node))
+}

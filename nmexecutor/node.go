@@ -1,0 +1,203 @@
+package nmexecutor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/internal/ledger"
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
+	"github.com/bobbin-project/bobbin/nmexecutor/internal/relay"
+	"github.com/bobbin-project/bobbin/yarnproto"
+)
+
+// silenceLimit is how long the NM may stay away from the relay, at its start or
+// later. One that went to the RM directly would run containers with no lease.
+const silenceLimit = 3 * time.Minute
+
+// node is the loop around the ledger.
+type node struct {
+	info  *mesospb.TaskInfo
+	agent *mesos.Executor
+	log   logrus.FieldLogger
+	relay *relay.Relay
+
+	mu      sync.Mutex // see turn
+	ledger  *ledger.Ledger
+	running bool // TASK_RUNNING is sent
+	killing bool // TASK_KILLING is sent
+}
+
+func (n *node) id() string { return n.info.GetTaskId().GetValue() }
+
+// run returns once the NM and all its containers are gone and every lease is
+// released. The error is nil if the node was asked to stop.
+func (n *node) run(ctx context.Context, host string, data *task.NodeData, events <-chan *executorpb.Event) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return fmt.Errorf("open the relay's port: %w", err)
+	}
+	defer listener.Close()
+
+	site, err := overlay.Prepare(overlay.Options{
+		Node:       n.id(),
+		Sandbox:    os.Getenv("MESOS_SANDBOX"),
+		Host:       host,
+		Relay:      listener.Addr().String(),
+		Ports:      data.Ports,
+		MemoryMB:   data.MemoryMB,
+		JVMOptions: data.JVMOptions,
+		Env:        data.Env,
+	})
+	if err != nil {
+		return err
+	}
+	for _, warning := range site.Warnings {
+		n.log.Warn(warning)
+	}
+	defer func() {
+		if err := site.Close(); err != nil {
+			n.log.Warnf("could not remove the node's folders; the next node on this host will: %v", err)
+		}
+	}()
+	minimum, err := yarnproto.MinimumAllocation(site.Site)
+	if err != nil {
+		return err
+	}
+	rm, err := yarnproto.NewClient(site.Site)
+	if err != nil {
+		return err
+	}
+	defer rm.Close()
+
+	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
+	n.relay = relay.New(rm, data.Port(), n.turn, n.log)
+	nm, err := startNodeManager(site.Command())
+	if err != nil {
+		return err
+	}
+	n.log.Infof("started the NodeManager of %s with %v", n.id(), data.Size)
+
+	// The relay outlasts ctx: an NM that stops still reports its containers.
+	relayCtx, stopRelay := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stop := context.WithCancelCause(ctx)
+	var relayErr error
+	var relaying sync.WaitGroup
+	relaying.Go(func() {
+		relayErr = n.relay.Run(relayCtx, listener)
+		stop(relayErr)
+	})
+
+	err = n.watch(ctx, nm, events)
+
+	// In this order: the processes go, then the node's place at the RM, then the leases.
+	n.turn(func(now time.Time, l *ledger.Ledger) { l.Drain(now, 0) })
+	nm.stop(n.wasRunning())
+	stopRelay()
+	relaying.Wait()
+	n.turn(func(now time.Time, l *ledger.Ledger) { l.Close(now) })
+	return errors.Join(err, relayErr)
+}
+
+// watch handles the agent's events until it is time to stop.
+func (n *node) watch(ctx context.Context, nm *nodeManager, events <-chan *executorpb.Event) error {
+	tick := time.NewTicker(200 * time.Millisecond)
+	defer tick.Stop()
+	for {
+		var event *executorpb.Event
+		select {
+		case event = <-events:
+		case <-tick.C:
+		case <-nm.Done():
+			return nm.failure("the NodeManager " + nm.end())
+		case <-ctx.Done():
+			n.log.Infof("stopping: %v", context.Cause(ctx))
+			return nil
+		}
+
+		var drained, silent bool
+		n.turn(func(now time.Time, l *ledger.Ledger) {
+			switch event.GetType() {
+			case executorpb.Event_LAUNCH:
+				n.launch(now, event.GetLaunch().GetTask())
+			case executorpb.Event_KILL:
+				n.kill(now, event.GetKill())
+			}
+			drained, silent = n.killing && l.Drained(now), l.Silence(now) > silenceLimit
+		})
+		switch {
+		case drained:
+			n.log.Info("stopping: the node is drained")
+			return nil
+		case silent:
+			return nm.failure(fmt.Sprintf("the NodeManager has not called its relay for %v: see that it starts, and that no script of the site gives it another configuration", silenceLimit))
+		}
+	}
+}
+
+func (n *node) launch(now time.Time, info *mesospb.TaskInfo) {
+	id := info.GetTaskId().GetValue()
+	lease, named := task.ParseLease(id)
+	data, err := task.DecodeData(info.GetData())
+	if err == nil && (!named || data.Lease == nil) {
+		err = fmt.Errorf("this executor runs %s, and takes no task but its leases", n.id())
+	}
+	if err != nil {
+		n.agent.Update(status(id, mesospb.TaskState_TASK_FAILED, err.Error()))
+		return
+	}
+	n.ledger.Grant(now, id, lease.Size, data.Lease.IdleTimeout)
+}
+
+func (n *node) kill(now time.Time, kill *executorpb.Event_Kill) {
+	if id := kill.GetTaskId().GetValue(); id != n.id() {
+		n.ledger.Revoke(now, id)
+		return
+	}
+	policy := kill.GetKillPolicy()
+	if policy.GetGracePeriod() == nil {
+		policy = n.info.GetKillPolicy()
+	}
+	grace := time.Duration(policy.GetGracePeriod().GetNanoseconds())
+	n.ledger.Drain(now, grace)
+	if !n.killing {
+		n.killing = true
+		n.agent.Update(status(n.id(), mesospb.TaskState_TASK_KILLING, "draining"))
+		n.log.Infof("draining, for at most %v", grace.Round(time.Second))
+	}
+}
+
+// turn runs f with sole use of the ledger, and then tells the agent what came of it.
+func (n *node) turn(f func(time.Time, *ledger.Ledger)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	f(time.Now(), n.ledger)
+
+	for _, release := range n.ledger.Released() {
+		end := leaseEnd(release)
+		n.agent.Update(end)
+		n.log.Infof("released %s: %s", release.Lease, end.GetMessage())
+	}
+	if n.ledger.Known() && !n.running && !n.killing {
+		n.running = true
+		address := n.relay.Address()
+		n.agent.Update(status(n.id(), mesospb.TaskState_TASK_RUNNING, "registered as "+address, label(task.AddressLabel, address)))
+		n.log.Infof("registered as %s", address)
+	}
+}
+
+func (n *node) wasRunning() (running bool) {
+	n.turn(func(_ time.Time, l *ledger.Ledger) { running = l.Known() })
+	return running
+}

@@ -1,0 +1,98 @@
+// Package nmexecutor is Bobbin's Mesos executor. It runs one NodeManager as its
+// child, keeps that NodeManager's size equal to what Mesos has granted, and gives
+// each lease back to the agent when its container ends. It needs no scheduler for
+// any of that.
+package nmexecutor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// flushTimeout is how long the last statuses may wait for an agent that is restarting.
+const flushTimeout = time.Minute
+
+// Run is the whole life of an executor that a Mesos agent has started. It makes
+// the process a subreaper, so the process must start no other children. When ctx
+// ends, Run stops the node and returns.
+func Run(ctx context.Context, log logrus.FieldLogger) error {
+	agent, err := mesos.NewExecutor(os.Getenv, log)
+	if err != nil {
+		return err
+	}
+
+	// The link to the agent outlasts ctx, to carry the last statuses.
+	link, unlink := context.WithCancel(context.WithoutCancel(ctx))
+	defer unlink()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+
+	events := make(chan *executorpb.Event)
+	go func() {
+		defer unlink()
+		stop(agent.Run(link, func(event *executorpb.Event) {
+			if event.GetType() == executorpb.Event_SHUTDOWN {
+				stop(errors.New("the Mesos agent has shut the executor down"))
+			}
+			select {
+			case events <- event:
+			case <-ctx.Done():
+			}
+		}))
+	}()
+
+	failure := serve(ctx, agent, events, log)
+	stop(nil)
+
+	link, cancel := context.WithTimeout(link, flushTimeout)
+	defer cancel()
+	return errors.Join(failure, agent.Flush(link))
+}
+
+// serve waits for the first task, and runs it if it is a node.
+func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb.Event, log logrus.FieldLogger) error {
+	var host string
+	for {
+		var event *executorpb.Event
+		select {
+		case event = <-events:
+		case <-ctx.Done():
+			return nil
+		}
+		if subscribed := event.GetSubscribed(); subscribed != nil {
+			host = subscribed.GetAgentInfo().GetHostname()
+		}
+		info := event.GetLaunch().GetTask()
+		if info == nil {
+			continue
+		}
+
+		id := info.GetTaskId().GetValue()
+		data, err := task.DecodeData(info.GetData())
+		switch {
+		case err != nil:
+		case data.Node == nil:
+			// Mesos starts a new executor for a task whose own has just died.
+			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, "unused: the node ended before this lease reached it", label(task.UnusedLabel, "true")))
+			return nil
+		default:
+			n := &node{info: info, agent: agent, log: log}
+			err = n.run(ctx, host, data.Node, events)
+		}
+		if err != nil {
+			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, err.Error()))
+			return err
+		}
+		agent.Update(status(id, mesospb.TaskState_TASK_KILLED, "the node has stopped"))
+		return nil
+	}
+}
