@@ -1,0 +1,84 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/placement"
+)
+
+// killInterval is how often a KILL is repeated. Mesos may drop any one of them.
+const killInterval = 10 * time.Second
+
+// Flex is a request to add or remove nodes.
+type Flex struct {
+	Profile     string
+	Count       int
+	Constraints placement.Constraints
+}
+
+// FlexUp adds pending nodes.
+func (c *Core) FlexUp(flex Flex) error {
+	if _, ok := c.config.Profiles[flex.Profile]; !ok {
+		return c.unknownProfile(flex.Profile)
+	}
+	for range flex.Count {
+		c.create(Node{Profile: flex.Profile, Constraints: flex.Constraints})
+	}
+	c.infof("adding %d of profile %s", flex.Count, flex.Profile)
+	return nil
+}
+
+// FlexDown removes the nodes with the least to lose, and returns how many it found.
+// A profile that has left the config still names the nodes that it started.
+func (c *Core) FlexDown(now time.Time, flex Flex) (removed int, err error) {
+	_, known := c.config.Profiles[flex.Profile]
+	var candidates []*node
+	for _, n := range slices.Backward(c.nodes) {
+		if n.Profile != flex.Profile {
+			continue
+		}
+		known = true
+		matches := len(flex.Constraints) == 0 || flex.Constraints.Equal(n.Constraints) ||
+			n.Launch != nil && flex.Constraints.Allow(n.Launch.Host)
+		if matches && n.State != Stopping {
+			candidates = append(candidates, n)
+		}
+	}
+	if !known {
+		return 0, c.unknownProfile(flex.Profile)
+	}
+
+	order := []State{Pending, Staging, Running}
+	slices.SortStableFunc(candidates, func(a, b *node) int {
+		return cmp.Or(slices.Index(order, a.State)-slices.Index(order, b.State), len(a.leases)-len(b.leases))
+	})
+	candidates = candidates[:min(flex.Count, len(candidates))]
+	for _, n := range candidates {
+		c.infof("removing %s", n.ID)
+		if n.State == Pending {
+			c.forget(n)
+			continue
+		}
+		n.State, n.Deadline = Stopping, now.Add(c.config.DrainTimeout)
+		c.save(n)
+	}
+	return len(candidates), nil
+}
+
+func (c *Core) repeatKills(now time.Time) {
+	for _, n := range c.nodes {
+		if n.State == Stopping && !now.Before(n.killAt) {
+			n.killAt = now.Add(killInterval)
+			c.plan.Kills = append(c.plan.Kills, Kill{n.ID, max(0, n.Deadline.Sub(now))})
+		}
+	}
+}
+
+func (c *Core) unknownProfile(name string) error {
+	return fmt.Errorf("profile %q does not exist; the config has: %s", name, strings.Join(slices.Sorted(maps.Keys(c.config.Profiles)), ", "))
+}

@@ -1,0 +1,64 @@
+package core
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// Plan is what to do, in the order of its fields. Save and Forget must be durable
+// before any of the rest is done, and plans must not overtake each other.
+type Plan struct {
+	Save   []Node
+	Forget []string
+
+	Reconcile bool      // ask the master about every task that it knows
+	Verify    []TaskRef // and about these, which it may not know
+	Kills     []Kill
+	Accepts   []Accept // at most one for each agent; they may be sent in parallel
+	Declines  []string // offer IDs
+	Revive    bool
+	Suppress  bool
+
+	Unregister []string         // addresses of dead nodes, for the RM
+	Room       *resource.Amount // what Mesos could still grant, if known: the anchor's sum
+	Notes      []Note
+}
+
+// TaskRef names a task to the master.
+type TaskRef struct{ ID, Agent string }
+
+// Kill asks a node to drain.
+type Kill struct {
+	ID    string
+	Grace time.Duration
+}
+
+// Accept launches tasks on the merged offers of one agent.
+type Accept struct {
+	Agent  string
+	Offers []string
+	Tasks  []Task
+}
+
+// Task is a node's own task, or a lease on it.
+type Task struct {
+	ID        string
+	Resources resource.Pool
+	Node      Node
+}
+
+// Note is a line for the log.
+type Note struct {
+	Warning bool
+	Text    string
+}
+
+func (c *Core) infof(format string, args ...any) {
+	c.plan.Notes = append(c.plan.Notes, Note{Text: fmt.Sprintf(format, args...)})
+}
+
+func (c *Core) warnf(format string, args ...any) {
+	c.plan.Notes = append(c.plan.Notes, Note{Warning: true, Text: fmt.Sprintf(format, args...)})
+}

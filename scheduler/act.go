@@ -1,0 +1,79 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
+	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
+	"github.com/bobbin-project/bobbin/scheduler/internal/store"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+const (
+	parallelCalls     = 32
+	unregisterTimeout = 5 * time.Second
+)
+
+// record stores a round, and only then lets the world hear of it.
+func (s *scheduler) record(r *round) error {
+	if change := (store.Change{FrameworkID: r.frameworkID, Save: r.plan.Save, Forget: r.plan.Forget}); !change.Empty() {
+		if err := s.store.Apply(change); err != nil {
+			return err
+		}
+	}
+	for _, durable := range r.durable {
+		close(durable)
+	}
+	for _, note := range r.plan.Notes {
+		if note.Warning {
+			s.log.Warn(note.Text)
+		} else {
+			s.log.Info(note.Text)
+		}
+	}
+	if s.anchor != nil && r.plan.Room != nil {
+		s.anchor.SetRoom(r.plan.Room.YARN())
+	}
+	for _, address := range r.plan.Unregister {
+		s.toRM.put(address)
+	}
+	s.toMesos.put(r)
+	return nil
+}
+
+// send makes a round's calls to the master. None is repeated: a call that may be lost
+// ends the subscription, and the next one begins with reconciliation.
+func (s *scheduler) send(ctx context.Context, r *round) {
+	first, then, err := framework.Calls(s.config, r.plan)
+	if err != nil {
+		s.log.Error(err)
+	}
+	for _, calls := range [][]*schedulerpb.Call{append(first, r.acks...), then} {
+		var group errgroup.Group
+		group.SetLimit(parallelCalls)
+		for _, call := range calls {
+			group.Go(func() error { return s.master.Load().Call(ctx, call) })
+		}
+		if err := group.Wait(); err != nil && !errors.Is(err, mesos.ErrNotSubscribed) && ctx.Err() == nil {
+			s.log.Warn(err)
+		}
+	}
+}
+
+// unregister tries once. An RM that is away has forgotten the node when it returns.
+func (s *scheduler) unregister(ctx context.Context, address string) {
+	ctx, cancel := context.WithTimeout(ctx, unregisterTimeout)
+	defer cancel()
+	node, err := yarnpb.ParseNodeID(address)
+	if err == nil {
+		err = s.rm.UnregisterNodeManager(ctx, node)
+	}
+	if err != nil {
+		s.log.Warnf("the ResourceManager may list the dead node %s for ten minutes: %v", address, err)
+	}
+}

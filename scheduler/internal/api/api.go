@@ -1,0 +1,46 @@
+// Package api is the scheduler's HTTP interface.
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/gorilla/mux"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+)
+
+// Scheduler is what the API drives.
+type Scheduler interface {
+	// Do runs f on the core, and returns once all that f changed is durable.
+	Do(ctx context.Context, f func(*core.Core)) error
+	// Ready returns why the scheduler cannot serve jobs yet, or nil.
+	Ready() error
+}
+
+// New returns the API. If token is not empty, every route needs it but the probes and
+// the binary, for which Mesos's fetcher sends no credentials.
+func New(scheduler Scheduler, binary *Binary, token string) http.Handler {
+	router := mux.NewRouter()
+	read := []string{http.MethodGet, http.MethodHead}
+	router.Handle("/healthz", probe(func() error { return nil })).Methods(read...)
+	router.Handle("/readyz", probe(scheduler.Ready)).Methods(read...)
+	router.Handle(binary.Path(), binary).Methods(read...)
+
+	m := myriad{scheduler}
+	router.Handle("/api/state", guard(token, m.state)).Methods(read...)
+	router.Handle("/api/cluster/flexup", guard(token, m.flexUp)).Methods(http.MethodPut)
+	router.Handle("/api/cluster/flexdown", guard(token, m.flexDown)).Methods(http.MethodPut)
+	return router
+}
+
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}

@@ -1,0 +1,132 @@
+// Package scheduler is Bobbin's Mesos scheduler. It launches NodeManagers, and
+// leases capacity to them as YARN's applications ask for it.
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/scheduler/internal/anchor"
+	"github.com/bobbin-project/bobbin/scheduler/internal/api"
+	"github.com/bobbin-project/bobbin/scheduler/internal/estimator"
+	"github.com/bobbin-project/bobbin/scheduler/internal/store"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// scheduler is the adapters around the core. Queues join them, so that none of them
+// can hold up the loop.
+type scheduler struct {
+	config *conf.Config
+	log    logrus.FieldLogger
+	store  *store.File
+	rm     *yarnproto.Client
+	rmAway *outage.Log
+	anchor *anchor.Anchor // nil if off
+
+	master     atomic.Pointer[mesos.Scheduler]
+	subscribed atomic.Bool
+
+	events           *queue[event]
+	toStore, toMesos *queue[*round]
+	toRM             *queue[string]
+}
+
+// Run schedules until ctx ends. It leaves the nodes running: the next Run on the same
+// store takes them over.
+//
+// The agents fetch the running program and start it with the one argument "executor",
+// on which it must call nmexecutor.Run.
+func Run(ctx context.Context, config *conf.Config, log logrus.FieldLogger) error {
+	s := &scheduler{
+		config: config, log: log, rmAway: outage.New(log, "the ResourceManager"),
+		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
+	}
+	if err := s.findYARN(); err != nil {
+		return fmt.Errorf("hadoopConfDir: %w", err)
+	}
+	defer s.rm.Close()
+
+	file, state, err := store.Open(config.StateDir())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	s.store = file
+
+	binary, err := api.OpenBinary("/proc/self/exe")
+	if err != nil {
+		return fmt.Errorf("read this program, to serve it to the agents: %w", err)
+	}
+	defer binary.Close()
+
+	endpoint, err := s.listen(ctx)
+	if errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer endpoint.Close()
+
+	c, err := newCore(config, endpoint.url+binary.Path(), state)
+	if err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	run := func(f func()) { group.Go(func() error { f(); return nil }) }
+	run(func() { s.loop(ctx, c) })
+	run(func() { estimator.YARN(ctx, s.rm, s.estimate, s.rmAway.Fork()) })
+	if s.anchor != nil {
+		run(func() { s.anchor.Run(ctx) })
+	}
+	group.Go(func() error { return s.subscribe(ctx, state.FrameworkID) })
+	group.Go(func() error { return endpoint.serve(ctx, api.New(s, binary, endpoint.token)) })
+	group.Go(func() error { return s.toStore.serve(ctx, s.record) })
+	group.Go(func() error { return s.toMesos.serve(ctx, func(r *round) error { s.send(ctx, r); return nil }) })
+	group.Go(func() error {
+		return s.toRM.serve(ctx, func(node string) error { s.unregister(ctx, node); return nil })
+	})
+	return group.Wait()
+}
+
+func (s *scheduler) findYARN() error {
+	hadoop, err := site.Load(s.config.HadoopConfDir)
+	if err != nil {
+		return err
+	}
+	minimum, errMinimum := yarnproto.MinimumAllocation(hadoop)
+	largest, errLargest := yarnproto.ConfiguredMaximumAllocation(hadoop)
+	if err := errors.Join(errMinimum, errLargest); err != nil {
+		return err
+	}
+	if s.rm, err = yarnproto.NewClient(hadoop); err == nil && s.config.Anchor {
+		s.anchor = anchor.New(s.rm, anchor.Options{Name: s.config.FrameworkName, Minimum: minimum, Largest: largest, Site: hadoop, Log: s.log})
+	}
+	return err
+}
+
+func (s *scheduler) estimate(estimate core.Estimate) {
+	s.events.put(func(r *round) { r.core.Estimate(estimate) })
+}
+
+// Ready returns why the scheduler cannot serve jobs yet, or nil. The store needs no
+// check: the scheduler does not run without it.
+func (s *scheduler) Ready() error {
+	if !s.subscribed.Load() {
+		return mesos.ErrNotSubscribed
+	}
+	if s.anchor != nil {
+		return s.anchor.Ready()
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
+	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
+)
+
+// subscribe feeds the master's events to the loop until ctx ends. If the master has
+// removed the framework, it starts a new one, on which the nodes are launched again.
+func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
+	for {
+		info, err := framework.Info(s.config, frameworkID)
+		if err != nil {
+			return err
+		}
+		master := mesos.NewScheduler(s.config.MesosMaster, info, s.log)
+		s.master.Store(master)
+		err = master.Run(ctx, func(event *schedulerpb.Event) {
+			s.events.put(func(r *round) { s.handle(r, event) })
+		}, func() {
+			s.events.put(s.disconnect)
+		})
+		if !errors.Is(err, mesos.ErrFrameworkRemoved) {
+			return err
+		}
+
+		s.log.Warnf("starting a new framework, because %v", err)
+		frameworkID = ""
+		s.events.put(func(r *round) {
+			s.disconnect(r)
+			r.frameworkID = new("")
+			r.core.Removed(r.now)
+		})
+	}
+}
+
+func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
+	switch event.GetType() {
+	case schedulerpb.Event_SUBSCRIBED:
+		r.frameworkID = event.GetSubscribed().GetFrameworkId().Value
+		r.core.Subscribed(r.now)
+		s.subscribed.Store(true)
+	case schedulerpb.Event_OFFERS:
+		for _, offer := range event.GetOffers().GetOffers() {
+			r.core.Offer(r.now, framework.Offer(offer))
+		}
+	case schedulerpb.Event_RESCIND:
+		r.core.Rescind(event.GetRescind().GetOfferId().GetValue())
+	case schedulerpb.Event_UPDATE:
+		status := event.GetUpdate().GetStatus()
+		r.core.Update(r.now, framework.Update(status))
+		if ack := framework.Acknowledgement(status); ack != nil {
+			r.acks = append(r.acks, ack)
+		}
+	}
+}
+
+func (s *scheduler) disconnect(r *round) {
+	r.core.Disconnected()
+	s.subscribed.Store(false)
+}
