@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/conf"
+)
+
+func configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Work with a configuration file",
+		Args:  cobra.NoArgs, // with RunE, this makes a misspelt subcommand an error
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "check FILE",
+		Short: "Print the effective configuration, or each fault with its line",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			config, err := loadConfig(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			effective, err := config.YAML()
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(effective)
+			}
+			return err
+		},
+	})
+	return cmd
+}
+
+func loadConfig(cmd *cobra.Command, path string) (*conf.Config, error) {
+	config, warnings, err := conf.Load(path)
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+	}
+	return config, err
+}

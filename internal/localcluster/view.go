@@ -1,0 +1,94 @@
+package localcluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// Task is a task as the master has it.
+type Task struct {
+	ID, Agent string
+	Node      string // the ID of the node that it is or is a lease on, if either
+	Lease     bool
+	Size      resource.Amount
+	// Ended means that its resources are free, whether or not the scheduler knows.
+	Ended bool
+	Proto *mesospb.Task
+}
+
+// Status returns the last status that the master has seen, or nil.
+func (t Task) Status() *mesospb.TaskStatus {
+	if statuses := t.Proto.GetStatuses(); len(statuses) > 0 {
+		return statuses[len(statuses)-1]
+	}
+	return nil
+}
+
+// Tasks returns all tasks that the master remembers.
+func (c *Cluster) Tasks(ctx context.Context) ([]Task, error) {
+	response, err := mesos.Operate(ctx, c.Master, &masterpb.Call{Type: masterpb.Call_GET_TASKS.Enum()})
+	var tasks []Task
+	for _, p := range append(response.GetGetTasks().GetCompletedTasks(), response.GetGetTasks().GetTasks()...) {
+		t := Task{ID: p.GetTaskId().GetValue(), Agent: p.GetAgentId().GetValue(), Size: AmountOf(p.GetResources()), Ended: p.GetState().Terminal(), Proto: p}
+		if lease, ok := task.ParseLease(t.ID); ok {
+			t.Node, t.Lease = lease.Node, true
+		} else if task.IsNode(t.ID) {
+			t.Node = t.ID
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, err
+}
+
+// Agents returns the agents, as the master has them.
+func (c *Cluster) Agents(ctx context.Context) ([]*masterpb.Response_GetAgents_Agent, error) {
+	response, err := mesos.Operate(ctx, c.Master, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()})
+	return response.GetGetAgents().GetAgents(), err
+}
+
+// AmountOf sums the cpus and memory among resources.
+func AmountOf(resources []*mesospb.Resource) resource.Amount {
+	sums := map[string]float64{}
+	for _, r := range resources {
+		sums[r.GetName()] += r.GetScalar().GetValue()
+	}
+	return resource.Of(sums["cpus"], int64(sums["mem"]))
+}
+
+// State is the answer of /api/state.
+type State struct{ PendingTasks, StagingTasks, ActiveTasks, KillableTasks []string }
+
+// State asks the scheduler for its nodes.
+func (c *Cluster) State(ctx context.Context) (state State, err error) {
+	body, err := c.get(ctx, "/api/state")
+	if err == nil {
+		err = json.Unmarshal(body, &state)
+	}
+	return state, err
+}
+
+func (c *Cluster) get(ctx context.Context, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.API+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answers %s: %s", path, response.Status, body)
+	}
+	return body, err
+}
