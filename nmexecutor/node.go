@@ -71,7 +71,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 			n.log.Warnf("could not remove the node's folders; the next node on this host will: %v", err)
 		}
 	}()
-	minimum, err := yarnproto.MinimumAllocation(site.Site)
+	minimum, err := yarnproto.MinimumNode(site.Site)
 	if err != nil {
 		return err
 	}

@@ -104,13 +104,12 @@ func (s *scheduler) findYARN() error {
 	if err != nil {
 		return err
 	}
-	minimum, errMinimum := yarnproto.MinimumAllocation(hadoop)
-	largest, errLargest := yarnproto.ConfiguredMaximumAllocation(hadoop)
-	if err := errors.Join(errMinimum, errLargest); err != nil {
+	largest, err := yarnproto.MaximumContainer(hadoop)
+	if err != nil {
 		return err
 	}
 	if s.rm, err = yarnproto.NewClient(hadoop); err == nil && s.config.Anchor {
-		s.anchor = anchor.New(s.rm, anchor.Options{Name: s.config.FrameworkName, Minimum: minimum, Largest: largest, Site: hadoop, Log: s.log})
+		s.anchor = anchor.New(s.rm, anchor.Options{Name: s.config.FrameworkName, Largest: largest, Site: hadoop, Log: s.log, Away: s.rmAway.Fork()})
 	}
 	return err
 }

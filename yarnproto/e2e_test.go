@@ -91,7 +91,7 @@ func TestRealHadoop(t *testing.T) {
 	require.NoError(t, err)
 
 	t.Run("an empty cluster", func(t *testing.T) {
-		configured, err := ConfiguredMaximumAllocation(conf)
+		configured, err := MaximumContainer(conf)
 		require.NoError(t, err)
 		maximum, err := c.MaximumAllocation(ctx)
 		require.NoError(t, err)

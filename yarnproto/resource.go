@@ -56,19 +56,18 @@ func (c *Client) MaximumAllocation(ctx context.Context) (Resource, error) {
 	return Resource{maximum.GetMemory(), maximum.GetVirtualCores()}, nil
 }
 
-// MinimumAllocation returns the smallest container that the site allows.
-func MinimumAllocation(conf *site.Config) (Resource, error) {
-	return allocation(conf, "minimum-allocation", Resource{1024, 1})
+// MinimumNode returns the smallest node that the ResourceManager registers. For
+// this it does not look at resource-types.xml.
+func MinimumNode(conf *site.Config) (Resource, error) {
+	memory, memoryErr := amount(conf, 1024, "yarn.scheduler.minimum-allocation-mb")
+	vcores, vcoresErr := amount(conf, 1, "yarn.scheduler.minimum-allocation-vcores")
+	return Resource{memory, int32(vcores)}, errors.Join(memoryErr, vcoresErr)
 }
 
-// ConfiguredMaximumAllocation returns the largest container that the site allows.
-func ConfiguredMaximumAllocation(conf *site.Config) (Resource, error) {
-	return allocation(conf, "maximum-allocation", Resource{8192, 4})
-}
-
-func allocation(conf *site.Config, bound string, fallback Resource) (Resource, error) {
-	memory, memoryErr := amount(conf, fallback.MemoryMB, "yarn.resource-types.memory-mb."+bound, "yarn.scheduler."+bound+"-mb")
-	vcores, vcoresErr := amount(conf, int64(fallback.VCores), "yarn.resource-types.vcores."+bound, "yarn.scheduler."+bound+"-vcores")
+// MaximumContainer returns the largest container that the site allows.
+func MaximumContainer(conf *site.Config) (Resource, error) {
+	memory, memoryErr := amount(conf, 8192, "yarn.resource-types.memory-mb.maximum-allocation", "yarn.scheduler.maximum-allocation-mb")
+	vcores, vcoresErr := amount(conf, 4, "yarn.resource-types.vcores.maximum-allocation", "yarn.scheduler.maximum-allocation-vcores")
 	return Resource{memory, int32(vcores)}, errors.Join(memoryErr, vcoresErr)
 }
 

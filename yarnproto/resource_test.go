@@ -11,14 +11,14 @@ import (
 
 func TestConfiguredAllocations(t *testing.T) {
 	bounds := func(conf settings) [2]Resource {
-		minimum, err := MinimumAllocation(site.New(conf))
+		minimum, err := MinimumNode(site.New(conf))
 		require.NoError(t, err)
-		maximum, err := ConfiguredMaximumAllocation(site.New(conf))
+		maximum, err := MaximumContainer(site.New(conf))
 		require.NoError(t, err)
 		return [2]Resource{minimum, maximum}
 	}
 	assert.Equal(t, [2]Resource{{1024, 1}, {8192, 4}}, bounds(nil))
-	assert.Equal(t, [2]Resource{{256, 0}, {2048, 16}}, bounds(settings{
+	assert.Equal(t, [2]Resource{{128, 0}, {2048, 16}}, bounds(settings{
 		"yarn.scheduler.minimum-allocation-mb":             "128",
 		"yarn.resource-types.memory-mb.minimum-allocation": "256",
 		"yarn.scheduler.minimum-allocation-vcores":         "0",
@@ -28,7 +28,7 @@ func TestConfiguredAllocations(t *testing.T) {
 
 	const key = "yarn.scheduler.minimum-allocation-vcores"
 	for _, bad := range []string{"two", "-2", "4294967297"} {
-		_, err := MinimumAllocation(site.New(settings{key: bad}))
+		_, err := MinimumNode(site.New(settings{key: bad}))
 		assert.ErrorContains(t, err, key)
 	}
 }

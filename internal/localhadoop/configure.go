@@ -18,6 +18,7 @@ const jvmOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -D
 
 const log4j = `hadoop.root.logger=INFO,console
 log4j.rootLogger=${hadoop.root.logger}
+log4j.logger.http.requests=WARN
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.target=System.err
 log4j.appender.console.layout=org.apache.log4j.PatternLayout

@@ -33,8 +33,6 @@ const (
 	idlePace = time.Second
 	// maxBackoff bounds the wait after a refusal, each of which the RM logs.
 	maxBackoff = 10 * time.Second
-	// startupRefusals is more than an RM gives while it starts: they take about 20 s.
-	startupRefusals = 30
 )
 
 var errBuilding = errors.New("the anchor's nodes are being registered with the ResourceManager")
@@ -43,16 +41,19 @@ var errBuilding = errors.New("the anchor's nodes are being registered with the R
 type Options struct {
 	// Name is the framework's. Anchors of one name are the same two nodes.
 	Name string
-	// Minimum and Largest are the smallest and the largest container that the site allows.
-	Minimum, Largest yarnproto.Resource
+	// Largest is the largest container that the site allows.
+	Largest yarnproto.Resource
 	// Site says how long the RM trusts a silent node. Nil means Hadoop's defaults.
 	Site *site.Config
 	Log  logrus.FieldLogger
+	// Away takes the result of each round of calls to the RM.
+	Away *outage.Log
 }
 
 // An Anchor is safe for concurrent use.
 type Anchor struct {
 	log            logrus.FieldLogger
+	away           *outage.Log
 	largest        yarnproto.Resource
 	large, balance *node // Run's alone
 	changed        chan struct{}
@@ -66,6 +67,7 @@ type Anchor struct {
 func New(rm *yarnproto.Client, opts Options) *Anchor {
 	return &Anchor{
 		log:      opts.Log,
+		away:     opts.Away,
 		largest:  opts.Largest,
 		large:    newNode(rm, opts, 1),
 		balance:  newNode(rm, opts, 2),
@@ -108,7 +110,6 @@ func (a *Anchor) Ready() error {
 // Run builds or adopts the nodes and keeps them standing until ctx ends. It leaves
 // them in place, so that jobs do not notice a restart of the scheduler.
 func (a *Anchor) Run(ctx context.Context) {
-	rm := outage.New(a.log, "the ResourceManager")
 	refusals := 0
 	for ctx.Err() == nil {
 		err := a.both(ctx, (*node).look)
@@ -119,16 +120,13 @@ func (a *Anchor) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		rm.Report(err)
+		a.away.Report(err)
 		a.setReady(err)
 
 		if reached && err != nil {
 			refusals++
 		} else {
 			refusals = 0
-		}
-		if refusals == startupRefusals { // the outage's one line may name an earlier cause
-			a.log.Errorf("the ResourceManager answers, but the anchor cannot stand: %v", err)
 		}
 		sleep(ctx, min(pace+time.Duration(refusals)*pace/10, maxBackoff))
 		if err == nil {

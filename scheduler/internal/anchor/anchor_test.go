@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/outage"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
@@ -77,7 +78,7 @@ func TestOutageIsLoggedOnce(t *testing.T) {
 	defer rm.Close()
 
 	log, lines := logtest.NewNullLogger()
-	a := New(rm, Options{Name: "bobbin", Log: log})
+	a := New(rm, Options{Name: "bobbin", Log: log, Away: outage.New(log, "the RM")})
 	assert.Error(t, a.Ready())
 	stop := run(t, a)
 	eventually(t, func(t *assert.CollectT) { assert.Greater(t, looks.Load(), int32(6)) })

@@ -21,6 +21,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/child"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/outage"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
@@ -48,6 +49,7 @@ func newRig(t *testing.T) *rig {
 	require.NoError(t, err)
 	r := &rig{rmLog: filepath.Join(dir, "logs", "resourcemanager.log"), opts: Options{Name: "bobbin"}}
 	r.opts.Log, r.lines = logtest.NewNullLogger()
+	r.opts.Away = outage.New(r.opts.Log, "the ResourceManager")
 	r.cluster, err = home.NewCluster(dir, localhadoop.Options{Recovery: true, Properties: map[string]string{
 		// While it waits, a new RM allocates nothing and reports the configured maximum, anchor or not.
 		"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "0",
@@ -58,9 +60,7 @@ func newRig(t *testing.T) *rig {
 
 	r.opts.Site, err = site.Load(r.cluster.ConfDir)
 	require.NoError(t, err)
-	r.opts.Minimum, err = yarnproto.MinimumAllocation(r.opts.Site)
-	require.NoError(t, err)
-	r.opts.Largest, err = yarnproto.ConfiguredMaximumAllocation(r.opts.Site)
+	r.opts.Largest, err = yarnproto.MaximumContainer(r.opts.Site)
 	require.NoError(t, err)
 	r.rm, err = yarnproto.NewClient(r.opts.Site)
 	require.NoError(t, err)

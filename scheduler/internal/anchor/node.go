@@ -115,9 +115,7 @@ func (n *node) stand(ctx context.Context) error {
 func (n *node) register(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	// Any size from the minimum up will do. The RM checks it against yarn-site.xml
-	// alone, whose minimum may be above the one in resource-types.xml.
-	size := yarnpb.NewResource(max(n.opts.Minimum.MemoryMB, n.opts.Largest.MemoryMB), max(n.opts.Minimum.VCores, n.opts.Largest.VCores))
+	size := yarnpb.NewResource(n.opts.Largest.MemoryMB, n.opts.Largest.VCores) // any size from the minimum up will do
 	response, err := n.rm.RegisterNodeManager(ctx, &yarnpb.RegisterNodeManagerRequestProto{
 		NodeId:     n.id,
 		Resource:   size,
