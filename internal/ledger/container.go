@@ -61,7 +61,7 @@ func (l *Ledger) bind() {
 		}
 		for need := c.Size; best != nil; {
 			c.leases = append(c.leases, best)
-			best.users++
+			best.load = best.load.Add(c.Size)
 			if best.phase == withdrawing {
 				best.enter(open)
 			}
@@ -78,6 +78,7 @@ type fit int
 
 const (
 	exact fit = iota
+	shared
 	roomy
 	partial
 	leaving
@@ -97,7 +98,9 @@ func (l *Ledger) bestLease(need resource.Amount) (best *lease, bestFit fit) {
 
 func (le *lease) fit(need resource.Amount) fit {
 	switch {
-	case le.users > 0:
+	case !le.load.IsZero() && le.phase == open && le.size.Covers(le.load.Add(need)):
+		return shared
+	case !le.load.IsZero():
 		return taken
 	case le.phase == closing:
 		return leaving
@@ -126,7 +129,7 @@ func (l *Ledger) finish(now time.Time, c *container, exitStatus int32) {
 	c.Waiting, c.Complete, c.ExitStatus = false, true, exitStatus
 
 	for i, le := range c.leases {
-		le.users--
+		le.load = le.load.Sub(c.Size)
 		le.spent = true
 		if i == 0 {
 			le.ran = append(le.ran, c.Container)

@@ -29,9 +29,9 @@ type lease struct {
 	told  bool // a reply to the NM has carried the limit that goes with the phase
 	heard bool // and the NM has sent a heartbeat since
 
-	users int         // live containers that are bound to it
-	spent bool        // one has ended
-	ran   []Container // those that it will name
+	load  resource.Amount // of the live containers that are bound to it
+	spent bool            // one has ended
+	ran   []Container     // those that it will name
 }
 
 func (le *lease) enter(p phase) {

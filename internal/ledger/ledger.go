@@ -123,7 +123,7 @@ func (l *Ledger) evict() {
 func (l *Ledger) retire(now time.Time) {
 	spare := l.backing().Sub(l.wanted())
 	for _, le := range l.leases {
-		if le.phase != open || le.users > 0 || !spare.Covers(le.size) {
+		if le.phase != open || !le.load.IsZero() || !spare.Covers(le.size) {
 			continue
 		}
 		switch {

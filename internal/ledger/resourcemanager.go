@@ -136,7 +136,7 @@ func (l *Ledger) target() resource.Amount {
 }
 
 func (l *Ledger) pace() time.Duration {
-	if l.hasLease(func(le *lease) bool { return le.phase == open && le.users == 0 }) {
+	if l.hasLease(func(le *lease) bool { return le.phase == open && le.load.IsZero() }) {
 		return min(eagerInterval, l.rm.interval)
 	}
 	return l.rm.interval

@@ -1,0 +1,215 @@
+package ledger
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/scenario"
+)
+
+func TestMain(m *testing.M) {
+	// The command line is parsed later, and wins.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "500")
+	_ = flag.Set("rapid.steps", "120")
+	os.Exit(m.Run())
+}
+
+var shapes = rapid.SampledFrom([]resource.Amount{resource.Of(1, 1024), resource.Of(1, 2048), resource.Of(2, 1024)})
+
+// world is Mesos, an NM with its guard, and an RM that sends any container at any
+// time, as one with wrong books would.
+type world struct {
+	*Ledger
+	now    time.Time
+	serial int
+
+	granted map[string]resource.Amount // at Mesos
+	named   map[string]int
+
+	nmLimit    resource.Amount
+	inFlight   *Reply // sent, and not yet acted on
+	containers []*Container
+	ran        []string
+
+	call             Step
+	rmSize, accepted resource.Amount
+	told             map[string]bool
+}
+
+func (w *world) name(kind string) string { w.serial++; return fmt.Sprint(kind, w.serial) }
+
+func (w *world) held() resource.Amount {
+	held := w.profile
+	for _, size := range w.granted {
+		held = held.Add(size)
+	}
+	return held
+}
+
+func (w *world) running() (used resource.Amount) {
+	for _, c := range w.containers {
+		if !c.Waiting && !c.Complete {
+			used = used.Add(c.Size)
+		}
+	}
+	return used
+}
+
+// wakeQueue starts waiting containers in order, while they fit. A new limit alone does not.
+func (w *world) wakeQueue() {
+	for _, c := range w.containers {
+		if c.Waiting {
+			if !w.nmLimit.Covers(w.running().Add(c.Size)) {
+				return
+			}
+			c.Waiting, w.ran = false, append(w.ran, c.ID)
+		}
+	}
+}
+
+func (w *world) end(c *Container, exitStatus int32) {
+	if !c.Complete {
+		c.Waiting, c.Complete, c.ExitStatus = false, true, exitStatus
+		w.wakeQueue()
+	}
+}
+
+// nmStep acts on the last reply, or else sends a heartbeat.
+func (w *world) nmStep() {
+	if reply := w.inFlight; reply != nil {
+		if w.inFlight = nil; reply.Changed {
+			w.nmLimit = reply.Limit
+		}
+		for _, c := range w.containers {
+			if slices.Contains(reply.Stop, c.ID) {
+				w.end(c, -106)
+			}
+		}
+		return
+	}
+	var list []Container
+	held := 0
+	for _, c := range w.containers {
+		if list = append(list, *c); c.Waiting {
+			held++
+		}
+	}
+	w.containers = slices.DeleteFunc(w.containers, func(c *Container) bool { return c.Complete })
+	w.Observe(w.now, list, held)
+	w.inFlight = new(w.Reply())
+}
+
+// rmStep begins a call, or else ends it.
+func (w *world) rmStep(t *rapid.T, fail, lag bool) {
+	if w.call.Call == 0 {
+		fresh := w.rm.lostBeat == nil
+		w.call, _ = w.Next(w.now)
+		if fresh && slices.ContainsFunc(w.call.Containers, func(c Container) bool { return c.Complete }) {
+			require.True(t, w.held().Covers(w.rmSize.Max(w.accepted)), "the RM hears of an end before it has shrunk")
+		}
+		if w.call.Call == Resize {
+			require.True(t, w.held().Covers(w.call.Size), "the RM is offered more than Mesos has granted")
+		}
+		return
+	}
+	call := w.call
+	w.call = Step{}
+	switch {
+	case fail:
+		w.Failed(w.now)
+	case call.Call == Resize:
+		w.accepted = call.Size
+		w.Resized(w.now)
+	case call.Call == Measure:
+		if !lag {
+			w.rmSize = w.accepted
+		}
+		w.Measured(w.now, w.rmSize, resource.Amount{})
+	case call.Call == Beat:
+		for _, c := range call.Containers {
+			w.told[c.ID] = w.told[c.ID] || c.Complete
+		}
+		w.Answered(Answer{})
+	}
+}
+
+func (w *world) check(t *rapid.T) {
+	for _, release := range w.Released() {
+		require.Contains(t, w.granted, release.Lease, "released twice")
+		delete(w.granted, release.Lease)
+		for _, c := range release.Containers {
+			w.named[c.ID]++
+		}
+	}
+	require.True(t, w.held().Covers(w.running()), "containers run without Mesos resources behind them")
+	require.True(t, w.held().Covers(w.nmLimit), "the NM may start more than Mesos has granted")
+}
+
+func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		profile := rapid.SampledFrom([]resource.Amount{{}, resource.Of(1, 1024)}).Draw(t, "profile")
+		w := &world{now: scenario.Start, granted: map[string]resource.Amount{}, named: map[string]int{}, told: map[string]bool{}}
+		w.Ledger = New(w.now, profile, resource.Amount{})
+		w.Enroll(w.now, nil, false)
+		w.Next(w.now)
+		w.nmLimit, w.rmSize, w.accepted = w.Registered(), profile, profile
+
+		t.Repeat(map[string]func(*rapid.T){
+			"": w.check,
+			"grant": func(t *rapid.T) {
+				id, size := w.name("lease"), shapes.Draw(t, "size")
+				w.granted[id] = size
+				w.Grant(w.now, id, size, 5*time.Second)
+			},
+			"revoke": func(t *rapid.T) {
+				w.Revoke(w.now, rapid.SampledFrom(append(slices.Sorted(maps.Keys(w.granted)), "ended")).Draw(t, "lease"))
+			},
+			"start": func(t *rapid.T) {
+				w.containers = append(w.containers, &Container{ID: w.name("container"), Size: shapes.Draw(t, "size"), Waiting: true})
+				w.wakeQueue()
+			},
+			"exit": func(t *rapid.T) {
+				if len(w.containers) > 0 {
+					w.end(rapid.SampledFrom(w.containers).Draw(t, "container"), 0)
+				}
+			},
+			"nm":       func(*rapid.T) { w.nmStep() },
+			"nm twice": func(*rapid.T) { w.nmStep(); w.nmStep() },
+			"rm": func(t *rapid.T) {
+				for range rapid.IntRange(1, 6).Draw(t, "steps") {
+					w.rmStep(t, rapid.IntRange(0, 5).Draw(t, "fail") == 5, rapid.Bool().Draw(t, "lag"))
+				}
+			},
+			"wait": func(t *rapid.T) {
+				w.now = w.now.Add(time.Duration(rapid.IntRange(0, 3).Draw(t, "seconds")) * time.Second)
+			},
+		})
+
+		// Once the work is over nothing may be left, whether or not the RM is there.
+		rmDown := rapid.Bool().Draw(t, "RM down")
+		for _, c := range w.containers {
+			w.end(c, 0)
+		}
+		for range 100 {
+			w.now = w.now.Add(200 * time.Millisecond)
+			w.nmStep()
+			w.rmStep(t, rmDown, false)
+			w.check(t)
+		}
+		require.Empty(t, w.granted, "leases leak")
+		for _, id := range w.ran {
+			require.True(t, rmDown || w.told[id], "the RM never hears that %s has ended", id)
+			require.True(t, w.named[id] == 1 || w.named[id] == 0 && !profile.IsZero(), "%s is named %d times", id, w.named[id])
+		}
+	})
+}

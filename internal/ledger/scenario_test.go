@@ -1,0 +1,154 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/scenario"
+)
+
+// script plays Mesos, the NM and the RM for a scenario:
+//
+//	node 0/0                    start a node of that size; the RM's minimum is 1/1024
+//	up                          register it, and print nothing
+//	grant L 1/1024, revoke L, drain 1m, close
+//	enroll [containers]         the NM asks to register
+//	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status]
+//	rm [allocated=1/1024] [finished=app] [lag]   the RM answers each call, until there is none
+//	rm down | rm resync | rm starting
+//	wait 5s
+type script struct {
+	*Ledger
+	now    time.Time
+	rmSize resource.Amount
+	out    []string
+}
+
+func TestScenarios(t *testing.T) {
+	scenario.Run(t, func() scenario.Machine {
+		s := &script{now: scenario.Start}
+		return func(t *testing.T, commands []scenario.Command) []string {
+			s.out = nil
+			for _, c := range commands {
+				s.run(t, c)
+				for _, release := range s.Released() {
+					s.printf("release %s %s", release.Lease, cmp.Or(describe(release.Containers), "unused"))
+				}
+			}
+			if s.Drained(s.now) {
+				s.printf("drained")
+			}
+			return s.out
+		}
+	})
+}
+
+func (s *script) printf(format string, args ...any) {
+	s.out = append(s.out, strings.TrimSpace(fmt.Sprintf(format, args...)))
+}
+
+func (s *script) run(t *testing.T, c scenario.Command) {
+	switch c.Verb {
+	case "node":
+		s.Ledger = New(s.now, c.Amount(c.Words[0]), resource.Of(1, 1024))
+	case "up":
+		s.Enroll(s.now, nil, false)
+		s.serve(c)
+		s.out = nil
+	case "grant":
+		s.Grant(s.now, c.Words[0], c.Amount(c.Words[1]), 5*time.Second)
+	case "revoke":
+		s.Revoke(s.now, c.Words[0])
+	case "drain":
+		s.Drain(s.now, c.Duration(c.Words[0]))
+	case "close":
+		s.Close(s.now)
+	case "wait":
+		s.now = s.now.Add(c.Duration(c.Words[0]))
+	case "enroll":
+		s.Enroll(s.now, containersOf(c), len(c.Words) > 0)
+	case "nm":
+		s.Observe(s.now, containersOf(c), c.Int(cmp.Or(c.Value("held"), "0")))
+		reply := s.Reply()
+		if reply.Changed {
+			s.printf("nm: limit %s", scenario.Short(reply.Limit))
+		}
+		if len(reply.Stop) > 0 {
+			s.printf("nm: stop %s", strings.Join(reply.Stop, " "))
+		}
+	case "rm":
+		s.serve(c)
+	default:
+		t.Fatalf("unknown command %q", c.Verb)
+	}
+}
+
+func (s *script) serve(c scenario.Command) {
+	is := func(word string) bool { return slices.Contains(c.Words, word) }
+	for step, ok := s.Next(s.now); ok; step, ok = s.Next(s.now) {
+		text := map[Call]string{
+			Register: "register " + scenario.Short(step.Size),
+			Resize:   "resize " + scenario.Short(step.Size),
+			Measure:  "measure",
+			Beat:     "beat " + describe(step.Containers),
+		}[step.Call]
+		if text = strings.TrimSpace(text); step.Hidden {
+			text += " (unhealthy)"
+		}
+		if is("down") || step.Call == Resize && (is("starting") || is("resync")) {
+			s.printf("rm: %s fails", text)
+			s.Failed(s.now)
+			return
+		}
+		s.printf("rm: %s", text)
+
+		switch step.Call {
+		case Register:
+			s.rmSize = step.Size
+			s.printf("nm: limit %s", scenario.Short(s.Registered()))
+		case Resize:
+			s.Resized(s.now)
+		case Measure:
+			if !is("lag") {
+				s.rmSize = s.rm.size
+			}
+			s.Measured(s.now, s.rmSize, c.Amount(cmp.Or(c.Value("allocated"), "0/0")))
+			if is("lag") && !s.rm.beatNext {
+				return
+			}
+		case Beat:
+			s.Answered(Answer{Resync: is("resync"), Interval: time.Second, FinishedApps: []string{c.Value("finished")}})
+		}
+	}
+}
+
+func containersOf(c scenario.Command) (containers []Container) {
+	for _, word := range c.Words {
+		parts := append(strings.Split(word, ":"), "")
+		if len(parts) < 3 {
+			continue
+		}
+		container := Container{ID: parts[0], App: "app", Size: c.Amount(parts[1]), Waiting: parts[2] == "waiting"}
+		if parts[2] != "" && !container.Waiting {
+			container.Complete, container.ExitStatus = true, int32(c.Int(parts[2]))
+		}
+		containers = append(containers, container)
+	}
+	return containers
+}
+
+func describe(containers []Container) string {
+	var words []string
+	for _, c := range containers {
+		if c.Complete {
+			c.ID += fmt.Sprintf("=%d", c.ExitStatus)
+		}
+		words = append(words, c.ID)
+	}
+	return strings.Join(words, " ")
+}
