@@ -1,0 +1,92 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// run is a container's run as its NM logged it, which owes nothing to Bobbin.
+type run struct {
+	outcome string // the state that followed RUNNING; empty while it runs
+	ended   time.Time
+}
+
+var transition = regexp.MustCompile(`(?m)^(\S+ \S+) .*Container (container_\w+) transitioned from (\w+) to (\w+)$`)
+
+// history returns every container that has run.
+func (r *rig) history() map[string]run {
+	runs := map[string]run{}
+	for _, log := range r.sandboxFiles("stdout") {
+		for _, m := range transition.FindAllStringSubmatch(r.read(log), -1) {
+			at, err := time.ParseInLocation("2006-01-02 15:04:05,000", m[1], time.Local)
+			require.NoError(r.t, err)
+			switch id, from, to := m[2], m[3], m[4]; {
+			case to == "RUNNING":
+				runs[id] = run{}
+			case from == "RUNNING":
+				runs[id] = run{to, at}
+			}
+		}
+	}
+	return runs
+}
+
+// end is what the end of a lease says of a container.
+type end struct {
+	lease      string
+	exitStatus int
+}
+
+// ends reads the containers from the ends of all leases, and checks each end's form.
+func (r *rig) ends(t require.TestingT) map[string]end {
+	ends := map[string]end{}
+	for _, lease := range r.tasks(t, isLease) {
+		if !lease.Ended {
+			continue
+		}
+		require.Len(t, lease.Proto.GetStatuses(), 1, "a lease sends only its terminal status")
+		status := lease.Status()
+		labels := status.GetLabels().GetLabels()
+		require.NotEmpty(t, labels, "%v", status)
+		if labels[0].GetKey() == task.UnusedLabel {
+			assert.Len(t, labels, 1)
+			continue
+		}
+		for _, label := range labels {
+			exitStatus, err := strconv.Atoi(label.GetValue())
+			require.NoError(t, err)
+			assert.NotContains(t, ends, label.GetKey(), "two leases name one container")
+			assert.Contains(t, status.GetMessage(), label.GetKey())
+			ends[label.GetKey()] = end{lease.ID, exitStatus}
+		}
+		assert.Equal(t, labels[len(labels)-1].GetValue() == "0", status.GetState() == mesospb.TaskState_TASK_FINISHED, "%v", status)
+	}
+	return ends
+}
+
+// requireEveryContainerNamed holds the ends of the leases against the NMs' logs, and
+// returns how many containers ran.
+func (r *rig) requireEveryContainerNamed() int {
+	r.t.Helper()
+	runs, ends := r.history(), r.ends(r.t)
+	for id, run := range runs {
+		if assert.Contains(r.t, ends, id) {
+			assert.Equal(r.t, run.outcome == "EXITED_WITH_SUCCESS", ends[id].exitStatus == 0, "%s: %v, %v", id, run, ends[id])
+		}
+	}
+	for id, end := range ends {
+		if _, ran := runs[id]; !ran {
+			assert.Negative(r.t, end.exitStatus, "%s never ran, so YARN must have stopped it", id)
+		}
+	}
+	return len(runs)
+}

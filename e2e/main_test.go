@@ -1,0 +1,51 @@
+//go:build e2e
+
+// Package e2e runs the bobbin binary against real Hadoop and local-mesos.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
+)
+
+var (
+	binary string
+	hadoop *localhadoop.Home
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "bobbin-e2e-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	binary = filepath.Join(dir, "bobbin")
+	if err = build(binary); err == nil {
+		hadoop, err = localhadoop.Install(context.Background(), logrus.StandardLogger())
+	}
+	status := 1
+	if err != nil {
+		log.Print(err)
+	} else {
+		status = m.Run()
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+func build(output string, flags ...string) error {
+	cmd := exec.Command("go", append(append([]string{"build", "-o", output}, flags...), "../cmd/bobbin")...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/internal/logtail"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+const (
+	// patience only bounds a test that has gone wrong.
+	patience = 4 * time.Minute
+	poll     = 100 * time.Millisecond
+)
+
+var (
+	agentA = localmesos.Agent{Hostname: "127.0.0.2", Attributes: "rack:a", Resources: "cpus:4;mem:4096"}
+	agentB = localmesos.Agent{Hostname: "127.0.0.3", Attributes: "rack:b", Resources: "cpus:4;mem:4096"}
+
+	// As localcluster configures them.
+	nmOverhead   = resource.Of(0.2, 512)
+	nodeOverhead = nmOverhead.Add(resource.Of(0.1, 64))
+)
+
+// rig is a cluster under the checker's eye.
+type rig struct {
+	*localcluster.Cluster
+	t       *testing.T
+	ctx     context.Context
+	rm      *yarnproto.Client
+	checker *checker
+}
+
+// newRig starts nothing but the checker. A test that fails keeps its folder.
+func newRig(t *testing.T, options localcluster.Options) *rig {
+	dir, err := os.MkdirTemp("", "bobbin-e2e-") //nolint:usetesting // t.TempDir would go on failure too
+	require.NoError(t, err)
+	options.Dir, options.Binary, options.Home = dir, cmp.Or(options.Binary, binary), cmp.Or(options.Home, hadoop)
+	cluster, err := localcluster.New(options)
+	require.NoError(t, err)
+	conf, err := site.Load(cluster.Hadoop.ConfDir)
+	require.NoError(t, err)
+	rm, err := yarnproto.NewClient(conf)
+	require.NoError(t, err)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	r := &rig{Cluster: cluster, t: t, ctx: ctx, rm: rm, checker: startChecker(cluster, rm)}
+	t.Cleanup(func() {
+		cancel()
+		assert.Empty(t, r.checker.stop(), "containers ran without Mesos resources behind them")
+		cluster.Close()
+		assert.NoError(t, rm.Close())
+		assert.Empty(t, processesIn(dir), "processes outlived the cluster")
+		if !t.Failed() {
+			assert.NoError(t, os.RemoveAll(dir))
+			return
+		}
+		for _, log := range append(r.sandboxFiles("stderr"), cluster.Path("scheduler.log")) {
+			t.Log(logtail.Of(log))
+		}
+	})
+	return r
+}
+
+// up starts the cluster and waits for that many nodes.
+func (r *rig) up(nodes int) *rig {
+	r.t.Helper()
+	require.NoError(r.t, r.StartMesos(r.ctx))
+	require.NoError(r.t, r.StartRM(r.ctx))
+	require.NoError(r.t, r.StartScheduler(r.ctx))
+	require.NoError(r.t, r.AwaitNodes(r.ctx, nodes))
+	return r
+}
+
+// await waits until none of the assertions in check fails.
+func (r *rig) await(what string, check func(t *assert.CollectT)) {
+	r.t.Helper()
+	require.EventuallyWithT(r.t, check, patience, poll, "waiting for %s", what)
+}
+
+// submit starts a word count, and returns a function that waits for its right output.
+func (r *rig) submit(job localhadoop.WordCount) (wait func()) {
+	done := make(chan error, 1)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		done <- r.Hadoop.WordCount(r.ctx, job)
+	}()
+	r.t.Cleanup(func() { <-ended })
+	return func() {
+		r.t.Helper()
+		require.NoError(r.t, <-done)
+	}
+}
+
+func (r *rig) wordCount(maps, reducers int) {
+	r.t.Helper()
+	r.submit(localhadoop.WordCount{Maps: maps, Reducers: reducers})()
+}
+
+func (r *rig) flex(direction, body string) {
+	r.t.Helper()
+	request, err := http.NewRequestWithContext(r.ctx, http.MethodPut, r.API+"/api/cluster/flex"+direction, strings.NewReader(body))
+	require.NoError(r.t, err)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(r.t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(r.t, err)
+	require.Equal(r.t, "202 Accepted", response.Status+string(text))
+}
+
+func (r *rig) nodes() []string {
+	r.t.Helper()
+	state, err := r.State(r.ctx)
+	require.NoError(r.t, err)
+	return state.ActiveTasks
+}
+
+// tasks returns the master's tasks that keep accepts.
+func (r *rig) tasks(t require.TestingT, keep func(localcluster.Task) bool) (kept []localcluster.Task) {
+	tasks, err := r.Tasks(r.ctx)
+	require.NoError(t, err)
+	for _, task := range tasks {
+		if keep(task) {
+			kept = append(kept, task)
+		}
+	}
+	return kept
+}
+
+func isLease(t localcluster.Task) bool     { return t.Lease }
+func isLiveLease(t localcluster.Task) bool { return t.Lease && !t.Ended }
+
+// awaitOverheadOnly waits until Mesos holds nothing but the overhead of that many nodes.
+func (r *rig) awaitOverheadOnly(nodes int) {
+	r.t.Helper()
+	r.await("Mesos to hold only the nodes' overhead", func(t *assert.CollectT) {
+		agents, err := r.Agents(r.ctx)
+		require.NoError(t, err)
+		var held, want resource.Amount
+		for _, agent := range agents {
+			held = held.Add(localcluster.AmountOf(agent.GetAllocatedResources())).Add(localcluster.AmountOf(agent.GetOfferedResources()))
+		}
+		for range nodes {
+			want = want.Add(nodeOverhead)
+		}
+		assert.Equal(t, want, held)
+	})
+}
+
+// sandboxFiles returns the file of that name in each node's sandbox.
+func (r *rig) sandboxFiles(name string) []string {
+	paths, _ := filepath.Glob(r.Path("mesos/slaves/*/frameworks/*/executors/nm.*/runs/latest", name))
+	return paths
+}
+
+func (r *rig) read(path string) string {
+	r.t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(r.t, err)
+	return string(text)
+}
+
+// processesIn returns the command lines of the processes that work in dir or name it, by ID.
+func processesIn(dir string) map[int]string {
+	found := map[int]string{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
+		args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		if strings.HasPrefix(cwd, dir+"/") || strings.Contains(string(args), dir+"/") {
+			found[pid] = strings.ReplaceAll(string(args), "\x00", " ")
+		}
+	}
+	return found
+}
