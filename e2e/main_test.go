@@ -5,6 +5,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -20,7 +21,16 @@ import (
 var (
 	binary string
 	hadoop *localhadoop.Home
+
+	all = flag.Bool("all", false, "run the long tests too")
 )
+
+// long keeps a test out of the default suite.
+func long(t *testing.T) {
+	if !*all {
+		t.Skip("runs with scripts/test --all")
+	}
+}
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "bobbin-e2e-")
