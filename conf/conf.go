@@ -28,6 +28,9 @@ type Config struct {
 	Executor    Executor
 	Profiles    map[string]Profile
 	NMInstances map[string]int // how many nodes of each profile the first start launches
+	// CPUsPerVCore is the Mesos cpus behind each vcore of a profile or a lease: whole
+	// thousandths, as Mesos counts them.
+	CPUsPerVCore float64
 
 	Anchor       bool // written as auto or off
 	Elastic      Elastic
@@ -53,15 +56,19 @@ type Executor struct {
 
 // Profile is a node's fixed size.
 type Profile struct {
-	CPU     int   // vcores
-	Mem     int64 // MB
-	Elastic bool  // the node takes leases too; always true for a size of 0/0
+	CPU     int    // vcores
+	Mem     int64  // MB
+	Elastic bool   // the node takes leases too; always true for a size of 0/0
+	Label   string // the YARN node label of its nodes; empty means the default partition
 }
 
 // Elastic governs leases.
 type Elastic struct {
 	Max         Size          // of all leases together; 0 in a field means no limit
+	MaxPerNode  Size          // likewise, of one node's leases
 	IdleTimeout time.Duration // how long a lease may stay unused
+	Linger      time.Duration // how long a lease waits for the next container after its container's end
+	MaxLeaseAge time.Duration // an older lease does not linger; its running container is never stopped
 }
 
 // Size is an amount in YARN's units.

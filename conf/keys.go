@@ -21,8 +21,9 @@ func defaults() *Config {
 		Executor:                 Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
 		Profiles:                 map[string]Profile{},
 		NMInstances:              map[string]int{},
+		CPUsPerVCore:             1,
 		Anchor:                   true,
-		Elastic:                  Elastic{IdleTimeout: 5 * time.Second},
+		Elastic:                  Elastic{IdleTimeout: 5 * time.Second, MaxLeaseAge: 5 * time.Minute},
 		DrainTimeout:             10 * time.Minute,
 	}
 	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
@@ -35,6 +36,7 @@ func read(root value) *Config {
 	c := defaults()
 	written := c.keys(filepath.Dir(root.file.path)).read(root)
 	c.readInstances(written["nmInstances"])
+	c.Elastic.readMaxCPUs(written["nodemanager.maxCpus"])
 	c.NodeManager.addDefaultPorts()
 	return c
 }
@@ -67,6 +69,7 @@ func (c *Config) keys(dir string) section {
 		"yarnEnvironment":          key{reader: c.readEnvironment}.required("{YARN_HOME: /opt/hadoop}"),
 		"profiles":                 key{reader: c.readProfiles}.required("{zero: {cpu: 0, mem: 0}}"),
 		"nmInstances":              {reader: func(value) {}}, // read once the profiles are known
+		"cpusPerVcore":             to(&c.CPUsPerVCore, cpusPerVCore),
 		"anchor":                   to(&c.Anchor, autoOrOff),
 		"drainTimeout":             to(&c.DrainTimeout, duration),
 
@@ -76,7 +79,7 @@ func (c *Config) keys(dir string) section {
 			"jvmOpts":        to(&c.NodeManager.JVMOpts, oneLine),
 			"ports":          {reader: c.NodeManager.readPorts},
 			"cgroups":        ignored("Myriad never read it either"),
-			"maxCpus":        ignored("a node grows as far as its agent has room, and elastic.max limits the cluster"),
+			"maxCpus":        {reader: func(value) {}}, // read once elastic.maxPerNode is known,
 		}},
 		"executor": {keys: section{
 			"cpus":           to(&c.Executor.CPUs, cpus),
@@ -87,13 +90,11 @@ func (c *Config) keys(dir string) section {
 			"jvmUri":         download,
 		}},
 		"elastic": {keys: section{
-			"max": {keys: section{
-				"cpu": to(&c.Elastic.Max.CPU, limit(vcores)),
-				"mem": to(&c.Elastic.Max.Mem, limit(megabytes(0))),
-			}},
-			"idleTimeout": to(&c.Elastic.IdleTimeout, positiveDuration),
-			"linger":      onlyZero(duration, "keeping a lease for the next container"),
-			"maxLeaseAge": unsupported("keeping a lease for the next container", "remove it"),
+			"max":         {keys: c.Elastic.Max.keys()},
+			"maxPerNode":  {keys: c.Elastic.MaxPerNode.keys()},
+			"idleTimeout": to(&c.Elastic.IdleTimeout, idleTimeout),
+			"linger":      to(&c.Elastic.Linger, duration),
+			"maxLeaseAge": to(&c.Elastic.MaxLeaseAge, positiveDuration),
 		}},
 
 		"frameworkSuperUser": ignored("Mesos starts each node as frameworkUser, with no sudo"),
@@ -122,6 +123,25 @@ func (p *Profile) keys() section {
 		"cpu":     to(&p.CPU, vcores).required("2"),
 		"mem":     to(&p.Mem, megabytes(0)).required("2048"),
 		"elastic": to(&p.Elastic, boolean),
+		"label":   to(&p.Label, label),
+	}
+}
+
+func (s *Size) keys() section {
+	return section{
+		"cpu": to(&s.CPU, limit(vcores)),
+		"mem": to(&s.Mem, limit(megabytes(0))),
+	}
+}
+
+// readMaxCPUs reads what Myriad meant as the ceiling of a node's fine-grained scaling.
+func (e *Elastic) readMaxCPUs(v value) {
+	switch {
+	case v.blank():
+	case e.MaxPerNode.CPU != 0:
+		v.warn("is ignored: elastic.maxPerNode.cpu takes its place")
+	default:
+		e.MaxPerNode.CPU, _ = limit(vcores).read(v)
 	}
 }
 

@@ -107,8 +107,9 @@ func TestDefaults(t *testing.T) {
 		Executor:     Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
 		Profiles:     map[string]Profile{"zero": {Elastic: true}},
 		NMInstances:  map[string]int{},
+		CPUsPerVCore: 1,
 		Anchor:       true,
-		Elastic:      Elastic{IdleTimeout: 5 * time.Second},
+		Elastic:      Elastic{IdleTimeout: 5 * time.Second, MaxLeaseAge: 5 * time.Minute},
 		DrainTimeout: 10 * time.Minute,
 	}, cfg)
 	assert.Equal(t, "/var/lib/bobbin", cfg.StateDir())
@@ -119,20 +120,28 @@ func TestValues(t *testing.T) {
 	here, err := os.Getwd()
 	require.NoError(t, err)
 	for text, change := range map[string]func(*Config){
-		"mesosMaster: http://a:1/, b,":              func(c *Config) { c.MesosMaster = []string{"a:1", "b:5050"} },
-		`mesosMaster: ["[::1]:1", "::2"]`:           func(c *Config) { c.MesosMaster = []string{"[::1]:1", "[::2]:5050"} },
-		"frameworkFailoverTimeout: 4.32e7":          func(c *Config) { c.FrameworkFailoverTimeout = 12 * time.Hour },
-		"frameworkFailoverTimeout: 1h 30m":          func(c *Config) { c.FrameworkFailoverTimeout = 90 * time.Minute },
-		"frameworkRole: yarn/etl":                   func(c *Config) { c.FrameworkRole = "yarn/etl" },
-		"checkpoint: No":                            func(c *Config) { c.Checkpoint = false },
-		"anchor: off":                               func(c *Config) { c.Anchor = false },
-		"restApiPort: 010":                          func(c *Config) { c.RestAPIPort = 10 },
-		`restApiPort: " 80.0"`:                      func(c *Config) { c.RestAPIPort = 80 },
-		"restApiHost: '[::]'":                       func(c *Config) { c.RestAPIHost = "::" },
-		"stateStore: state":                         func(c *Config) { c.StateStore = "file://" + here + "/state" },
-		"stateStore: file:/a b/":                    func(c *Config) { c.StateStore = "file:///a b" },
-		"drainTimeout: 0":                           func(c *Config) { c.DrainTimeout = 0 },
-		"elastic: {max: {mem: 1.5 GiB}}":            func(c *Config) { c.Elastic.Max.Mem = 1536 },
+		"mesosMaster: http://a:1/, b,":     func(c *Config) { c.MesosMaster = []string{"a:1", "b:5050"} },
+		`mesosMaster: ["[::1]:1", "::2"]`:  func(c *Config) { c.MesosMaster = []string{"[::1]:1", "[::2]:5050"} },
+		"frameworkFailoverTimeout: 4.32e7": func(c *Config) { c.FrameworkFailoverTimeout = 12 * time.Hour },
+		"frameworkFailoverTimeout: 1h 30m": func(c *Config) { c.FrameworkFailoverTimeout = 90 * time.Minute },
+		"frameworkRole: yarn/etl":          func(c *Config) { c.FrameworkRole = "yarn/etl" },
+		"checkpoint: No":                   func(c *Config) { c.Checkpoint = false },
+		"anchor: off":                      func(c *Config) { c.Anchor = false },
+		"restApiPort: 010":                 func(c *Config) { c.RestAPIPort = 10 },
+		`restApiPort: " 80.0"`:             func(c *Config) { c.RestAPIPort = 80 },
+		"restApiHost: '[::]'":              func(c *Config) { c.RestAPIHost = "::" },
+		"stateStore: state":                func(c *Config) { c.StateStore = "file://" + here + "/state" },
+		"stateStore: file:/a b/":           func(c *Config) { c.StateStore = "file:///a b" },
+		"drainTimeout: 0":                  func(c *Config) { c.DrainTimeout = 0 },
+		"elastic: {max: {mem: 1.5 GiB}}":   func(c *Config) { c.Elastic.Max.Mem = 1536 },
+		"elastic: {maxPerNode: {mem: 1g}}": func(c *Config) { c.Elastic.MaxPerNode.Mem = 1024 },
+		"elastic: {linger: 2s}":            func(c *Config) { c.Elastic.Linger = 2 * time.Second },
+		"elastic: {maxLeaseAge: 1h}":       func(c *Config) { c.Elastic.MaxLeaseAge = time.Hour },
+		"nodemanager: {maxCpus: 24.0}":     func(c *Config) { c.Elastic.MaxPerNode.CPU = 24 },
+		"cpusPerVcore: 1.001":              func(c *Config) { c.CPUsPerVCore = 1.001 },
+		"profiles: {zero: {cpu: 0, mem: 0, label: 0_a-B}}": func(c *Config) {
+			c.Profiles["zero"] = Profile{Elastic: true, Label: "0_a-B"}
+		},
 		"executor: {jvmMaxMemoryMB: 99.1}":          func(c *Config) { c.Executor.JVMMaxMemoryMB = 100 },
 		"nodemanager:\nanchor: ''\nelastic:":        func(*Config) {},
 		"nodemanager:\n jvmOpts: |\n  -ea\n  -Da=b": func(c *Config) { c.NodeManager.JVMOpts = "-ea -Da=b" },
@@ -145,7 +154,7 @@ func TestValues(t *testing.T) {
 			c.YarnEnvironment = map[string]string{"HADOOP_HOME": "/h", "a.B": "1.10", "On": "no", "Empty": ""}
 		},
 		"x-a: &a {cpu: 1, mem: 1g}\nx-b: &b {cpu: 9, elastic: yes}\nprofiles: {Same: *a, mixed: {mem: 2, <<: [*a, *b]}}": func(c *Config) {
-			c.Profiles = map[string]Profile{"Same": {1, 1024, false}, "mixed": {1, 2, true}}
+			c.Profiles = map[string]Profile{"Same": {CPU: 1, Mem: 1024}, "mixed": {CPU: 1, Mem: 2, Elastic: true}}
 		},
 	} {
 		want := mustLoad(t, minimal)
@@ -226,6 +235,6 @@ func TestManualListsEveryKey(t *testing.T) {
 			assert.Equal(t, mustLoad(t, minimal), mustLoad(t, minimal+text), row[1])
 		}
 	}
-	sections := []string{"nodemanager", "executor", "elastic", "elastic.max"}
+	sections := []string{"nodemanager", "executor", "elastic", "elastic.max", "elastic.maxPerNode"}
 	assert.ElementsMatch(t, everyPath(), slices.Concat(listed, sections))
 }

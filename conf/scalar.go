@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -89,6 +90,29 @@ func cpus(text string) (float64, error) {
 	return n, nil
 }
 
+const maxCPUsPerVCore = 64
+
+func cpusPerVCore(text string) (float64, error) {
+	n, ok := number(text)
+	switch {
+	case !ok || n < minCPUs || n > maxCPUsPerVCore:
+		return 0, fmt.Errorf("is not a ratio of cpus to vcores: write a number from %v to %v, such as 0.5", minCPUs, maxCPUsPerVCore)
+	case math.Round(n*1000)/1000 != n:
+		return 0, errors.New("is finer than Mesos counts cpus: write at most three decimals")
+	}
+	return n, nil
+}
+
+// labelName is Hadoop's rule for the name of a node label.
+var labelName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,254}$`)
+
+func label(text string) (string, error) {
+	if !labelName.MatchString(text) {
+		return "", errors.New(`is not one node label: use up to 255 letters, digits, "-" and "_", and start with a letter or a digit`)
+	}
+	return text, nil
+}
+
 // As for the JVM and Mesos, a gigabyte is 1024 MB however it is spelt.
 var memoryUnits = map[string]float64{
 	"": 1, "m": 1, "mb": 1, "mi": 1, "mib": 1,
@@ -136,7 +160,16 @@ func duration(text string) (time.Duration, error) {
 func positiveDuration(text string) (time.Duration, error) {
 	d, err := duration(text)
 	if err == nil && d == 0 {
-		err = errors.New("leaves no time: write more than 0, such as 5s")
+		err = errors.New("leaves no time: write more than 0, such as 5m")
+	}
+	return d, err
+}
+
+// idleTimeout leaves YARN the time to use a lease: its nodes and masters report once a second.
+func idleTimeout(text string) (time.Duration, error) {
+	d, err := duration(text)
+	if err == nil && d < time.Second {
+		err = errors.New("would end a lease before YARN can use it: write at least 1s")
 	}
 	return d, err
 }

@@ -44,7 +44,8 @@ func unsupported(what, fix string) key {
 	return key{reader: func(v value) { v.fault("is set, but Bobbin does not support %s: %s", what, fix) }}
 }
 
-// read reads the mapping v, and returns the values of its known keys.
+// read reads the mapping v, and returns the values of the known keys in or below
+// it, by their paths from v.
 func (s section) read(v value) map[string]value {
 	entries, ok := v.entries()
 	if !ok {
@@ -60,7 +61,9 @@ func (s section) read(v value) map[string]value {
 			meant[s.reject(entry)] = true
 		case entry.blank():
 		case k.keys != nil:
-			k.keys.read(entry)
+			for path, below := range k.keys.read(entry) {
+				written[join(entry.name, path)] = below
+			}
 		default:
 			written[entry.name] = entry
 			k.reader(entry)

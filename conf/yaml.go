@@ -27,6 +27,7 @@ type (
 		Executor                 executor           `yaml:"executor"`
 		Profiles                 map[string]profile `yaml:"profiles"`
 		NMInstances              map[string]int     `yaml:"nmInstances"`
+		CPUsPerVCore             float64            `yaml:"cpusPerVcore"`
 		Anchor                   string             `yaml:"anchor"`
 		Elastic                  elastic            `yaml:"elastic"`
 		DrainTimeout             time.Duration      `yaml:"drainTimeout"`
@@ -42,13 +43,17 @@ type (
 		JVMMaxMemoryMB int64   `yaml:"jvmMaxMemoryMB"`
 	}
 	profile struct {
-		CPU     int   `yaml:"cpu"`
-		Mem     int64 `yaml:"mem"`
-		Elastic bool  `yaml:"elastic"`
+		CPU     int    `yaml:"cpu"`
+		Mem     int64  `yaml:"mem"`
+		Elastic bool   `yaml:"elastic"`
+		Label   string `yaml:"label,omitempty"`
 	}
 	elastic struct {
 		Max         size          `yaml:"max,flow"`
+		MaxPerNode  size          `yaml:"maxPerNode,flow"`
 		IdleTimeout time.Duration `yaml:"idleTimeout"`
+		Linger      time.Duration `yaml:"linger"`
+		MaxLeaseAge time.Duration `yaml:"maxLeaseAge"`
 	}
 	size struct {
 		CPU int   `yaml:"cpu,omitempty"`
@@ -75,8 +80,9 @@ func (c *Config) YAML() ([]byte, error) {
 		Executor:                 executor(c.Executor),
 		Profiles:                 map[string]profile{},
 		NMInstances:              c.NMInstances,
+		CPUsPerVCore:             c.CPUsPerVCore,
 		Anchor:                   "off",
-		Elastic:                  elastic{size(c.Elastic.Max), c.Elastic.IdleTimeout},
+		Elastic:                  elastic{size(c.Elastic.Max), size(c.Elastic.MaxPerNode), c.Elastic.IdleTimeout, c.Elastic.Linger, c.Elastic.MaxLeaseAge},
 		DrainTimeout:             c.DrainTimeout,
 	}
 	if c.Anchor {

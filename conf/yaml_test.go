@@ -22,10 +22,11 @@ stateStore: state
 yarnEnvironment: {YARN_HOME: /h, "No": " a: #b ", LINES: "a\n\t# b\n", EMPTY: ""}
 nodemanager: {cpus: 0.125, jvmMaxMemoryMB: 1g, jvmOpts: -Da=*, ports: {myriad.yarn.nodemanager.address: 9}}
 executor: {cpus: 1, jvmMaxMemoryMB: 64}
-profiles: {"1": {cpu: 1, mem: 2, elastic: true}, "off": {cpu: 3, mem: 4}}
+profiles: {"1": {cpu: 1, mem: 2, elastic: true, label: "null"}, "off": {cpu: 3, mem: 4}}
 nmInstances: {"1": 0, "off": 2}
 anchor: auto
-elastic: {max: {cpu: 5, mem: 6}, idleTimeout: 1ms}
+elastic: {max: {cpu: 5, mem: 6}, maxPerNode: {cpu: 7, mem: 8}, idleTimeout: 1s, linger: 1ms, maxLeaseAge: 1h}
+cpusPerVcore: 0.333
 drainTimeout: 1h1s
 `
 
