@@ -124,6 +124,15 @@ func (c *Client) call(ctx context.Context, s service, method string, request, re
 	})
 }
 
+// administer calls a method that only the ResourceManager's administrators may.
+func (c *Client) administer(ctx context.Context, method string, request, response proto.Message) error {
+	err := c.call(ctx, adminService, method, request, response)
+	if threw(err, "AccessControlException") {
+		return fmt.Errorf("%w (add %s to the ResourceManager's yarn.admin.acl)", err, c.user)
+	}
+	return err
+}
+
 // onActive makes an attempt on each ResourceManager in turn, until one proves active.
 func (c *Client) onActive(ctx context.Context, attempt func(context.Context, resourceManager) error) error {
 	if c.open.Err() != nil {

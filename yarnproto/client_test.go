@@ -83,8 +83,8 @@ func serveStandby(t *testing.T, calls *atomic.Int32) string {
 }
 
 func TestUndeclaredFieldsAreCarried(t *testing.T) {
-	sent := &heartbeat{NodeLabels: &yarnpb.NodeLabelsProto{}}
-	sent.NodeLabels.ProtoReflect().SetUnknown(protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), "gpu"))
+	sent := &heartbeat{NodeAttributes: &yarnpb.NodeAttributesProto{}}
+	sent.NodeAttributes.ProtoReflect().SetUnknown(protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), "gpu"))
 	c := clientOf(t, serveBeats(t, func(_ context.Context, got *heartbeat) (*heartbeatAnswer, error) {
 		assert.True(t, proto.Equal(sent, got), "got %v", got)
 		return &heartbeatAnswer{ResponseId: new(int32(8))}, nil
@@ -167,7 +167,7 @@ func serveWeb(t *testing.T, status int, body string) string {
 func TestListsInEverySpelling(t *testing.T) {
 	const request = `{"priority": 20, "resourceName": "*", "capability": {"memory": 512, "vCores": 2}, "numContainers": 3,
 		"relaxLocality": true, "nodeLabelExpression": "gpu", "executionTypeRequest": {"executionType": "OPPORTUNISTIC"}}`
-	one := []App{{ID: "a", Requests: []Request{{20, "*", Resource{512, 2}, 3, true, "gpu", true}}}}
+	one := []App{{ID: "a", Requests: []Request{{20, "*", Resource{512, 2}, 3, true, "gpu", true, ""}}}}
 	for apps, want := range map[string][]App{
 		`null`:                   nil,
 		`""`:                     nil,

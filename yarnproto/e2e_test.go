@@ -132,7 +132,7 @@ func TestRealHadoop(t *testing.T) {
 			apps, err := c.Apps(ctx)
 			require.NoError(t, err)
 			require.Len(t, apps, 1)
-			assert.Equal(t, App{app, "ACCEPTED", apps[0].Diagnostics, []Request{want}}, apps[0])
+			assert.Equal(t, App{ID: app, State: "ACCEPTED", Diagnostics: apps[0].Diagnostics, Requests: []Request{want}}, apps[0])
 			assert.NotEmpty(t, apps[0].Diagnostics)
 			metrics, err := c.Metrics(ctx)
 			require.NoError(t, err)

@@ -1,6 +1,7 @@
 package yarnproto
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ var ErrUnknownNode = errors.New("unknown node")
 type Node struct {
 	Address     string // host:port, its ID
 	HTTPAddress string // host:port; empty once the node has left
+	Rack        string // as the site's topology names it, such as /default-rack
+	Label       string // its partition; empty for the default one
 	// State is NEW, RUNNING, UNHEALTHY or DECOMMISSIONING, or for a node that has
 	// left DECOMMISSIONED, LOST, REBOOTED or SHUTDOWN.
 	State string
@@ -56,7 +59,8 @@ func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
 }
 
 type nodeJSON struct {
-	ID, NodeHTTPAddress, State              string
+	ID, NodeHTTPAddress, Rack, State        string
+	NodeLabels                              list[string] // at most one
 	NumContainers                           int
 	UsedMemoryMB, AvailMemoryMB             int64
 	UsedVirtualCores, AvailableVirtualCores int32
@@ -68,6 +72,8 @@ func (n nodeJSON) export() Node {
 	return Node{
 		Address:     n.ID,
 		HTTPAddress: n.NodeHTTPAddress,
+		Rack:        n.Rack,
+		Label:       partition(cmp.Or(n.NodeLabels...)),
 		State:       n.State,
 		Total:       Resource(n.TotalResource),
 		InScheduler: n.UsedResource != nil,

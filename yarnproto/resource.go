@@ -34,12 +34,9 @@ func (c *Client) UpdateNodeResource(ctx context.Context, node *yarnpb.NodeIdProt
 		NodeId:         node,
 		ResourceOption: &yarnpb.ResourceOptionProto{Resource: size, OverCommitTimeout: new(int32(neverKill))},
 	}}}
-	err := c.call(ctx, adminService, "updateNodeResource", request, new(yarnpb.UpdateNodeResourceResponseProto))
-	switch {
-	case threw(err, "unrecognized node"):
+	err := c.administer(ctx, "updateNodeResource", request, new(yarnpb.UpdateNodeResourceResponseProto))
+	if threw(err, "unrecognized node") {
 		return fmt.Errorf("%w: %w", ErrUnknownNode, err)
-	case threw(err, "AccessControlException"):
-		return fmt.Errorf("%w (add %s to the ResourceManager's yarn.admin.acl)", err, c.user)
 	}
 	return err
 }

@@ -85,7 +85,7 @@ func (c *Client) fetch(ctx context.Context, target, root string) (json.RawMessag
 type list[T any] []T
 
 func (l *list[T]) UnmarshalJSON(data []byte) error {
-	if bytes.HasPrefix(data, []byte("{")) {
+	if !bytes.HasPrefix(data, []byte("[")) && string(data) != "null" {
 		*l = make(list[T], 1)
 		return json.Unmarshal(data, &(*l)[0])
 	}

@@ -264,6 +264,77 @@ func (NodeActionProto) EnumDescriptor() ([]byte, []int) {
 	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{3}
 }
 
+type LogAggregationStatusProto int32
+
+const (
+	LogAggregationStatusProto_LOG_DISABLED             LogAggregationStatusProto = 1
+	LogAggregationStatusProto_LOG_NOT_START            LogAggregationStatusProto = 2
+	LogAggregationStatusProto_LOG_RUNNING              LogAggregationStatusProto = 3
+	LogAggregationStatusProto_LOG_SUCCEEDED            LogAggregationStatusProto = 4
+	LogAggregationStatusProto_LOG_FAILED               LogAggregationStatusProto = 5
+	LogAggregationStatusProto_LOG_TIME_OUT             LogAggregationStatusProto = 6
+	LogAggregationStatusProto_LOG_RUNNING_WITH_FAILURE LogAggregationStatusProto = 7
+)
+
+// Enum value maps for LogAggregationStatusProto.
+var (
+	LogAggregationStatusProto_name = map[int32]string{
+		1: "LOG_DISABLED",
+		2: "LOG_NOT_START",
+		3: "LOG_RUNNING",
+		4: "LOG_SUCCEEDED",
+		5: "LOG_FAILED",
+		6: "LOG_TIME_OUT",
+		7: "LOG_RUNNING_WITH_FAILURE",
+	}
+	LogAggregationStatusProto_value = map[string]int32{
+		"LOG_DISABLED":             1,
+		"LOG_NOT_START":            2,
+		"LOG_RUNNING":              3,
+		"LOG_SUCCEEDED":            4,
+		"LOG_FAILED":               5,
+		"LOG_TIME_OUT":             6,
+		"LOG_RUNNING_WITH_FAILURE": 7,
+	}
+)
+
+func (x LogAggregationStatusProto) Enum() *LogAggregationStatusProto {
+	p := new(LogAggregationStatusProto)
+	*p = x
+	return p
+}
+
+func (x LogAggregationStatusProto) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (LogAggregationStatusProto) Descriptor() protoreflect.EnumDescriptor {
+	return file_yarnproto_yarnpb_yarn_proto_enumTypes[4].Descriptor()
+}
+
+func (LogAggregationStatusProto) Type() protoreflect.EnumType {
+	return &file_yarnproto_yarnpb_yarn_proto_enumTypes[4]
+}
+
+func (x LogAggregationStatusProto) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *LogAggregationStatusProto) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = LogAggregationStatusProto(num)
+	return nil
+}
+
+// Deprecated: Use LogAggregationStatusProto.Descriptor instead.
+func (LogAggregationStatusProto) EnumDescriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{4}
+}
+
 type NodeIdProto struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Host          *string                `protobuf:"bytes,1,opt,name=host" json:"host,omitempty"`
@@ -1217,10 +1288,11 @@ func (x *MasterKeyProto) GetBytes() []byte {
 }
 
 type LogAggregationReportProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	ApplicationId *ApplicationIdProto    `protobuf:"bytes,1,opt,name=application_id,json=applicationId" json:"application_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state                protoimpl.MessageState     `protogen:"open.v1"`
+	ApplicationId        *ApplicationIdProto        `protobuf:"bytes,1,opt,name=application_id,json=applicationId" json:"application_id,omitempty"`
+	LogAggregationStatus *LogAggregationStatusProto `protobuf:"varint,2,opt,name=log_aggregation_status,json=logAggregationStatus,enum=bobbin.hadoop.yarn.LogAggregationStatusProto" json:"log_aggregation_status,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *LogAggregationReportProto) Reset() {
@@ -1260,6 +1332,101 @@ func (x *LogAggregationReportProto) GetApplicationId() *ApplicationIdProto {
 	return nil
 }
 
+func (x *LogAggregationReportProto) GetLogAggregationStatus() LogAggregationStatusProto {
+	if x != nil && x.LogAggregationStatus != nil {
+		return *x.LogAggregationStatus
+	}
+	return LogAggregationStatusProto_LOG_DISABLED
+}
+
+type NodeLabelProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeLabelProto) Reset() {
+	*x = NodeLabelProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeLabelProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeLabelProto) ProtoMessage() {}
+
+func (x *NodeLabelProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeLabelProto.ProtoReflect.Descriptor instead.
+func (*NodeLabelProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *NodeLabelProto) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+type NodeLabelsProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeLabels    []*NodeLabelProto      `protobuf:"bytes,1,rep,name=nodeLabels" json:"nodeLabels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeLabelsProto) Reset() {
+	*x = NodeLabelsProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeLabelsProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeLabelsProto) ProtoMessage() {}
+
+func (x *NodeLabelsProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeLabelsProto.ProtoReflect.Descriptor instead.
+func (*NodeLabelsProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *NodeLabelsProto) GetNodeLabels() []*NodeLabelProto {
+	if x != nil {
+		return x.NodeLabels
+	}
+	return nil
+}
+
 type SystemCredentialsForAppsProto struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	AppId         *ApplicationIdProto    `protobuf:"bytes,1,opt,name=appId" json:"appId,omitempty"`
@@ -1269,7 +1436,7 @@ type SystemCredentialsForAppsProto struct {
 
 func (x *SystemCredentialsForAppsProto) Reset() {
 	*x = SystemCredentialsForAppsProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1281,7 +1448,7 @@ func (x *SystemCredentialsForAppsProto) String() string {
 func (*SystemCredentialsForAppsProto) ProtoMessage() {}
 
 func (x *SystemCredentialsForAppsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1294,7 +1461,7 @@ func (x *SystemCredentialsForAppsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemCredentialsForAppsProto.ProtoReflect.Descriptor instead.
 func (*SystemCredentialsForAppsProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{14}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SystemCredentialsForAppsProto) GetAppId() *ApplicationIdProto {
@@ -1313,7 +1480,7 @@ type AppCollectorDataProto struct {
 
 func (x *AppCollectorDataProto) Reset() {
 	*x = AppCollectorDataProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1325,7 +1492,7 @@ func (x *AppCollectorDataProto) String() string {
 func (*AppCollectorDataProto) ProtoMessage() {}
 
 func (x *AppCollectorDataProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1338,7 +1505,7 @@ func (x *AppCollectorDataProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppCollectorDataProto.ProtoReflect.Descriptor instead.
 func (*AppCollectorDataProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{15}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AppCollectorDataProto) GetAppId() *ApplicationIdProto {
@@ -1367,7 +1534,7 @@ type RegisterNodeManagerRequestProto struct {
 
 func (x *RegisterNodeManagerRequestProto) Reset() {
 	*x = RegisterNodeManagerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1379,7 +1546,7 @@ func (x *RegisterNodeManagerRequestProto) String() string {
 func (*RegisterNodeManagerRequestProto) ProtoMessage() {}
 
 func (x *RegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1392,7 +1559,7 @@ func (x *RegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterNodeManagerRequestProto.ProtoReflect.Descriptor instead.
 func (*RegisterNodeManagerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{16}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RegisterNodeManagerRequestProto) GetNodeId() *NodeIdProto {
@@ -1495,7 +1662,7 @@ const (
 
 func (x *RegisterNodeManagerResponseProto) Reset() {
 	*x = RegisterNodeManagerResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1507,7 +1674,7 @@ func (x *RegisterNodeManagerResponseProto) String() string {
 func (*RegisterNodeManagerResponseProto) ProtoMessage() {}
 
 func (x *RegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1520,7 +1687,7 @@ func (x *RegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterNodeManagerResponseProto.ProtoReflect.Descriptor instead.
 func (*RegisterNodeManagerResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{17}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RegisterNodeManagerResponseProto) GetContainerTokenMasterKey() *MasterKeyProto {
@@ -1602,7 +1769,7 @@ type NodeHeartbeatRequestProto struct {
 
 func (x *NodeHeartbeatRequestProto) Reset() {
 	*x = NodeHeartbeatRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1614,7 +1781,7 @@ func (x *NodeHeartbeatRequestProto) String() string {
 func (*NodeHeartbeatRequestProto) ProtoMessage() {}
 
 func (x *NodeHeartbeatRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1627,7 +1794,7 @@ func (x *NodeHeartbeatRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeHeartbeatRequestProto.ProtoReflect.Descriptor instead.
 func (*NodeHeartbeatRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{18}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *NodeHeartbeatRequestProto) GetNodeStatus() *NodeStatusProto {
@@ -1720,7 +1887,7 @@ const (
 
 func (x *NodeHeartbeatResponseProto) Reset() {
 	*x = NodeHeartbeatResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1732,7 +1899,7 @@ func (x *NodeHeartbeatResponseProto) String() string {
 func (*NodeHeartbeatResponseProto) ProtoMessage() {}
 
 func (x *NodeHeartbeatResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1745,7 +1912,7 @@ func (x *NodeHeartbeatResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeHeartbeatResponseProto.ProtoReflect.Descriptor instead.
 func (*NodeHeartbeatResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{19}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *NodeHeartbeatResponseProto) GetResponseId() int32 {
@@ -1890,7 +2057,7 @@ type UnRegisterNodeManagerRequestProto struct {
 
 func (x *UnRegisterNodeManagerRequestProto) Reset() {
 	*x = UnRegisterNodeManagerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1902,7 +2069,7 @@ func (x *UnRegisterNodeManagerRequestProto) String() string {
 func (*UnRegisterNodeManagerRequestProto) ProtoMessage() {}
 
 func (x *UnRegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1915,7 +2082,7 @@ func (x *UnRegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use UnRegisterNodeManagerRequestProto.ProtoReflect.Descriptor instead.
 func (*UnRegisterNodeManagerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{20}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *UnRegisterNodeManagerRequestProto) GetNodeId() *NodeIdProto {
@@ -1933,7 +2100,7 @@ type UnRegisterNodeManagerResponseProto struct {
 
 func (x *UnRegisterNodeManagerResponseProto) Reset() {
 	*x = UnRegisterNodeManagerResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1945,7 +2112,7 @@ func (x *UnRegisterNodeManagerResponseProto) String() string {
 func (*UnRegisterNodeManagerResponseProto) ProtoMessage() {}
 
 func (x *UnRegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1958,7 +2125,7 @@ func (x *UnRegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use UnRegisterNodeManagerResponseProto.ProtoReflect.Descriptor instead.
 func (*UnRegisterNodeManagerResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{21}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{23}
 }
 
 type ResourceOptionProto struct {
@@ -1971,7 +2138,7 @@ type ResourceOptionProto struct {
 
 func (x *ResourceOptionProto) Reset() {
 	*x = ResourceOptionProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1983,7 +2150,7 @@ func (x *ResourceOptionProto) String() string {
 func (*ResourceOptionProto) ProtoMessage() {}
 
 func (x *ResourceOptionProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1996,7 +2163,7 @@ func (x *ResourceOptionProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceOptionProto.ProtoReflect.Descriptor instead.
 func (*ResourceOptionProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{22}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ResourceOptionProto) GetResource() *ResourceProto {
@@ -2023,7 +2190,7 @@ type NodeResourceMapProto struct {
 
 func (x *NodeResourceMapProto) Reset() {
 	*x = NodeResourceMapProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2035,7 +2202,7 @@ func (x *NodeResourceMapProto) String() string {
 func (*NodeResourceMapProto) ProtoMessage() {}
 
 func (x *NodeResourceMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2048,7 +2215,7 @@ func (x *NodeResourceMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeResourceMapProto.ProtoReflect.Descriptor instead.
 func (*NodeResourceMapProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{23}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *NodeResourceMapProto) GetNodeId() *NodeIdProto {
@@ -2074,7 +2241,7 @@ type UpdateNodeResourceRequestProto struct {
 
 func (x *UpdateNodeResourceRequestProto) Reset() {
 	*x = UpdateNodeResourceRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2086,7 +2253,7 @@ func (x *UpdateNodeResourceRequestProto) String() string {
 func (*UpdateNodeResourceRequestProto) ProtoMessage() {}
 
 func (x *UpdateNodeResourceRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2099,7 +2266,7 @@ func (x *UpdateNodeResourceRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateNodeResourceRequestProto.ProtoReflect.Descriptor instead.
 func (*UpdateNodeResourceRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{24}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *UpdateNodeResourceRequestProto) GetNodeResourceMap() []*NodeResourceMapProto {
@@ -2117,7 +2284,7 @@ type UpdateNodeResourceResponseProto struct {
 
 func (x *UpdateNodeResourceResponseProto) Reset() {
 	*x = UpdateNodeResourceResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2129,7 +2296,7 @@ func (x *UpdateNodeResourceResponseProto) String() string {
 func (*UpdateNodeResourceResponseProto) ProtoMessage() {}
 
 func (x *UpdateNodeResourceResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2142,7 +2309,139 @@ func (x *UpdateNodeResourceResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateNodeResourceResponseProto.ProtoReflect.Descriptor instead.
 func (*UpdateNodeResourceResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{25}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{27}
+}
+
+type NodeIdToLabelsProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeId        *NodeIdProto           `protobuf:"bytes,1,opt,name=nodeId" json:"nodeId,omitempty"`
+	NodeLabels    []string               `protobuf:"bytes,2,rep,name=nodeLabels" json:"nodeLabels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeIdToLabelsProto) Reset() {
+	*x = NodeIdToLabelsProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeIdToLabelsProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeIdToLabelsProto) ProtoMessage() {}
+
+func (x *NodeIdToLabelsProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeIdToLabelsProto.ProtoReflect.Descriptor instead.
+func (*NodeIdToLabelsProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *NodeIdToLabelsProto) GetNodeId() *NodeIdProto {
+	if x != nil {
+		return x.NodeId
+	}
+	return nil
+}
+
+func (x *NodeIdToLabelsProto) GetNodeLabels() []string {
+	if x != nil {
+		return x.NodeLabels
+	}
+	return nil
+}
+
+type ReplaceLabelsOnNodeRequestProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeToLabels  []*NodeIdToLabelsProto `protobuf:"bytes,1,rep,name=nodeToLabels" json:"nodeToLabels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplaceLabelsOnNodeRequestProto) Reset() {
+	*x = ReplaceLabelsOnNodeRequestProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplaceLabelsOnNodeRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplaceLabelsOnNodeRequestProto) ProtoMessage() {}
+
+func (x *ReplaceLabelsOnNodeRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplaceLabelsOnNodeRequestProto.ProtoReflect.Descriptor instead.
+func (*ReplaceLabelsOnNodeRequestProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ReplaceLabelsOnNodeRequestProto) GetNodeToLabels() []*NodeIdToLabelsProto {
+	if x != nil {
+		return x.NodeToLabels
+	}
+	return nil
+}
+
+type ReplaceLabelsOnNodeResponseProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplaceLabelsOnNodeResponseProto) Reset() {
+	*x = ReplaceLabelsOnNodeResponseProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplaceLabelsOnNodeResponseProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplaceLabelsOnNodeResponseProto) ProtoMessage() {}
+
+func (x *ReplaceLabelsOnNodeResponseProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplaceLabelsOnNodeResponseProto.ProtoReflect.Descriptor instead.
+func (*ReplaceLabelsOnNodeResponseProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{30}
 }
 
 type GetNewApplicationRequestProto struct {
@@ -2153,7 +2452,7 @@ type GetNewApplicationRequestProto struct {
 
 func (x *GetNewApplicationRequestProto) Reset() {
 	*x = GetNewApplicationRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2165,7 +2464,7 @@ func (x *GetNewApplicationRequestProto) String() string {
 func (*GetNewApplicationRequestProto) ProtoMessage() {}
 
 func (x *GetNewApplicationRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2178,7 +2477,7 @@ func (x *GetNewApplicationRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNewApplicationRequestProto.ProtoReflect.Descriptor instead.
 func (*GetNewApplicationRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{26}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{31}
 }
 
 type GetNewApplicationResponseProto struct {
@@ -2191,7 +2490,7 @@ type GetNewApplicationResponseProto struct {
 
 func (x *GetNewApplicationResponseProto) Reset() {
 	*x = GetNewApplicationResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2203,7 +2502,7 @@ func (x *GetNewApplicationResponseProto) String() string {
 func (*GetNewApplicationResponseProto) ProtoMessage() {}
 
 func (x *GetNewApplicationResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2216,7 +2515,7 @@ func (x *GetNewApplicationResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNewApplicationResponseProto.ProtoReflect.Descriptor instead.
 func (*GetNewApplicationResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{27}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetNewApplicationResponseProto) GetApplicationId() *ApplicationIdProto {
@@ -2241,7 +2540,7 @@ type ContainerQueuingLimitProto struct {
 
 func (x *ContainerQueuingLimitProto) Reset() {
 	*x = ContainerQueuingLimitProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2253,7 +2552,7 @@ func (x *ContainerQueuingLimitProto) String() string {
 func (*ContainerQueuingLimitProto) ProtoMessage() {}
 
 func (x *ContainerQueuingLimitProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2266,7 +2565,7 @@ func (x *ContainerQueuingLimitProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerQueuingLimitProto.ProtoReflect.Descriptor instead.
 func (*ContainerQueuingLimitProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{28}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{33}
 }
 
 type NodeAttributesProto struct {
@@ -2277,7 +2576,7 @@ type NodeAttributesProto struct {
 
 func (x *NodeAttributesProto) Reset() {
 	*x = NodeAttributesProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2289,7 +2588,7 @@ func (x *NodeAttributesProto) String() string {
 func (*NodeAttributesProto) ProtoMessage() {}
 
 func (x *NodeAttributesProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2302,43 +2601,7 @@ func (x *NodeAttributesProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeAttributesProto.ProtoReflect.Descriptor instead.
 func (*NodeAttributesProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{29}
-}
-
-type NodeLabelsProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *NodeLabelsProto) Reset() {
-	*x = NodeLabelsProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *NodeLabelsProto) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*NodeLabelsProto) ProtoMessage() {}
-
-func (x *NodeLabelsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use NodeLabelsProto.ProtoReflect.Descriptor instead.
-func (*NodeLabelsProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{30}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{34}
 }
 
 type PriorityProto struct {
@@ -2349,7 +2612,7 @@ type PriorityProto struct {
 
 func (x *PriorityProto) Reset() {
 	*x = PriorityProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2361,7 +2624,7 @@ func (x *PriorityProto) String() string {
 func (*PriorityProto) ProtoMessage() {}
 
 func (x *PriorityProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2374,7 +2637,7 @@ func (x *PriorityProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PriorityProto.ProtoReflect.Descriptor instead.
 func (*PriorityProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{31}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{35}
 }
 
 type ResourceUtilizationProto struct {
@@ -2385,7 +2648,7 @@ type ResourceUtilizationProto struct {
 
 func (x *ResourceUtilizationProto) Reset() {
 	*x = ResourceUtilizationProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2397,7 +2660,7 @@ func (x *ResourceUtilizationProto) String() string {
 func (*ResourceUtilizationProto) ProtoMessage() {}
 
 func (x *ResourceUtilizationProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2410,7 +2673,7 @@ func (x *ResourceUtilizationProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceUtilizationProto.ProtoReflect.Descriptor instead.
 func (*ResourceUtilizationProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{32}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{36}
 }
 
 type SignalContainerRequestProto struct {
@@ -2421,7 +2684,7 @@ type SignalContainerRequestProto struct {
 
 func (x *SignalContainerRequestProto) Reset() {
 	*x = SignalContainerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2433,7 +2696,7 @@ func (x *SignalContainerRequestProto) String() string {
 func (*SignalContainerRequestProto) ProtoMessage() {}
 
 func (x *SignalContainerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2446,7 +2709,7 @@ func (x *SignalContainerRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignalContainerRequestProto.ProtoReflect.Descriptor instead.
 func (*SignalContainerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{33}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{37}
 }
 
 type StringStringMapProto struct {
@@ -2457,7 +2720,7 @@ type StringStringMapProto struct {
 
 func (x *StringStringMapProto) Reset() {
 	*x = StringStringMapProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2469,7 +2732,7 @@ func (x *StringStringMapProto) String() string {
 func (*StringStringMapProto) ProtoMessage() {}
 
 func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2482,7 +2745,7 @@ func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringStringMapProto.ProtoReflect.Descriptor instead.
 func (*StringStringMapProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{34}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{38}
 }
 
 var File_yarnproto_yarnpb_yarn_proto protoreflect.FileDescriptor
@@ -2567,9 +2830,16 @@ const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\x1fopportunistic_containers_status\x18\t \x01(\v26.bobbin.hadoop.yarn.OpportunisticContainersStatusProtoR\x1dopportunisticContainersStatus\"=\n" +
 	"\x0eMasterKeyProto\x12\x15\n" +
 	"\x06key_id\x18\x01 \x01(\x05R\x05keyId\x12\x14\n" +
-	"\x05bytes\x18\x02 \x01(\fR\x05bytes\"j\n" +
+	"\x05bytes\x18\x02 \x01(\fR\x05bytes\"\xcf\x01\n" +
 	"\x19LogAggregationReportProto\x12M\n" +
-	"\x0eapplication_id\x18\x01 \x01(\v2&.bobbin.hadoop.yarn.ApplicationIdProtoR\rapplicationId\"]\n" +
+	"\x0eapplication_id\x18\x01 \x01(\v2&.bobbin.hadoop.yarn.ApplicationIdProtoR\rapplicationId\x12c\n" +
+	"\x16log_aggregation_status\x18\x02 \x01(\x0e2-.bobbin.hadoop.yarn.LogAggregationStatusProtoR\x14logAggregationStatus\"$\n" +
+	"\x0eNodeLabelProto\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"U\n" +
+	"\x0fNodeLabelsProto\x12B\n" +
+	"\n" +
+	"nodeLabels\x18\x01 \x03(\v2\".bobbin.hadoop.yarn.NodeLabelProtoR\n" +
+	"nodeLabels\"]\n" +
 	"\x1dSystemCredentialsForAppsProto\x12<\n" +
 	"\x05appId\x18\x01 \x01(\v2&.bobbin.hadoop.yarn.ApplicationIdProtoR\x05appId\"V\n" +
 	"\x15AppCollectorDataProto\x12=\n" +
@@ -2652,14 +2922,21 @@ const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\x0fresource_option\x18\x02 \x01(\v2'.bobbin.hadoop.yarn.ResourceOptionProtoR\x0eresourceOption\"v\n" +
 	"\x1eUpdateNodeResourceRequestProto\x12T\n" +
 	"\x11node_resource_map\x18\x01 \x03(\v2(.bobbin.hadoop.yarn.NodeResourceMapProtoR\x0fnodeResourceMap\"!\n" +
-	"\x1fUpdateNodeResourceResponseProto\"\x1f\n" +
+	"\x1fUpdateNodeResourceResponseProto\"n\n" +
+	"\x13NodeIdToLabelsProto\x127\n" +
+	"\x06nodeId\x18\x01 \x01(\v2\x1f.bobbin.hadoop.yarn.NodeIdProtoR\x06nodeId\x12\x1e\n" +
+	"\n" +
+	"nodeLabels\x18\x02 \x03(\tR\n" +
+	"nodeLabels\"n\n" +
+	"\x1fReplaceLabelsOnNodeRequestProto\x12K\n" +
+	"\fnodeToLabels\x18\x01 \x03(\v2'.bobbin.hadoop.yarn.NodeIdToLabelsProtoR\fnodeToLabels\"\"\n" +
+	" ReplaceLabelsOnNodeResponseProto\"\x1f\n" +
 	"\x1dGetNewApplicationRequestProto\"\xc0\x01\n" +
 	"\x1eGetNewApplicationResponseProto\x12M\n" +
 	"\x0eapplication_id\x18\x01 \x01(\v2&.bobbin.hadoop.yarn.ApplicationIdProtoR\rapplicationId\x12O\n" +
 	"\x11maximumCapability\x18\x02 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\x11maximumCapability\"\x1c\n" +
 	"\x1aContainerQueuingLimitProto\"\x15\n" +
-	"\x13NodeAttributesProto\"\x11\n" +
-	"\x0fNodeLabelsProto\"\x0f\n" +
+	"\x13NodeAttributesProto\"\x0f\n" +
 	"\rPriorityProto\"\x1a\n" +
 	"\x18ResourceUtilizationProto\"\x1d\n" +
 	"\x1bSignalContainerRequestProto\"\x16\n" +
@@ -2685,7 +2962,16 @@ const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\x06NORMAL\x10\x00\x12\n" +
 	"\n" +
 	"\x06RESYNC\x10\x01\x12\f\n" +
-	"\bSHUTDOWN\x10\x02B3Z1github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+	"\bSHUTDOWN\x10\x02*\xa4\x01\n" +
+	"\x19LogAggregationStatusProto\x12\x10\n" +
+	"\fLOG_DISABLED\x10\x01\x12\x11\n" +
+	"\rLOG_NOT_START\x10\x02\x12\x0f\n" +
+	"\vLOG_RUNNING\x10\x03\x12\x11\n" +
+	"\rLOG_SUCCEEDED\x10\x04\x12\x0e\n" +
+	"\n" +
+	"LOG_FAILED\x10\x05\x12\x10\n" +
+	"\fLOG_TIME_OUT\x10\x06\x12\x1c\n" +
+	"\x18LOG_RUNNING_WITH_FAILURE\x10\aB3Z1github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 
 var (
 	file_yarnproto_yarnpb_yarn_proto_rawDescOnce sync.Once
@@ -2699,123 +2985,132 @@ func file_yarnproto_yarnpb_yarn_proto_rawDescGZIP() []byte {
 	return file_yarnproto_yarnpb_yarn_proto_rawDescData
 }
 
-var file_yarnproto_yarnpb_yarn_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_yarnproto_yarnpb_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_yarnproto_yarnpb_yarn_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_yarnproto_yarnpb_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_yarnproto_yarnpb_yarn_proto_goTypes = []any{
 	(ContainerStateProto)(0),                   // 0: bobbin.hadoop.yarn.ContainerStateProto
 	(ContainerSubStateProto)(0),                // 1: bobbin.hadoop.yarn.ContainerSubStateProto
 	(ExecutionTypeProto)(0),                    // 2: bobbin.hadoop.yarn.ExecutionTypeProto
 	(NodeActionProto)(0),                       // 3: bobbin.hadoop.yarn.NodeActionProto
-	(*NodeIdProto)(nil),                        // 4: bobbin.hadoop.yarn.NodeIdProto
-	(*ApplicationIdProto)(nil),                 // 5: bobbin.hadoop.yarn.ApplicationIdProto
-	(*ApplicationAttemptIdProto)(nil),          // 6: bobbin.hadoop.yarn.ApplicationAttemptIdProto
-	(*ContainerIdProto)(nil),                   // 7: bobbin.hadoop.yarn.ContainerIdProto
-	(*ResourceProto)(nil),                      // 8: bobbin.hadoop.yarn.ResourceProto
-	(*ResourceInformationProto)(nil),           // 9: bobbin.hadoop.yarn.ResourceInformationProto
-	(*ContainerProto)(nil),                     // 10: bobbin.hadoop.yarn.ContainerProto
-	(*ContainerStatusProto)(nil),               // 11: bobbin.hadoop.yarn.ContainerStatusProto
-	(*NMContainerStatusProto)(nil),             // 12: bobbin.hadoop.yarn.NMContainerStatusProto
-	(*OpportunisticContainersStatusProto)(nil), // 13: bobbin.hadoop.yarn.OpportunisticContainersStatusProto
-	(*NodeHealthStatusProto)(nil),              // 14: bobbin.hadoop.yarn.NodeHealthStatusProto
-	(*NodeStatusProto)(nil),                    // 15: bobbin.hadoop.yarn.NodeStatusProto
-	(*MasterKeyProto)(nil),                     // 16: bobbin.hadoop.yarn.MasterKeyProto
-	(*LogAggregationReportProto)(nil),          // 17: bobbin.hadoop.yarn.LogAggregationReportProto
-	(*SystemCredentialsForAppsProto)(nil),      // 18: bobbin.hadoop.yarn.SystemCredentialsForAppsProto
-	(*AppCollectorDataProto)(nil),              // 19: bobbin.hadoop.yarn.AppCollectorDataProto
-	(*RegisterNodeManagerRequestProto)(nil),    // 20: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto
-	(*RegisterNodeManagerResponseProto)(nil),   // 21: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto
-	(*NodeHeartbeatRequestProto)(nil),          // 22: bobbin.hadoop.yarn.NodeHeartbeatRequestProto
-	(*NodeHeartbeatResponseProto)(nil),         // 23: bobbin.hadoop.yarn.NodeHeartbeatResponseProto
-	(*UnRegisterNodeManagerRequestProto)(nil),  // 24: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto
-	(*UnRegisterNodeManagerResponseProto)(nil), // 25: bobbin.hadoop.yarn.UnRegisterNodeManagerResponseProto
-	(*ResourceOptionProto)(nil),                // 26: bobbin.hadoop.yarn.ResourceOptionProto
-	(*NodeResourceMapProto)(nil),               // 27: bobbin.hadoop.yarn.NodeResourceMapProto
-	(*UpdateNodeResourceRequestProto)(nil),     // 28: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto
-	(*UpdateNodeResourceResponseProto)(nil),    // 29: bobbin.hadoop.yarn.UpdateNodeResourceResponseProto
-	(*GetNewApplicationRequestProto)(nil),      // 30: bobbin.hadoop.yarn.GetNewApplicationRequestProto
-	(*GetNewApplicationResponseProto)(nil),     // 31: bobbin.hadoop.yarn.GetNewApplicationResponseProto
-	(*ContainerQueuingLimitProto)(nil),         // 32: bobbin.hadoop.yarn.ContainerQueuingLimitProto
-	(*NodeAttributesProto)(nil),                // 33: bobbin.hadoop.yarn.NodeAttributesProto
-	(*NodeLabelsProto)(nil),                    // 34: bobbin.hadoop.yarn.NodeLabelsProto
-	(*PriorityProto)(nil),                      // 35: bobbin.hadoop.yarn.PriorityProto
-	(*ResourceUtilizationProto)(nil),           // 36: bobbin.hadoop.yarn.ResourceUtilizationProto
-	(*SignalContainerRequestProto)(nil),        // 37: bobbin.hadoop.yarn.SignalContainerRequestProto
-	(*StringStringMapProto)(nil),               // 38: bobbin.hadoop.yarn.StringStringMapProto
+	(LogAggregationStatusProto)(0),             // 4: bobbin.hadoop.yarn.LogAggregationStatusProto
+	(*NodeIdProto)(nil),                        // 5: bobbin.hadoop.yarn.NodeIdProto
+	(*ApplicationIdProto)(nil),                 // 6: bobbin.hadoop.yarn.ApplicationIdProto
+	(*ApplicationAttemptIdProto)(nil),          // 7: bobbin.hadoop.yarn.ApplicationAttemptIdProto
+	(*ContainerIdProto)(nil),                   // 8: bobbin.hadoop.yarn.ContainerIdProto
+	(*ResourceProto)(nil),                      // 9: bobbin.hadoop.yarn.ResourceProto
+	(*ResourceInformationProto)(nil),           // 10: bobbin.hadoop.yarn.ResourceInformationProto
+	(*ContainerProto)(nil),                     // 11: bobbin.hadoop.yarn.ContainerProto
+	(*ContainerStatusProto)(nil),               // 12: bobbin.hadoop.yarn.ContainerStatusProto
+	(*NMContainerStatusProto)(nil),             // 13: bobbin.hadoop.yarn.NMContainerStatusProto
+	(*OpportunisticContainersStatusProto)(nil), // 14: bobbin.hadoop.yarn.OpportunisticContainersStatusProto
+	(*NodeHealthStatusProto)(nil),              // 15: bobbin.hadoop.yarn.NodeHealthStatusProto
+	(*NodeStatusProto)(nil),                    // 16: bobbin.hadoop.yarn.NodeStatusProto
+	(*MasterKeyProto)(nil),                     // 17: bobbin.hadoop.yarn.MasterKeyProto
+	(*LogAggregationReportProto)(nil),          // 18: bobbin.hadoop.yarn.LogAggregationReportProto
+	(*NodeLabelProto)(nil),                     // 19: bobbin.hadoop.yarn.NodeLabelProto
+	(*NodeLabelsProto)(nil),                    // 20: bobbin.hadoop.yarn.NodeLabelsProto
+	(*SystemCredentialsForAppsProto)(nil),      // 21: bobbin.hadoop.yarn.SystemCredentialsForAppsProto
+	(*AppCollectorDataProto)(nil),              // 22: bobbin.hadoop.yarn.AppCollectorDataProto
+	(*RegisterNodeManagerRequestProto)(nil),    // 23: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto
+	(*RegisterNodeManagerResponseProto)(nil),   // 24: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto
+	(*NodeHeartbeatRequestProto)(nil),          // 25: bobbin.hadoop.yarn.NodeHeartbeatRequestProto
+	(*NodeHeartbeatResponseProto)(nil),         // 26: bobbin.hadoop.yarn.NodeHeartbeatResponseProto
+	(*UnRegisterNodeManagerRequestProto)(nil),  // 27: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto
+	(*UnRegisterNodeManagerResponseProto)(nil), // 28: bobbin.hadoop.yarn.UnRegisterNodeManagerResponseProto
+	(*ResourceOptionProto)(nil),                // 29: bobbin.hadoop.yarn.ResourceOptionProto
+	(*NodeResourceMapProto)(nil),               // 30: bobbin.hadoop.yarn.NodeResourceMapProto
+	(*UpdateNodeResourceRequestProto)(nil),     // 31: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto
+	(*UpdateNodeResourceResponseProto)(nil),    // 32: bobbin.hadoop.yarn.UpdateNodeResourceResponseProto
+	(*NodeIdToLabelsProto)(nil),                // 33: bobbin.hadoop.yarn.NodeIdToLabelsProto
+	(*ReplaceLabelsOnNodeRequestProto)(nil),    // 34: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto
+	(*ReplaceLabelsOnNodeResponseProto)(nil),   // 35: bobbin.hadoop.yarn.ReplaceLabelsOnNodeResponseProto
+	(*GetNewApplicationRequestProto)(nil),      // 36: bobbin.hadoop.yarn.GetNewApplicationRequestProto
+	(*GetNewApplicationResponseProto)(nil),     // 37: bobbin.hadoop.yarn.GetNewApplicationResponseProto
+	(*ContainerQueuingLimitProto)(nil),         // 38: bobbin.hadoop.yarn.ContainerQueuingLimitProto
+	(*NodeAttributesProto)(nil),                // 39: bobbin.hadoop.yarn.NodeAttributesProto
+	(*PriorityProto)(nil),                      // 40: bobbin.hadoop.yarn.PriorityProto
+	(*ResourceUtilizationProto)(nil),           // 41: bobbin.hadoop.yarn.ResourceUtilizationProto
+	(*SignalContainerRequestProto)(nil),        // 42: bobbin.hadoop.yarn.SignalContainerRequestProto
+	(*StringStringMapProto)(nil),               // 43: bobbin.hadoop.yarn.StringStringMapProto
 }
 var file_yarnproto_yarnpb_yarn_proto_depIdxs = []int32{
-	5,  // 0: bobbin.hadoop.yarn.ApplicationAttemptIdProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	5,  // 1: bobbin.hadoop.yarn.ContainerIdProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	6,  // 2: bobbin.hadoop.yarn.ContainerIdProto.app_attempt_id:type_name -> bobbin.hadoop.yarn.ApplicationAttemptIdProto
-	9,  // 3: bobbin.hadoop.yarn.ResourceProto.resource_value_map:type_name -> bobbin.hadoop.yarn.ResourceInformationProto
-	7,  // 4: bobbin.hadoop.yarn.ContainerProto.id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	8,  // 5: bobbin.hadoop.yarn.ContainerProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	7,  // 6: bobbin.hadoop.yarn.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	6,  // 0: bobbin.hadoop.yarn.ApplicationAttemptIdProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	6,  // 1: bobbin.hadoop.yarn.ContainerIdProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	7,  // 2: bobbin.hadoop.yarn.ContainerIdProto.app_attempt_id:type_name -> bobbin.hadoop.yarn.ApplicationAttemptIdProto
+	10, // 3: bobbin.hadoop.yarn.ResourceProto.resource_value_map:type_name -> bobbin.hadoop.yarn.ResourceInformationProto
+	8,  // 4: bobbin.hadoop.yarn.ContainerProto.id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	9,  // 5: bobbin.hadoop.yarn.ContainerProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	8,  // 6: bobbin.hadoop.yarn.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
 	0,  // 7: bobbin.hadoop.yarn.ContainerStatusProto.state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
-	8,  // 8: bobbin.hadoop.yarn.ContainerStatusProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	9,  // 8: bobbin.hadoop.yarn.ContainerStatusProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
 	2,  // 9: bobbin.hadoop.yarn.ContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	38, // 10: bobbin.hadoop.yarn.ContainerStatusProto.container_attributes:type_name -> bobbin.hadoop.yarn.StringStringMapProto
+	43, // 10: bobbin.hadoop.yarn.ContainerStatusProto.container_attributes:type_name -> bobbin.hadoop.yarn.StringStringMapProto
 	1,  // 11: bobbin.hadoop.yarn.ContainerStatusProto.container_sub_state:type_name -> bobbin.hadoop.yarn.ContainerSubStateProto
-	7,  // 12: bobbin.hadoop.yarn.NMContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	8,  // 12: bobbin.hadoop.yarn.NMContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
 	0,  // 13: bobbin.hadoop.yarn.NMContainerStatusProto.container_state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
-	8,  // 14: bobbin.hadoop.yarn.NMContainerStatusProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	35, // 15: bobbin.hadoop.yarn.NMContainerStatusProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
+	9,  // 14: bobbin.hadoop.yarn.NMContainerStatusProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	40, // 15: bobbin.hadoop.yarn.NMContainerStatusProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
 	2,  // 16: bobbin.hadoop.yarn.NMContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	4,  // 17: bobbin.hadoop.yarn.NodeStatusProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	11, // 18: bobbin.hadoop.yarn.NodeStatusProto.containersStatuses:type_name -> bobbin.hadoop.yarn.ContainerStatusProto
-	14, // 19: bobbin.hadoop.yarn.NodeStatusProto.nodeHealthStatus:type_name -> bobbin.hadoop.yarn.NodeHealthStatusProto
-	5,  // 20: bobbin.hadoop.yarn.NodeStatusProto.keep_alive_applications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	36, // 21: bobbin.hadoop.yarn.NodeStatusProto.containers_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
-	36, // 22: bobbin.hadoop.yarn.NodeStatusProto.node_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
-	10, // 23: bobbin.hadoop.yarn.NodeStatusProto.increased_containers:type_name -> bobbin.hadoop.yarn.ContainerProto
-	13, // 24: bobbin.hadoop.yarn.NodeStatusProto.opportunistic_containers_status:type_name -> bobbin.hadoop.yarn.OpportunisticContainersStatusProto
-	5,  // 25: bobbin.hadoop.yarn.LogAggregationReportProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	5,  // 26: bobbin.hadoop.yarn.SystemCredentialsForAppsProto.appId:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	5,  // 27: bobbin.hadoop.yarn.AppCollectorDataProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	4,  // 28: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	8,  // 29: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	12, // 30: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.container_statuses:type_name -> bobbin.hadoop.yarn.NMContainerStatusProto
-	5,  // 31: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.runningApplications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	34, // 32: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
-	8,  // 33: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.physicalResource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	17, // 34: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
-	33, // 35: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
-	15, // 36: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeStatus:type_name -> bobbin.hadoop.yarn.NodeStatusProto
-	16, // 37: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	16, // 38: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	3,  // 39: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
-	8,  // 40: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	15, // 41: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.node_status:type_name -> bobbin.hadoop.yarn.NodeStatusProto
-	16, // 42: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	16, // 43: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	34, // 44: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
-	17, // 45: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
-	19, // 46: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.registering_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
-	33, // 47: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
-	16, // 48: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	16, // 49: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	3,  // 50: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
-	7,  // 51: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_cleanup:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	5,  // 52: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.applications_to_cleanup:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	7,  // 53: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_be_removed_from_nm:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	18, // 54: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.system_credentials_for_apps:type_name -> bobbin.hadoop.yarn.SystemCredentialsForAppsProto
-	10, // 55: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_decrease:type_name -> bobbin.hadoop.yarn.ContainerProto
-	37, // 56: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_signal:type_name -> bobbin.hadoop.yarn.SignalContainerRequestProto
-	8,  // 57: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	32, // 58: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_queuing_limit:type_name -> bobbin.hadoop.yarn.ContainerQueuingLimitProto
-	19, // 59: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.app_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
-	10, // 60: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_update:type_name -> bobbin.hadoop.yarn.ContainerProto
-	4,  // 61: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	8,  // 62: bobbin.hadoop.yarn.ResourceOptionProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	4,  // 63: bobbin.hadoop.yarn.NodeResourceMapProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	26, // 64: bobbin.hadoop.yarn.NodeResourceMapProto.resource_option:type_name -> bobbin.hadoop.yarn.ResourceOptionProto
-	27, // 65: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto.node_resource_map:type_name -> bobbin.hadoop.yarn.NodeResourceMapProto
-	5,  // 66: bobbin.hadoop.yarn.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	8,  // 67: bobbin.hadoop.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.hadoop.yarn.ResourceProto
-	68, // [68:68] is the sub-list for method output_type
-	68, // [68:68] is the sub-list for method input_type
-	68, // [68:68] is the sub-list for extension type_name
-	68, // [68:68] is the sub-list for extension extendee
-	0,  // [0:68] is the sub-list for field type_name
+	5,  // 17: bobbin.hadoop.yarn.NodeStatusProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	12, // 18: bobbin.hadoop.yarn.NodeStatusProto.containersStatuses:type_name -> bobbin.hadoop.yarn.ContainerStatusProto
+	15, // 19: bobbin.hadoop.yarn.NodeStatusProto.nodeHealthStatus:type_name -> bobbin.hadoop.yarn.NodeHealthStatusProto
+	6,  // 20: bobbin.hadoop.yarn.NodeStatusProto.keep_alive_applications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	41, // 21: bobbin.hadoop.yarn.NodeStatusProto.containers_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
+	41, // 22: bobbin.hadoop.yarn.NodeStatusProto.node_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
+	11, // 23: bobbin.hadoop.yarn.NodeStatusProto.increased_containers:type_name -> bobbin.hadoop.yarn.ContainerProto
+	14, // 24: bobbin.hadoop.yarn.NodeStatusProto.opportunistic_containers_status:type_name -> bobbin.hadoop.yarn.OpportunisticContainersStatusProto
+	6,  // 25: bobbin.hadoop.yarn.LogAggregationReportProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	4,  // 26: bobbin.hadoop.yarn.LogAggregationReportProto.log_aggregation_status:type_name -> bobbin.hadoop.yarn.LogAggregationStatusProto
+	19, // 27: bobbin.hadoop.yarn.NodeLabelsProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelProto
+	6,  // 28: bobbin.hadoop.yarn.SystemCredentialsForAppsProto.appId:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	6,  // 29: bobbin.hadoop.yarn.AppCollectorDataProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	5,  // 30: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	9,  // 31: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	13, // 32: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.container_statuses:type_name -> bobbin.hadoop.yarn.NMContainerStatusProto
+	6,  // 33: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.runningApplications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	20, // 34: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
+	9,  // 35: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.physicalResource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	18, // 36: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
+	39, // 37: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
+	16, // 38: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeStatus:type_name -> bobbin.hadoop.yarn.NodeStatusProto
+	17, // 39: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	17, // 40: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	3,  // 41: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
+	9,  // 42: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	16, // 43: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.node_status:type_name -> bobbin.hadoop.yarn.NodeStatusProto
+	17, // 44: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	17, // 45: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	20, // 46: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
+	18, // 47: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
+	22, // 48: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.registering_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
+	39, // 49: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
+	17, // 50: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	17, // 51: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	3,  // 52: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
+	8,  // 53: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_cleanup:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	6,  // 54: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.applications_to_cleanup:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	8,  // 55: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_be_removed_from_nm:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	21, // 56: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.system_credentials_for_apps:type_name -> bobbin.hadoop.yarn.SystemCredentialsForAppsProto
+	11, // 57: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_decrease:type_name -> bobbin.hadoop.yarn.ContainerProto
+	42, // 58: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_signal:type_name -> bobbin.hadoop.yarn.SignalContainerRequestProto
+	9,  // 59: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	38, // 60: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_queuing_limit:type_name -> bobbin.hadoop.yarn.ContainerQueuingLimitProto
+	22, // 61: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.app_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
+	11, // 62: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_update:type_name -> bobbin.hadoop.yarn.ContainerProto
+	5,  // 63: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	9,  // 64: bobbin.hadoop.yarn.ResourceOptionProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	5,  // 65: bobbin.hadoop.yarn.NodeResourceMapProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	29, // 66: bobbin.hadoop.yarn.NodeResourceMapProto.resource_option:type_name -> bobbin.hadoop.yarn.ResourceOptionProto
+	30, // 67: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto.node_resource_map:type_name -> bobbin.hadoop.yarn.NodeResourceMapProto
+	5,  // 68: bobbin.hadoop.yarn.NodeIdToLabelsProto.nodeId:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	33, // 69: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto.nodeToLabels:type_name -> bobbin.hadoop.yarn.NodeIdToLabelsProto
+	6,  // 70: bobbin.hadoop.yarn.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	9,  // 71: bobbin.hadoop.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	72, // [72:72] is the sub-list for method output_type
+	72, // [72:72] is the sub-list for method input_type
+	72, // [72:72] is the sub-list for extension type_name
+	72, // [72:72] is the sub-list for extension extendee
+	0,  // [0:72] is the sub-list for field type_name
 }
 
 func init() { file_yarnproto_yarnpb_yarn_proto_init() }
@@ -2828,8 +3123,8 @@ func file_yarnproto_yarnpb_yarn_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnproto_yarnpb_yarn_proto_rawDesc), len(file_yarnproto_yarnpb_yarn_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   35,
+			NumEnums:      5,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
