@@ -3,6 +3,7 @@ package localhadoop
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -16,18 +17,25 @@ import (
 	"github.com/bobbin-project/bobbin/internal/freeport"
 )
 
-const rmStartTimeout = 2 * time.Minute
+const startTimeout = 2 * time.Minute
 
 // Options are the choices that a cluster leaves open.
 type Options struct {
 	// Properties go into yarn-site.xml, over the cluster's own.
 	Properties map[string]string
+	// Mapred goes into mapred-site.xml, over the cluster's own.
+	Mapred map[string]string
+	// Capacity goes into capacity-scheduler.xml, over the cluster's own. An empty
+	// value removes a property.
+	Capacity map[string]string
+	// Fair chooses the Fair scheduler, at its defaults but for the DRF policy.
+	Fair bool
 	// Recovery lets running jobs survive a restart of the ResourceManager.
 	Recovery bool
 }
 
 // Cluster is a Hadoop configuration on loopback, and its ResourceManager. It
-// starts no NodeManager.
+// starts no NodeManager unless asked to.
 type Cluster struct {
 	// ConfDir holds the *-site.xml files.
 	ConfDir string
@@ -36,8 +44,10 @@ type Cluster struct {
 	dir   string
 	ports *freeport.Block
 
-	mu sync.Mutex
-	rm *child.Process
+	mu       sync.Mutex
+	rm       *child.Process
+	nms      []*child.Process
+	capacity map[string]string
 }
 
 // NewCluster writes a cluster's configuration. All that the cluster and its jobs
@@ -54,7 +64,7 @@ func (h *Home) NewCluster(dir string, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports}
+	c := &Cluster{ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports, capacity: maps.Clone(capacityScheduler)}
 	if err := c.configure(options); err != nil {
 		ports.Release()
 		return nil, err
@@ -109,7 +119,7 @@ func (c *Cluster) StartRM(ctx context.Context) (*child.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, rmStartTimeout)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	if err := rm.Await(ctx, "the ResourceManager to answer", func() error { return c.probeRM(ctx) }); err != nil {
 		rm.Kill()
@@ -145,10 +155,35 @@ func (c *Cluster) probeRM(ctx context.Context) error {
 	return nil
 }
 
-// Close ends the ResourceManager and gives up the ports. The files stay.
+// SetCapacity lays more over capacity-scheduler.xml, as Options.Capacity does, and
+// returns once the ResourceManager has applied it.
+func (c *Cluster) SetCapacity(ctx context.Context, properties map[string]string) error {
+	if err := c.writeCapacity(properties); err != nil {
+		return err
+	}
+	admin, err := child.Start(c.Command("rmadmin", "-refreshQueues"), c.path("logs", "rmadmin.log"))
+	if err != nil {
+		return err
+	}
+	defer admin.Kill()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-admin.Done():
+	}
+	if err := admin.Err(); err != nil {
+		return fmt.Errorf("refreshing the queues: %w\n%s", err, admin.LogTail())
+	}
+	return nil
+}
+
+// Close ends the daemons and gives up the ports. The files stay.
 func (c *Cluster) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, nm := range c.nms {
+		nm.Stop(nmStopGrace) // containers outlive an NM that is killed
+	}
 	if c.rm != nil {
 		c.rm.Kill() // it has nothing to save, and takes seconds to stop when asked
 	}

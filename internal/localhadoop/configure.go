@@ -47,22 +47,37 @@ var capacityScheduler = map[string]string{
 	"yarn.scheduler.capacity.root.default.user-limit-factor": "1",
 }
 
+const fairScheduler = `<allocations>
+  <defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>
+</allocations>
+`
+
 func (c *Cluster) configure(options Options) error {
 	for _, dir := range []string{c.ConfDir, c.path("logs"), c.path("tmp"), c.path("jobs")} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
 	}
-	write := func(name string, properties map[string]string) error {
-		return site.File{Properties: properties}.Write(filepath.Join(c.ConfDir, name))
-	}
 	return errors.Join(
-		write("core-site.xml", map[string]string{"fs.defaultFS": "file:///", "hadoop.tmp.dir": c.path("tmp")}),
-		write("yarn-site.xml", c.yarnSite(options)),
-		write("mapred-site.xml", c.mapredSite()),
-		write("capacity-scheduler.xml", capacityScheduler),
+		c.write("core-site.xml", map[string]string{"fs.defaultFS": "file:///", "hadoop.tmp.dir": c.path("tmp")}),
+		c.write("yarn-site.xml", c.yarnSite(options)),
+		c.write("mapred-site.xml", c.mapredSite(options)),
+		c.writeCapacity(options.Capacity),
+		os.WriteFile(filepath.Join(c.ConfDir, "fair-scheduler.xml"), []byte(fairScheduler), 0o644),
 		os.WriteFile(filepath.Join(c.ConfDir, "log4j.properties"), []byte(log4j), 0o644),
 	)
+}
+
+func (c *Cluster) write(name string, properties map[string]string) error {
+	return site.File{Properties: properties}.Write(filepath.Join(c.ConfDir, name))
+}
+
+func (c *Cluster) writeCapacity(changes map[string]string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.Copy(c.capacity, changes)
+	maps.DeleteFunc(c.capacity, func(_, value string) bool { return value == "" })
+	return c.write("capacity-scheduler.xml", c.capacity)
 }
 
 // addresses returns the value of each of rmAddresses.
@@ -96,6 +111,9 @@ func (c *Cluster) yarnSite(options Options) map[string]string {
 		"yarn.nodemanager.vmem-check-enabled": "false",
 	}
 	maps.Copy(properties, c.addresses())
+	if options.Fair {
+		properties["yarn.resourcemanager.scheduler.class"] = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
+	}
 	if options.Recovery {
 		maps.Copy(properties, map[string]string{
 			"yarn.resourcemanager.recovery.enabled":                 "true",
@@ -108,8 +126,8 @@ func (c *Cluster) yarnSite(options Options) map[string]string {
 	return properties
 }
 
-func (c *Cluster) mapredSite() map[string]string {
-	return map[string]string{
+func (c *Cluster) mapredSite(options Options) map[string]string {
+	properties := map[string]string{
 		"mapreduce.framework.name":                      "yarn",
 		"mapreduce.application.classpath":               c.classpath(),
 		"mapreduce.shuffle.port":                        "0",
@@ -120,7 +138,13 @@ func (c *Cluster) mapredSite() map[string]string {
 		"mapreduce.client.progressmonitor.pollinterval": "250",
 		"yarn.app.mapreduce.am.admin-command-opts":      jvmOptions,
 		"yarn.app.mapreduce.am.staging-dir":             c.path("staging"),
+
+		// Where a Report finds the counters.
+		"mapreduce.jobhistory.intermediate-done-dir": "file://" + c.path("history"),
+		"mapreduce.jobhistory.jhist.format":          "json",
 	}
+	maps.Copy(properties, options.Mapred)
+	return properties
 }
 
 // classpath covers a distribution's layout, of which ours is a part.

@@ -40,18 +40,19 @@ type Home struct {
 // Install returns the Hadoop that HADOOP_HOME names. If that is not set, it
 // returns one in the user's cache, which Maven fetches the first time.
 func Install(ctx context.Context, log logrus.FieldLogger) (*Home, error) {
+	dir := os.Getenv("HADOOP_HOME")
+	if dir == "" {
+		return InstallVersion(ctx, log, defaultVersion)
+	}
 	javaHome, err := findJava(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if dir := os.Getenv("HADOOP_HOME"); dir != "" {
-		home, err := open(dir, javaHome)
-		if err != nil {
-			return nil, fmt.Errorf("HADOOP_HOME: %w; name a Hadoop distribution, or unset it and Bobbin will fetch one", err)
-		}
-		return home, nil
+	home, err := open(dir, javaHome)
+	if err != nil {
+		return nil, fmt.Errorf("HADOOP_HOME: %w; name a Hadoop distribution, or unset it and Bobbin will fetch one", err)
 	}
-	return installCached(ctx, log, defaultVersion, javaHome)
+	return home, nil
 }
 
 func open(dir, javaHome string) (*Home, error) {
@@ -74,7 +75,13 @@ func open(dir, javaHome string) (*Home, error) {
 
 func (h *Home) yarn() string { return filepath.Join(h.Dir, "bin", "yarn") }
 
-func installCached(ctx context.Context, log logrus.FieldLogger, version, javaHome string) (*Home, error) {
+// InstallVersion returns that release of Hadoop, such as "3.3.6", from the user's
+// cache. Maven fetches it the first time. HADOOP_HOME plays no part.
+func InstallVersion(ctx context.Context, log logrus.FieldLogger, version string) (*Home, error) {
+	javaHome, err := findJava(ctx)
+	if err != nil {
+		return nil, err
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return nil, fmt.Errorf("no place to keep Hadoop: %w", err)

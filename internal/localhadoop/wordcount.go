@@ -1,18 +1,15 @@
 package localhadoop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/bobbin-project/bobbin/internal/child"
 )
 
 const (
@@ -20,11 +17,14 @@ const (
 	vocabulary  = 1000
 )
 
-var progressLine = regexp.MustCompile(` map (\d+)% reduce (\d+)%`)
-
 // WordCount describes a run of Hadoop's wordcount example.
 type WordCount struct {
 	Maps, Reducers int
+	// Properties are the job's own settings, such as its queue or its containers' sizes.
+	Properties map[string]string
+	// Report, if set, is filled in on the caller's goroutine: App before the first
+	// call of Progress, and Counters at the end.
+	Report *Report
 	// Progress, if set, is called on the caller's goroutine at each change.
 	Progress func(mapPercent, reducePercent int)
 }
@@ -39,58 +39,20 @@ func (c *Cluster) WordCount(ctx context.Context, job WordCount) error {
 	if err != nil {
 		return err
 	}
-	input, output, log := filepath.Join(dir, "input"), filepath.Join(dir, "output"), filepath.Join(dir, "client.log")
+	input, output := filepath.Join(dir, "input"), filepath.Join(dir, "output")
 	want, err := writeInput(input, job.Maps)
 	if err != nil {
 		return err
 	}
-	client, err := child.Start(c.Command("jar", c.home.examples, "wordcount",
-		"-Dmapreduce.job.reduces="+strconv.Itoa(job.Reducers),
-		// With no history server named, the client asks the RM how the job ended.
-		// A site file cannot say so, as Hadoop skips an empty <value>.
-		"-Dmapreduce.jobhistory.address=",
-		input, output), log)
-	if err != nil {
+	args := []string{"-Dmapreduce.job.reduces=" + strconv.Itoa(job.Reducers)}
+	for name, value := range job.Properties {
+		args = append(args, "-D"+name+"="+value)
+	}
+	report := cmp.Or(job.Report, new(Report))
+	if err := c.run(ctx, dir, "wordcount", append(args, input, output), job.Progress, report); err != nil {
 		return err
 	}
-	defer client.Kill()
-
-	err = job.follow(ctx, client, log)
-	if err == nil {
-		err = checkOutput(output, job.Reducers, want)
-	}
-	if err != nil {
-		return fmt.Errorf("word count: %w\n%s", err, client.LogTail())
-	}
-	return nil
-}
-
-// follow reports the progress in the client's log until the client ends.
-func (job WordCount) follow(ctx context.Context, client *child.Process, log string) error {
-	reported := 0
-	for running := true; running; {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-client.Done():
-			running = false
-		case <-time.After(100 * time.Millisecond):
-		}
-		if job.Progress == nil {
-			continue
-		}
-		text, err := os.ReadFile(log)
-		if err != nil {
-			return err
-		}
-		for _, line := range progressLine.FindAllStringSubmatch(string(text), -1)[reported:] {
-			mapPercent, _ := strconv.Atoi(line[1])
-			reducePercent, _ := strconv.Atoi(line[2])
-			job.Progress(mapPercent, reducePercent)
-			reported++
-		}
-	}
-	return client.Err()
+	return checkOutput(output, job.Reducers, want)
 }
 
 // writeInput writes one small file, and so one split, for each map. It returns
@@ -116,7 +78,6 @@ func writeInput(dir string, maps int) (map[string]int, error) {
 }
 
 func checkOutput(dir string, reducers int, want map[string]int) error {
-	// A client that learns of the end from the RM takes any finished job for a success.
 	if _, err := os.Stat(filepath.Join(dir, "_SUCCESS")); err != nil {
 		return errors.New("the job ended without committing its output")
 	}
