@@ -21,6 +21,8 @@ var files = []string{"core-site.xml", "yarn-site.xml", "resource-types.xml"}
 type Config struct {
 	settings  map[string]setting
 	variables map[string]string
+	dir       string // empty unless it was loaded
+	final     map[string]bool
 }
 
 type setting struct {
@@ -59,7 +61,21 @@ func Load(dir string) (*Config, error) {
 	if !found {
 		return nil, fmt.Errorf("%s has none of %s (name the folder that holds Hadoop's configuration)", dir, strings.Join(files, ", "))
 	}
-	return &Config{settings: l.settings}, nil
+	return &Config{settings: l.settings, dir: dir, final: l.final}, nil
+}
+
+// WithFile returns c with one more file of its folder read over it, as the
+// Capacity scheduler reads capacity-scheduler.xml. An absent file adds nothing.
+func (c *Config) WithFile(name string) (*Config, error) {
+	path := filepath.Join(c.dir, name)
+	if _, err := os.Stat(path); c.dir == "" || errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	}
+	l := loader{dir: c.dir, settings: maps.Clone(c.settings), final: maps.Clone(c.final)}
+	if err := l.load(path); err != nil {
+		return nil, err
+	}
+	return &Config{settings: l.settings, variables: c.variables, dir: c.dir, final: l.final}, nil
 }
 
 // WithVariables returns c as another process would see it. The key "env.X"
@@ -69,7 +85,7 @@ func (c *Config) WithVariables(variables map[string]string) *Config {
 	all := map[string]string{}
 	maps.Copy(all, c.variables)
 	maps.Copy(all, variables)
-	return &Config{settings: c.settings, variables: all}
+	return &Config{settings: c.settings, variables: all, dir: c.dir, final: c.final}
 }
 
 // Lookup returns a property's value, expanded and trimmed, and whether it is set.

@@ -5,15 +5,14 @@
 // YARN refuses a request that is larger than its largest node, so one node is as
 // large as the largest allowed container. YARN takes the sum of its nodes for
 // room to plan with, so the other, negative if need be, brings their sum to what
-// Mesos could still grant.
+// Mesos could still grant. A third, the spare, is there only while one of the two
+// is rid of a container that it got all the same.
 package anchor
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -52,11 +51,11 @@ type Options struct {
 
 // An Anchor is safe for concurrent use.
 type Anchor struct {
-	log            logrus.FieldLogger
-	away           *outage.Log
-	largest        yarnproto.Resource
-	large, balance *node // Run's alone
-	changed        chan struct{}
+	log                   logrus.FieldLogger
+	away                  *outage.Log
+	largest               yarnproto.Resource
+	large, balance, spare *node // Run's alone
+	changed               chan struct{}
 
 	mu       sync.Mutex
 	room     yarnproto.Resource
@@ -69,21 +68,12 @@ func New(rm *yarnproto.Client, opts Options) *Anchor {
 		log:      opts.Log,
 		away:     opts.Away,
 		largest:  opts.Largest,
-		large:    newNode(rm, opts, 1),
-		balance:  newNode(rm, opts, 2),
+		large:    newNode(rm, opts, largePort),
+		balance:  newNode(rm, opts, balancePort),
+		spare:    newNode(rm, opts, sparePort),
 		changed:  make(chan struct{}, 1),
 		notReady: errBuilding,
 	}
-}
-
-// host returns the host of a framework's anchor, in 127.128.0.0/9. The RM resolves
-// a node's host at every heartbeat, which for an address needs no DNS; and a
-// loopback address can be no other node's and leads to no other machine.
-func host(framework string) string {
-	hash := fnv.New32a()
-	hash.Write([]byte(framework))
-	sum := hash.Sum(nil)
-	return netip.AddrFrom4([4]byte{127, 128 | sum[1], sum[2], 1 + sum[3]%254}).String()
 }
 
 // SetRoom sets the sum of the two nodes. It does not block, and the newest room wins.
@@ -139,33 +129,26 @@ func (a *Anchor) Run(ctx context.Context) {
 	}
 }
 
-// tend takes the nodes from how they were just seen to how they should be.
-func (a *Anchor) tend(ctx context.Context) error {
-	if !a.large.standing || !a.balance.standing {
-		a.setReady(errBuilding)
+// Remove unregisters the nodes, and returns once YARN no longer counts them. Run
+// must have returned. Nodes that are not there are no error.
+func (a *Anchor) Remove(ctx context.Context) error {
+	var first, last []*node
+	for _, n := range []*node{a.large, a.spare, a.balance} {
+		if err := n.look(ctx); err != nil {
+			return err
+		}
+		if size := n.seen.Size(); size.MemoryMB < 0 || size.VCores < 0 {
+			last = append(last, n) // without it, the others would show room that is not there
+		} else {
+			first = append(first, n)
+		}
 	}
-	if err := a.both(ctx, (*node).stand); err != nil {
-		return err
-	}
-
-	a.mu.Lock()
-	balance := yarnproto.Resource{MemoryMB: a.room.MemoryMB - a.largest.MemoryMB, VCores: a.room.VCores - a.largest.VCores}
-	a.mu.Unlock()
-
-	// Whatever shrinks goes first, so that the sum never shows room that is not there.
-	for _, step := range []struct {
-		node *node
-		size yarnproto.Resource
-	}{
-		{a.large, lower(a.large.seen.Size(), a.largest)},
-		{a.balance, lower(a.balance.seen.Size(), balance)},
-		{a.large, a.largest},
-		{a.balance, balance},
-	} {
-		if err := step.node.resize(ctx, step.size); err != nil {
+	for _, n := range append(first, last...) {
+		if err := n.leave(ctx); err != nil {
 			return err
 		}
 	}
+	a.setReady(errBuilding)
 	return nil
 }
 
@@ -189,10 +172,6 @@ func (a *Anchor) setReady(reason error) {
 		reason = fmt.Errorf("the anchor waits for the ResourceManager: %w", reason)
 	}
 	a.notReady = reason
-}
-
-func lower(a, b yarnproto.Resource) yarnproto.Resource {
-	return yarnproto.Resource{MemoryMB: min(a.MemoryMB, b.MemoryMB), VCores: min(a.VCores, b.VCores)}
 }
 
 func sleep(ctx context.Context, d time.Duration) {

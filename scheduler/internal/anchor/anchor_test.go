@@ -48,12 +48,23 @@ func TestHostIsFixedByTheName(t *testing.T) {
 	}
 }
 
+func TestIs(t *testing.T) {
+	a := New(nil, Options{Name: "another framework"})
+	for _, n := range []*node{a.large, a.balance, a.spare} {
+		assert.True(t, Is(n.id.Address()))
+	}
+	for _, address := range []string{"", "worker:1", "127.0.0.1:1", "10.128.0.1:2", "127.152.11.78:0", "127.152.11.78:8041", "127.152.11.78"} {
+		assert.False(t, Is(address), address)
+	}
+}
+
 func TestSilenceFollowsTheSite(t *testing.T) {
 	n := newNode(nil, Options{}, 1)
 	assert.Equal(t, 2*time.Second+silenceMargin, n.silence())
 	assert.Equal(t, time.Minute, n.keepAlive())
 
 	n.intervalMs = 3000
+	n.opts.Site = site.New(map[string]string{"yarn.scheduler.skip.node.multiplier": "1"})
 	assert.Equal(t, 6*time.Second+silenceMargin, n.silence())
 
 	n.opts.Site = site.New(map[string]string{

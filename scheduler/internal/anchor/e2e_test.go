@@ -54,6 +54,9 @@ func newRig(t *testing.T) *rig {
 		// While it waits, a new RM allocates nothing and reports the configured maximum, anchor or not.
 		"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "0",
 		"yarn.scheduler.capacity.schedule-asynchronously.enable":           "true",
+		// One failure would end the job.
+		"yarn.resourcemanager.am.max-attempts":        "1",
+		"yarn.resourcemanager.am.global.max-attempts": "1",
 	}})
 	require.NoError(t, err)
 	t.Cleanup(r.cluster.Close)
@@ -113,21 +116,38 @@ func (r *rig) jobWaits(t *testing.T, diagnostics string) {
 	require.Zero(t, r.logged(t, "to ALLOCATED"))
 }
 
-// watchTotal fails the test if the cluster is ever larger than room, until stop.
-func (r *rig) watchTotal(t *testing.T, room yarnproto.Resource) (stop func()) {
+// watch repeats a check until stop or the test's end.
+func watch(t *testing.T, check func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for ; ctx.Err() == nil; sleep(ctx, 5*time.Millisecond) {
-			if metrics, err := r.rm.Metrics(ctx); err == nil {
-				assert.Equal(t, metrics.Total, lower(metrics.Total, room), "false room")
-			}
+			check(ctx)
 		}
 	})
+	t.Cleanup(watcher.Wait)
 	return func() {
 		cancel()
 		watcher.Wait()
 	}
+}
+
+// watchTotal fails the test if the cluster is ever larger than room.
+func (r *rig) watchTotal(t *testing.T, room yarnproto.Resource) (stop func()) {
+	return watch(t, func(ctx context.Context) {
+		if metrics, err := r.rm.Metrics(ctx); err == nil {
+			assert.Equal(t, metrics.Total, lower(metrics.Total, room), "false room")
+		}
+	})
+}
+
+// watchMaximum fails the test if the largest container is ever refused.
+func (r *rig) watchMaximum(t *testing.T) (stop func()) {
+	return watch(t, func(ctx context.Context) {
+		if maximum, err := r.rm.MaximumAllocation(ctx); err == nil {
+			assert.Equal(t, r.opts.Largest, maximum)
+		}
+	})
 }
 
 func TestRealResourceManager(t *testing.T) {
@@ -159,13 +179,12 @@ func TestRealResourceManager(t *testing.T) {
 	stop()
 	a = New(r.rm, r.opts)
 	a.SetRoom(little)
-	run(t, a)
+	stop = run(t, a)
 	r.shows(t, a, little)
 	assert.Equal(t, 2, r.logged(t, "registered with capability"))
 
 	t.Log("After a restart of the RM the nodes come back, and never show false room.")
 	stopWatching := r.watchTotal(t, little)
-	defer stopWatching()
 	r.lines.Reset()
 	r.process.Kill()
 	eventually(t, func(c *assert.CollectT) { assert.Error(c, a.Ready()) })
@@ -181,12 +200,91 @@ func TestRealResourceManager(t *testing.T) {
 	r.resumeEachStep(t)
 	r.jobWaits(t, "Activated")
 
-	t.Log("It was silence that kept the job off: one fresh heartbeat brings its master.")
-	status := a.large.status(true)
-	status.ResponseId = new(int32(1))
-	_, err := r.rm.NodeHeartbeat(ctx, &yarnpb.NodeHeartbeatRequestProto{NodeStatus: status})
+	t.Log("It was silence that kept the job off: one fresh heartbeat brings its master, which is aborted.")
+	stopWatching = r.watchTotal(t, little)
+	stopAsking := r.watchMaximum(t)
+	r.lands(t, a, a.large, little)
+	stopWatching()
+
+	t.Log("Nor does one stay on the balancing node, and no aborted master counts as a failure.")
+	a.SetRoom(plenty)
+	r.shows(t, a, plenty)
+	stopWatching = r.watchTotal(t, plenty)
+	r.lands(t, a, a.balance, plenty)
+	stopWatching()
+
+	t.Log("A scheduler takes over from one that stopped with the spare in place.")
+	a.SetRoom(little)
+	r.shows(t, a, little)
+	stopWatching = r.watchTotal(t, little)
+	stop()
+	require.NoError(t, errors.Join(a.both(ctx, (*node).look), a.spare.stand(ctx), a.arrange(ctx, a.spare, a.balance, a.large)))
+	a = New(r.rm, r.opts)
+	a.SetRoom(little)
+	stop = run(t, a)
+	r.shows(t, a, little)
+	assert.ElementsMatch(t, []string{a.large.id.Address(), a.balance.id.Address()}, r.present(t))
+	stopAsking()
+
+	t.Log("Removal leaves nothing, and may be repeated.")
+	stop()
+	require.NoError(t, a.Remove(ctx))
+	assert.Error(t, a.Ready())
+	assert.Empty(t, r.present(t))
+	assert.NoError(t, New(r.rm, r.opts).Remove(ctx))
+}
+
+// present returns the addresses of the nodes that have not left.
+func (r *rig) present(t require.TestingT) (addresses []string) {
+	nodes, err := r.rm.Nodes(context.Background())
 	require.NoError(t, err)
-	eventually(t, func(c *assert.CollectT) { assert.NotZero(c, r.logged(t, "to ALLOCATED")) })
+	for _, node := range nodes {
+		if present(node) {
+			addresses = append(addresses, node.Address)
+		}
+	}
+	return addresses
+}
+
+// lands brings the waiting job's master to a node, and sees it aborted.
+func (r *rig) lands(t *testing.T, a *Anchor, n *node, room yarnproto.Resource) {
+	t.Helper()
+	r.lines.Reset()
+	aborted := func() int { return r.logged(t, "Updating application attempt", "exit status: -100") }
+	before := aborted()
+	status := n.status(true)
+	status.ResponseId = new(int32(1))
+	_, err := r.rm.NodeHeartbeat(t.Context(), &yarnpb.NodeHeartbeatRequestProto{NodeStatus: status})
+	require.NoError(t, err)
+	heard := time.Now()
+
+	app := func(c *assert.CollectT) yarnproto.App {
+		apps, err := r.rm.Apps(t.Context())
+		require.NoError(c, err)
+		require.Len(c, apps, 1)
+		return apps[0]
+	}
+	eventually(t, func(c *assert.CollectT) {
+		landed := app(c)
+		assert.Equal(c, n.id.Address(), landed.MasterNode)
+		assert.Equal(c, 1, landed.Containers)
+		assert.Positive(c, landed.Allocated.MemoryMB)
+	})
+	eventually(t, func(c *assert.CollectT) { assert.Equal(c, before+1, aborted()) })
+	t.Logf("Aborted after %s.", time.Since(heard))
+
+	eventually(t, func(c *assert.CollectT) {
+		assert.ElementsMatch(c, []string{a.large.id.Address(), a.balance.id.Address()}, r.present(c))
+		waiting := app(c)
+		assert.NotEmpty(c, waiting.Requests)
+		assert.Empty(c, waiting.MasterNode)
+		assert.Zero(c, waiting.Containers)
+	})
+	r.shows(t, a, room)
+	assert.Equal(t, before+1, r.logged(t, "Container Transitioned from NEW to ALLOCATED"))
+	require.Len(t, r.lines.AllEntries(), 1)
+	assert.Equal(t, logrus.WarnLevel, r.lines.LastEntry().Level)
+	assert.Contains(t, r.lines.LastEntry().Message, n.id.Address())
 }
 
 func (r *rig) resumeEachStep(t *testing.T) {
@@ -198,6 +296,7 @@ func (r *rig) resumeEachStep(t *testing.T) {
 		(*node).beat,
 	}
 	var successors []*Anchor
+	var stops []func()
 	for last := range steps {
 		opts := r.opts
 		opts.Name = "stopped at step " + strconv.Itoa(last)
@@ -206,11 +305,13 @@ func (r *rig) resumeEachStep(t *testing.T) {
 			require.NoError(t, step(predecessor.large, t.Context()))
 		}
 		successor := New(r.rm, opts)
-		defer run(t, successor)()
+		stops = append(stops, run(t, successor))
 		successors = append(successors, successor)
 	}
-	for _, a := range successors {
+	for i, a := range successors {
 		eventually(t, func(c *assert.CollectT) { assert.NoError(c, a.Ready()) })
 		assert.Equal(t, 1, r.logged(t, "registered with capability", a.large.id.Address()))
+		stops[i]()
+		require.NoError(t, a.Remove(t.Context()))
 	}
 }

@@ -23,7 +23,7 @@ const (
 	version = "999-bobbin-anchor"
 )
 
-// A node is one of the anchor's two. It gets no container because the RM's
+// A node is one of the anchor's. It gets no container because the RM's
 // scheduler never hears from it: the synchronous one allocates only on a node's
 // heartbeat, and the asynchronous one skips a node that has been silent for a while.
 //
@@ -71,6 +71,14 @@ func running(seen yarnproto.Node) bool {
 	return seen.State == "RUNNING" && seen.InScheduler
 }
 
+func present(seen yarnproto.Node) bool {
+	switch seen.State {
+	case "NEW", "UNHEALTHY", "RUNNING", "DECOMMISSIONING":
+		return true
+	}
+	return false
+}
+
 // stand takes the steps that are left, or keeps a standing node from expiring.
 func (n *node) stand(ctx context.Context) error {
 	if n.standing {
@@ -80,11 +88,10 @@ func (n *node) stand(ctx context.Context) error {
 		return n.beat(ctx)
 	}
 
-	switch n.seen.State {
-	case "DECOMMISSIONING":
+	if n.seen.State == "DECOMMISSIONING" {
 		return fmt.Errorf("the anchor is being decommissioned: take %s out of the ResourceManager's exclude file", n.id.GetHost())
-	case "NEW", "UNHEALTHY", "RUNNING":
-	default:
+	}
+	if !present(n.seen) {
 		if err := n.register(ctx); err != nil {
 			return err
 		}
@@ -126,6 +133,19 @@ func (n *node) register(ctx context.Context) error {
 		return err
 	}
 	return n.refusal(response.GetNodeAction(), response.GetDiagnosticsMessage())
+}
+
+// leave returns once the RM's scheduler has let go of the node and its containers.
+func (n *node) leave(ctx context.Context) error {
+	if !present(n.seen) {
+		return nil
+	}
+	call, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := n.rm.UnregisterNodeManager(call, n.id); err != nil {
+		return err
+	}
+	return n.await(ctx, "gone", func(seen yarnproto.Node) bool { return !present(seen) && !seen.InScheduler })
 }
 
 // beat always sends the same heartbeat. The RM acts on the first. It takes the
@@ -198,7 +218,7 @@ func (n *node) await(ctx context.Context, goal string, reached func(yarnproto.No
 		if err := n.look(ctx); err != nil {
 			return err
 		}
-		if n.seen.State == "" {
+		if n.seen.State == "" && !reached(n.seen) {
 			return n.refusal(yarnpb.NodeActionProto_RESYNC, "the ResourceManager has restarted")
 		}
 	}
@@ -209,7 +229,8 @@ func (n *node) await(ctx context.Context, goal string, reached func(yarnproto.No
 func (n *node) silence() time.Duration {
 	// The RM may scale the interval that it tells a node, but counts in the configured one.
 	interval := max(n.intervalMs, n.setting("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", 1000))
-	return time.Duration(n.setting("yarn.scheduler.skip.node.multiplier", 2)*interval)*time.Millisecond + silenceMargin
+	beats := max(2, n.setting("yarn.scheduler.skip.node.multiplier", 2)) // Hadoop 3.3 always counts two
+	return time.Duration(beats*interval)*time.Millisecond + silenceMargin
 }
 
 // keepAlive is the time between heartbeats. It leaves most of the RM's expiry

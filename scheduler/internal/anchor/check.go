@@ -1,0 +1,54 @@
+package anchor
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// fallback is how else to keep YARN from refusing a request that no node could hold yet.
+const fallback = "set `anchor: off`, and keep a static or fixed node as large as the largest container " +
+	"or, where yarn.resourcemanager.recovery.enabled is false, make yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms huge"
+
+const (
+	schedulerClass   = "yarn.resourcemanager.scheduler.class"
+	placementHandler = "yarn.resourcemanager.placement-constraints.handler"
+	continuous       = "yarn.scheduler.fair.continuous-scheduling-enabled"
+	multiNode        = "yarn.scheduler.capacity.multi-node-placement-enabled"
+	queuePriority    = "yarn.scheduler.capacity.ordering-policy.priority-utilization.underutilized-preemption."
+	moveReservation  = queuePriority + "allow-move-reservation"
+)
+
+// Check refuses settings under which the RM uses nodes that it has not heard from,
+// so that the anchor would get containers. The error has a line for each.
+func Check(hadoop *site.Config) error {
+	var faults []error
+	refuse := func(key, effect, safe string) {
+		faults = append(faults, fmt.Errorf("%s is %s, so %s, where nothing can run: set it to %s; or %s", key, hadoop.Get(key), effect, safe, fallback))
+	}
+
+	if hadoop.Get(placementHandler) == "placement-processor" {
+		refuse(placementHandler, "YARN would place containers on the anchor", "scheduler")
+	}
+	switch class := hadoop.Get(schedulerClass); {
+	case strings.HasSuffix(class, "FairScheduler"):
+		if hadoop.Bool(continuous, false) {
+			refuse(continuous, "the Fair scheduler would put containers on the anchor", "false")
+		}
+	case class == "" || strings.HasSuffix(class, "CapacityScheduler"):
+		var err error
+		if hadoop, err = hadoop.WithFile("capacity-scheduler.xml"); err != nil {
+			return errors.Join(append(faults, err)...)
+		}
+		// From 3.4 on it skips silent nodes, but a site's files do not tell its version.
+		if hadoop.Bool(multiNode, false) {
+			refuse(multiNode, "Hadoop 3.3 would put containers on the anchor", "false")
+		}
+		if hadoop.Bool("yarn.resourcemanager.scheduler.monitor.enable", false) && hadoop.Bool(queuePriority+"enabled", false) && hadoop.Bool(moveReservation, false) {
+			refuse(moveReservation, "preemption would move reserved containers to the anchor", "false")
+		}
+	}
+	return errors.Join(faults...)
+}

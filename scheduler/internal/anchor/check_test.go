@@ -1,0 +1,57 @@
+package anchor
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+func TestCheck(t *testing.T) {
+	const (
+		fair    = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
+		monitor = "yarn.resourcemanager.scheduler.monitor.enable"
+	)
+	for _, safe := range []map[string]string{
+		nil,
+		{placementHandler: "scheduler"},
+		{continuous: "true"},
+		{schedulerClass: fair, multiNode: "true"},
+		{monitor: "true", queuePriority + "enabled": "true"},
+		{monitor: "true", moveReservation: "true"},
+	} {
+		assert.NoError(t, Check(site.New(safe)), safe)
+	}
+	for key, unsafe := range map[string]map[string]string{
+		placementHandler: {placementHandler: "placement-processor"},
+		continuous:       {schedulerClass: fair, continuous: "TRUE"},
+		multiNode:        {multiNode: "true"},
+		moveReservation:  {monitor: "true", queuePriority + "enabled": "true", moveReservation: "true"},
+	} {
+		err := Check(site.New(unsafe))
+		assert.ErrorContains(t, err, key+" is "+unsafe[key])
+		assert.ErrorContains(t, err, "`anchor: off`")
+	}
+}
+
+func TestCheckReadsTheCapacitySchedulersFile(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	write("yarn-site.xml", "<configuration/>")
+	hadoop, err := site.Load(dir)
+	require.NoError(t, err)
+	assert.NoError(t, Check(hadoop))
+
+	write("capacity-scheduler.xml", "<configuration><property><name>"+multiNode+"</name><value>true</value></property></configuration>")
+	assert.ErrorContains(t, Check(hadoop), multiNode)
+	assert.Empty(t, hadoop.Get(multiNode))
+
+	write("capacity-scheduler.xml", "<configuration><property>")
+	assert.ErrorContains(t, Check(hadoop), "capacity-scheduler.xml")
+}
