@@ -82,7 +82,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 	defer rm.Close()
 
 	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
-	n.relay = relay.New(rm, data.Port(), n.turn, n.log)
+	n.relay = relay.New(rm, site.Site, data, n.turn, n.log)
 	nm, err := startNodeManager(site.Command())
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (n *node) launch(now time.Time, info *mesospb.TaskInfo) {
 		n.agent.Update(status(id, mesospb.TaskState_TASK_FAILED, err.Error()))
 		return
 	}
-	n.ledger.Grant(now, id, lease.Size, data.Lease.IdleTimeout)
+	n.ledger.Grant(now, id, lease.Size, *data.Lease)
 }
 
 func (n *node) kill(now time.Time, kill *executorpb.Event_Kill) {

@@ -22,7 +22,8 @@ type Container struct {
 
 type container struct {
 	Container
-	leases    []*lease // the first will name it
+	leases    []*lease        // the first will name it
+	claim     resource.Amount // its size when it was bound; the RM may resize it
 	onProfile bool
 	aborted   bool
 }
@@ -54,6 +55,7 @@ func (l *Ledger) bind() {
 		if len(c.leases) > 0 || c.onProfile {
 			continue
 		}
+		c.claim = c.Size
 		best, fit := l.bestLease(c.Size)
 		if fit != exact && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Covers(c.Size) {
 			c.onProfile = true
@@ -82,7 +84,7 @@ const (
 	roomy
 	partial
 	leaving
-	taken
+	taken // or of no help
 	none
 )
 
@@ -100,7 +102,7 @@ func (le *lease) fit(need resource.Amount) fit {
 	switch {
 	case !le.load.IsZero() && le.phase == open && le.size.Covers(le.load.Add(need)):
 		return shared
-	case !le.load.IsZero():
+	case !le.load.IsZero(), le.size.Min(need).IsZero():
 		return taken
 	case le.phase == closing:
 		return leaving
@@ -129,8 +131,7 @@ func (l *Ledger) finish(now time.Time, c *container, exitStatus int32) {
 	c.Waiting, c.Complete, c.ExitStatus = false, true, exitStatus
 
 	for i, le := range c.leases {
-		le.load = le.load.Sub(c.Size)
-		le.spent = true
+		le.vacate(now, c.claim)
 		if i == 0 {
 			le.ran = append(le.ran, c.Container)
 		}

@@ -6,7 +6,7 @@ import "time"
 type drain struct {
 	begun    bool
 	deadline time.Time
-	apps     map[string]bool // that ran here and are not over: they may need their shuffle data
+	apps     map[string]bool // that ran here, and may still need their shuffle data or logs
 	measure  bool            // ask the RM whether the node is vacant
 	vacant   bool            // the RM has the node at size 0, with nothing allocated
 }
@@ -17,7 +17,7 @@ func (l *Ledger) Drain(now time.Time, grace time.Duration) {
 		l.drain.begun, l.drain.deadline = true, deadline
 	}
 	for _, le := range l.leases {
-		le.idleUntil = now
+		le.idleUntil, le.linger = now, 0
 	}
 	l.drain.measure = true
 	l.settle(now)
@@ -30,9 +30,6 @@ func (l *Ledger) Drained(now time.Time) bool {
 	return d.begun && (unneeded || !now.Before(d.deadline))
 }
 
-func (d *drain) answered(finishedApps []string) {
-	for _, app := range finishedApps {
-		delete(d.apps, app)
-	}
-	d.measure = d.begun && !d.vacant
-}
+// Forget takes an application that needs the node no more: it is over, and its logs
+// are where they belong.
+func (l *Ledger) Forget(app string) { delete(l.drain.apps, app) }

@@ -23,6 +23,8 @@ type lease struct {
 	id        string
 	size      resource.Amount
 	idleUntil time.Time
+	linger    time.Duration
+	tooOld    time.Time // to linger
 	revoked   bool
 
 	phase phase
@@ -30,7 +32,7 @@ type lease struct {
 	heard bool // and the NM has sent a heartbeat since
 
 	load  resource.Amount // of the live containers that are bound to it
-	spent bool            // one has ended
+	spent bool            // one has ended, and the lease is not to wait for another
 	ran   []Container     // those that it will name
 }
 
@@ -39,6 +41,15 @@ func (le *lease) enter(p phase) {
 		le.told, le.heard = false, false
 	}
 	le.phase = p
+}
+
+// vacate takes the end of a container that was bound to the lease.
+func (le *lease) vacate(now time.Time, size resource.Amount) {
+	le.load = le.load.Sub(size)
+	if le.idleUntil = now.Add(le.linger); le.idleUntil.After(le.tooOld) {
+		le.idleUntil = le.tooOld
+	}
+	le.spent = !le.idleUntil.After(now)
 }
 
 // limit is what the NM may start.

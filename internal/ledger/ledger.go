@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // Ledger pairs a node's leases with its containers. It releases a lease only
@@ -49,12 +50,12 @@ type Release struct {
 	Containers []Container
 }
 
-// Grant adds a lease, which is given back if no container comes within idle.
-func (l *Ledger) Grant(now time.Time, id string, size resource.Amount, idle time.Duration) {
+// Grant adds a lease.
+func (l *Ledger) Grant(now time.Time, id string, size resource.Amount, terms task.LeaseData) {
 	if l.drain.begun {
-		idle = 0
+		terms = task.LeaseData{}
 	}
-	l.leases = append(l.leases, &lease{id: id, size: size, idleUntil: now.Add(idle)})
+	l.leases = append(l.leases, &lease{id: id, size: size, idleUntil: now.Add(terms.IdleTimeout), linger: terms.Linger, tooOld: now.Add(terms.MaxAge)})
 	l.settle(now)
 }
 
@@ -102,16 +103,20 @@ func (l *Ledger) reopen() {
 	}
 }
 
-// evict stops what has no cover but a revoked lease: first the containers bound
-// to one, and among equals the newest.
+// evict stops containers that run beyond the limit: a lease was revoked, or the RM has
+// enlarged one, which the guard does not check. It takes the containers of revoked leases
+// first, and among equals the newest. Any other that has not started is left to the guard.
 func (l *Ledger) evict() {
-	revoked := func(le *lease) bool { return le.revoked }
-	if !l.hasLease(revoked) {
+	if l.limit().Covers(l.wanted()) {
 		return
 	}
-	for _, anyContainer := range []bool{false, true} {
+	doomed := func(c *container) bool {
+		return slices.ContainsFunc(c.leases, func(le *lease) bool { return le.revoked })
+	}
+	counts := func(c *container) bool { return !c.aborted && (!c.Waiting || doomed(c)) }
+	for _, eligible := range []func(*container) bool{doomed, counts} {
 		for _, c := range slices.Backward(l.live) {
-			if (anyContainer || slices.ContainsFunc(c.leases, revoked)) && !l.limit().Covers(l.wanted()) {
+			if eligible(c) && !l.limit().Covers(l.use(counts)) {
 				l.abort(c)
 			}
 		}

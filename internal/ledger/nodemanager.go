@@ -13,6 +13,11 @@ const (
 	// can still start it; after that it is better off on some other node.
 	guardPatience = 2 * time.Second
 
+	// queuePatience takes its place on a node that is all profile. No lease waits for the
+	// container there, and queues are normal: the default resource calculator ignores
+	// vcores, and the guard does not.
+	queuePatience = 30 * time.Second
+
 	// memory is how long a finished container is remembered. The NM repeats a
 	// completion after a missed reply, at a registration, when the application
 	// ends, and when its own memory of ten minutes fades.
@@ -111,12 +116,16 @@ func (l *Ledger) track(now time.Time, containers []Container) {
 // clearGuard aborts containers that are stuck at the guard. The NM says only how
 // many those are, so it picks the newest that have not started.
 func (l *Ledger) clearGuard(now time.Time, held int) {
+	patience := guardPatience
+	if len(l.leases) == 0 && !l.profile.IsZero() {
+		patience = queuePatience
+	}
 	switch {
 	case held == 0:
 		l.nm.heldSince = time.Time{}
 	case l.nm.heldSince.IsZero():
 		l.nm.heldSince = now
-	case now.Sub(l.nm.heldSince) >= guardPatience:
+	case now.Sub(l.nm.heldSince) >= patience:
 		l.nm.heldSince = now
 		for _, c := range slices.Backward(l.live) {
 			if c.Waiting && !c.aborted && held > 0 {

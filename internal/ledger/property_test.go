@@ -14,6 +14,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/scenario"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 func TestMain(m *testing.M) {
@@ -25,6 +26,8 @@ func TestMain(m *testing.M) {
 }
 
 var shapes = rapid.SampledFrom([]resource.Amount{resource.Of(1, 1024), resource.Of(1, 2048), resource.Of(2, 1024)})
+
+var topUps = rapid.SampledFrom([]resource.Amount{resource.Of(0, 1024), resource.Of(1, 0)})
 
 // world is Mesos, an NM with its guard, and an RM that sends any container at any
 // time, as one with wrong books would.
@@ -167,9 +170,11 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.check,
 			"grant": func(t *rapid.T) {
-				id, size := w.name("lease"), shapes.Draw(t, "size")
+				id, size := w.name("lease"), rapid.OneOf(shapes, topUps).Draw(t, "size")
 				w.granted[id] = size
-				w.Grant(w.now, id, size, 5*time.Second)
+				w.Grant(w.now, id, size, task.LeaseData{
+					IdleTimeout: 5 * time.Second, Linger: time.Duration(rapid.IntRange(0, 2).Draw(t, "linger")) * time.Second, MaxAge: 8 * time.Second,
+				})
 			},
 			"revoke": func(t *rapid.T) {
 				w.Revoke(w.now, rapid.SampledFrom(append(slices.Sorted(maps.Keys(w.granted)), "ended")).Draw(t, "lease"))

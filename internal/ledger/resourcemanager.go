@@ -233,10 +233,9 @@ func (l *Ledger) keepFor(now time.Time, allocated resource.Amount) {
 
 // Answer is the ledger's part of the RM's answer to a Beat.
 type Answer struct {
-	Resync       bool // the RM does not know the node
-	Interval     time.Duration
-	Size         *resource.Amount // set after any resize, also by somebody else
-	FinishedApps []string
+	Resync   bool // the RM does not know the node
+	Interval time.Duration
+	Size     *resource.Amount // set after any resize, also by somebody else
 }
 
 // Answered takes the RM's answer to a Beat.
@@ -262,7 +261,7 @@ func (l *Ledger) Answered(answer Answer) {
 			rm.untold = rm.untold[1:]
 		}
 	}
-	l.drain.answered(answer.FinishedApps)
+	l.drain.measure = l.drain.begun && !l.drain.vacant
 }
 
 // Failed takes the failure of any step.

@@ -10,13 +10,14 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/scenario"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // script plays Mesos, the NM and the RM for a scenario:
 //
 //	node 0/0                    start a node of that size; the RM's minimum is 1/1024
 //	up                          register it, and print nothing
-//	grant L 1/1024, revoke L, drain 1m, close
+//	grant L 1/1024 [linger=2s], revoke L, drain 1m, close
 //	enroll [containers]         the NM asks to register
 //	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status]
 //	rm [allocated=1/1024] [finished=app] [lag]   the RM answers each call, until there is none
@@ -61,7 +62,9 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		s.serve(c)
 		s.out = nil
 	case "grant":
-		s.Grant(s.now, c.Words[0], c.Amount(c.Words[1]), 5*time.Second)
+		s.Grant(s.now, c.Words[0], c.Amount(c.Words[1]), task.LeaseData{
+			IdleTimeout: 5 * time.Second, Linger: c.Duration(cmp.Or(c.Value("linger"), "0")), MaxAge: time.Minute,
+		})
 	case "revoke":
 		s.Revoke(s.now, c.Words[0])
 	case "drain":
@@ -122,7 +125,8 @@ func (s *script) serve(c scenario.Command) {
 				return
 			}
 		case Beat:
-			s.Answered(Answer{Resync: is("resync"), Interval: time.Second, FinishedApps: []string{c.Value("finished")}})
+			s.Answered(Answer{Resync: is("resync"), Interval: time.Second})
+			s.Forget(c.Value("finished"))
 		}
 	}
 }

@@ -22,9 +22,10 @@ type Data struct {
 
 // NodeData is how to start a node's NodeManager.
 type NodeData struct {
-	Size       resource.Amount   `json:"size"`     // the profile's
-	Ports      map[string]int    `json:"ports"`    // by Hadoop property
-	MemoryMB   int64             `json:"memoryMB"` // for the whole JVM
+	Size       resource.Amount   `json:"size"`            // the profile's
+	Label      string            `json:"label,omitempty"` // in YARN
+	Ports      map[string]int    `json:"ports"`           // by Hadoop property
+	MemoryMB   int64             `json:"memoryMB"`        // for the whole JVM
 	JVMOptions string            `json:"jvmOptions,omitempty"`
 	Env        map[string]string `json:"env"`
 }
@@ -36,7 +37,9 @@ func (d *NodeData) Port() int {
 
 // LeaseData is how long a lease may wait for a container.
 type LeaseData struct {
-	IdleTimeout time.Duration `json:"idleTimeoutNanos"`
+	IdleTimeout time.Duration `json:"idleTimeoutNanos"`      // for the first
+	Linger      time.Duration `json:"lingerNanos,omitempty"` // for each later one
+	MaxAge      time.Duration `json:"maxAgeNanos,omitempty"` // after which it lingers no more
 }
 
 // Encode returns the data under the current version.

@@ -27,12 +27,12 @@ func TestLeaseIDNamesNodeAndSize(t *testing.T) {
 }
 
 func TestDataKeepsItsWireForm(t *testing.T) {
-	encoded := Data{Lease: &LeaseData{IdleTimeout: time.Second}}.Encode()
-	assert.JSONEq(t, `{"version":1,"lease":{"idleTimeoutNanos":1000000000}}`, string(encoded))
+	encoded := Data{Lease: &LeaseData{IdleTimeout: time.Second, Linger: 2, MaxAge: 3}}.Encode()
+	assert.JSONEq(t, `{"version":1,"lease":{"idleTimeoutNanos":1000000000,"lingerNanos":2,"maxAgeNanos":3}}`, string(encoded))
 
-	data, err := DecodeData([]byte(`{"version":1,"later":true,"node":{"size":{"milliCPU":2000,"memMB":9},"ports":{"p":1},"memoryMB":5,"jvmOptions":"-ea","env":{"A":"b"}}}`))
+	data, err := DecodeData([]byte(`{"version":1,"later":true,"node":{"size":{"milliCPU":2000,"memMB":9},"label":"gpu","ports":{"p":1},"memoryMB":5,"jvmOptions":"-ea","env":{"A":"b"}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, &NodeData{resource.Of(2, 9), map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}}, data.Node)
+	assert.Equal(t, &NodeData{resource.Of(2, 9), "gpu", map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}}, data.Node)
 
 	_, err = DecodeData([]byte(`{"version":2}`))
 	assert.ErrorContains(t, err, "version 2")

@@ -8,6 +8,7 @@ package relay
 import (
 	"context"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -15,7 +16,9 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
@@ -24,11 +27,14 @@ type Turn func(f func(now time.Time, l *ledger.Ledger))
 
 // Relay serves one NM.
 type Relay struct {
-	rm      *yarnproto.Client
-	nmPort  int32
-	turn    Turn
-	outages map[ledger.Call]*outage.Log // one for each of the RM's ports, which fail apart
-	wake    chan struct{}
+	rm           *yarnproto.Client
+	nmPort       int32
+	label        string
+	reportsLabel bool // the RM takes labels from registrations, not from its admins
+	uploadsLogs  bool
+	turn         Turn
+	outages      map[ledger.Call]*outage.Log // one for each of the RM's ports, which fail apart
+	wake         chan struct{}
 
 	// The fields below belong to whoever has the turn.
 	node         *yarnpb.NodeIdProto
@@ -37,13 +43,16 @@ type Relay struct {
 	toNM         orders
 }
 
-// New returns a relay for the NM that listens on nmPort.
-func New(rm *yarnproto.Client, nmPort int, turn Turn, log logrus.FieldLogger) *Relay {
+// New returns a relay for the NM of a node at a site.
+func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn, log logrus.FieldLogger) *Relay {
 	tracker := outage.New(log, "the ResourceManager")
 	return &Relay{
-		rm:     rm,
-		nmPort: int32(nmPort),
-		turn:   turn,
+		rm:           rm,
+		nmPort:       int32(node.Port()),
+		label:        node.Label,
+		reportsLabel: strings.EqualFold(conf.Get("yarn.node-labels.configuration-type"), "distributed"),
+		uploadsLogs:  conf.Bool("yarn.log-aggregation-enable", false),
+		turn:         turn,
 		outages: map[ledger.Call]*outage.Log{
 			ledger.Register: tracker,
 			ledger.Beat:     tracker,

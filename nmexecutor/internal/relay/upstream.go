@@ -86,6 +86,13 @@ func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManag
 	if step.Hidden {
 		hide(request.NodeStatus)
 	}
+	if r.label != "" && r.reportsLabel {
+		request.NodeLabels = &yarnpb.NodeLabelsProto{NodeLabels: []*yarnpb.NodeLabelProto{{Name: &r.label}}}
+	} else if r.label != "" { // first, so that the node is never in the default partition
+		if err := r.rm.SetNodeLabel(ctx, request.GetNodeId(), r.label); err != nil {
+			return err
+		}
+	}
 	response, err := r.rm.RegisterNodeManager(ctx, request)
 	if err != nil {
 		return err
@@ -137,15 +144,28 @@ func (r *Relay) beat(ctx context.Context, request *yarnpb.NodeHeartbeatRequestPr
 	if response.Resource != nil {
 		answer.Size = new(fromProto(response.Resource))
 	}
-	for _, app := range response.GetApplicationsToCleanup() {
-		answer.FinishedApps = append(answer.FinishedApps, app.Name())
-	}
 	r.turn(func(_ time.Time, l *ledger.Ledger) {
 		l.Answered(answer)
+		for _, app := range r.doneWith(request, response) {
+			l.Forget(app.Name())
+		}
 		r.toRM.answered(response)
 		r.toNM.absorb(request, response)
 	})
 	return nil
+}
+
+// doneWith returns the applications that an exchange shows to need the node no more.
+func (r *Relay) doneWith(request *yarnpb.NodeHeartbeatRequestProto, response *yarnpb.NodeHeartbeatResponseProto) (apps []*yarnpb.ApplicationIdProto) {
+	if !r.uploadsLogs {
+		return response.GetApplicationsToCleanup()
+	}
+	for _, report := range request.GetLogAggregationReportsForApps() {
+		if status := report.GetLogAggregationStatus(); status == yarnpb.LogAggregationStatusProto_LOG_SUCCEEDED || status == yarnpb.LogAggregationStatusProto_LOG_FAILED {
+			apps = append(apps, report.GetApplicationId())
+		}
+	}
+	return apps
 }
 
 // unregister spares the RM the ten minutes that it would take to miss the node.
@@ -157,5 +177,9 @@ func (r *Relay) unregister(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, unregisterTimeout)
 	defer cancel()
-	r.outages[ledger.Register].Report(r.rm.UnregisterNodeManager(ctx, node))
+	err := r.rm.UnregisterNodeManager(ctx, node)
+	if err == nil && r.label != "" && !r.reportsLabel { // or the next node on this port would have it
+		err = r.rm.SetNodeLabel(ctx, node, "")
+	}
+	r.outages[ledger.Register].Report(err)
 }
