@@ -20,10 +20,11 @@ const (
 )
 
 // record stores a round, and only then lets the world hear of it.
-func (s *scheduler) record(r *round) error {
+func (s *scheduler) record(_ context.Context, r *round) {
 	if change := (store.Change{FrameworkID: r.frameworkID, Save: r.plan.Save, Forget: r.plan.Forget}); !change.Empty() {
 		if err := s.store.Apply(change); err != nil {
-			return err
+			s.stop(err)
+			return
 		}
 	}
 	for _, durable := range r.durable {
@@ -43,7 +44,6 @@ func (s *scheduler) record(r *round) error {
 		s.toRM.put(address)
 	}
 	s.toMesos.put(r)
-	return nil
 }
 
 // send makes a round's calls to the master. None is repeated: a call that may be lost

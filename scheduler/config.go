@@ -13,24 +13,28 @@ import (
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
+	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
 // newCore returns a core with the stored nodes or, at the first start, with nmInstances.
-func newCore(config *conf.Config, binaryURL string, state store.State) (*core.Core, error) {
+func newCore(config *conf.Config, binaryURL string, largest yarnproto.Resource, state store.State) (*core.Core, error) {
 	profiles := map[string]core.Profile{}
 	for name, p := range config.Profiles {
-		profiles[name] = core.Profile{Size: resource.Of(float64(p.CPU), p.Mem), Elastic: p.Elastic}
+		profiles[name] = core.Profile{Size: resource.Of(float64(p.CPU), p.Mem), Elastic: p.Elastic, Label: p.Label}
 	}
-	limit := config.Elastic.Max
 	c := core.New(core.Config{
-		Profiles:     profiles,
-		NodeManager:  resource.Of(config.NodeManager.CPUs, config.NodeManager.JVMMaxMemoryMB),
-		Executor:     resource.Of(config.Executor.CPUs, config.Executor.JVMMaxMemoryMB),
-		Ports:        config.NodeManager.Ports,
-		Template:     framework.Template(config, binaryURL),
-		MaxLeased:    resource.Of(float64(cmp.Or(limit.CPU, math.MaxInt32)), cmp.Or(limit.Mem, math.MaxInt64)),
-		DrainTimeout: config.DrainTimeout,
-		NewID:        uuid.NewString,
+		Profiles:         profiles,
+		NodeManager:      resource.Of(config.NodeManager.CPUs, config.NodeManager.JVMMaxMemoryMB),
+		Executor:         resource.Of(config.Executor.CPUs, config.Executor.JVMMaxMemoryMB),
+		Ports:            config.NodeManager.Ports,
+		Template:         framework.Template(config, binaryURL),
+		MilliCPUPerVCore: resource.Of(config.CPUsPerVCore, 0).MilliCPU,
+		MaxLeased:        limit(config.Elastic.Max),
+		MaxLeasedPerNode: limit(config.Elastic.MaxPerNode),
+		LargestContainer: resource.FromYARN(largest),
+		IdleTimeout:      config.Elastic.IdleTimeout,
+		DrainTimeout:     config.DrainTimeout,
+		NewID:            uuid.NewString,
 	}, state.Nodes)
 
 	// The largest go first, lest small nodes take the only hosts that they fit.
@@ -44,4 +48,9 @@ func newCore(config *conf.Config, binaryURL string, state store.State) (*core.Co
 		}
 	}
 	return c, nil
+}
+
+// limit reads 0 as more than any cluster has.
+func limit(size conf.Size) resource.Amount {
+	return resource.Of(float64(cmp.Or(size.CPU, math.MaxInt32)), cmp.Or(size.Mem, math.MaxInt64))
 }

@@ -72,16 +72,15 @@ func (s *scheduler) ownAddress(ctx context.Context) (string, error) {
 	}
 }
 
-func (e endpoint) serve(ctx context.Context, handler http.Handler) error {
-	server := &http.Server{
-		Handler:     handler,
-		ReadTimeout: 30 * time.Second,
-		IdleTimeout: 2 * time.Minute,
-		BaseContext: func(net.Listener) context.Context { return ctx },
+// serve answers requests until stop is called, which lets those under way finish.
+func (e endpoint) serve(handler http.Handler, fail func(error)) (stop func()) {
+	server := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	go func() { fail(server.Serve(e)) }()
+	return func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
 	}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(e); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

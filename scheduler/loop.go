@@ -57,6 +57,8 @@ func (s *scheduler) Do(ctx context.Context, f func(*core.Core)) error {
 	case <-durable:
 		return nil
 	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.stopping:
 		return errors.New("the scheduler is stopping: when it is back, see in /api/state whether the request took effect")
 	}
 }

@@ -32,17 +32,17 @@ func (q *queue[T]) takeAll() []T {
 	return items
 }
 
-// serve calls f for each item, until ctx ends or f fails.
-func (q *queue[T]) serve(ctx context.Context, f func(T) error) error {
+// serve calls f for each item, until ctx ends.
+func (q *queue[T]) serve(ctx context.Context, f func(context.Context, T)) {
 	for {
 		select {
 		case <-q.filled:
 		case <-ctx.Done():
-			return nil
+			return
 		}
 		for _, item := range q.takeAll() {
-			if err := f(item); err != nil {
-				return err
+			if ctx.Err() == nil {
+				f(ctx, item)
 			}
 		}
 	}

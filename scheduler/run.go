@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/core"
@@ -26,15 +26,21 @@ import (
 // scheduler is the adapters around the core. Queues join them, so that none of them
 // can hold up the loop.
 type scheduler struct {
-	config *conf.Config
-	log    logrus.FieldLogger
-	store  *store.File
-	rm     *yarnproto.Client
-	rmAway *outage.Log
-	anchor *anchor.Anchor // nil if off
+	config  *conf.Config
+	log     logrus.FieldLogger
+	store   *store.File
+	rm      *yarnproto.Client
+	rmAway  *outage.Log
+	largest yarnproto.Resource // container
+	anchor  *anchor.Anchor     // nil if off
 
 	master     atomic.Pointer[mesos.Scheduler]
 	subscribed atomic.Bool
+
+	stop        context.CancelCauseFunc
+	stopping    <-chan struct{}
+	tearingDown atomic.Bool
+	tornDown    chan error // the result of cleanUp
 
 	events           *queue[event]
 	toStore, toMesos *queue[*round]
@@ -42,7 +48,7 @@ type scheduler struct {
 }
 
 // Run schedules until ctx ends. It leaves the nodes running: the next Run on the same
-// store takes them over.
+// store takes them over. It also returns after a teardown through the API.
 //
 // The agents fetch the running program and start it with the one argument "executor",
 // on which it must call nmexecutor.Run.
@@ -50,6 +56,7 @@ func Run(ctx context.Context, config *conf.Config, log logrus.FieldLogger) error
 	s := &scheduler{
 		config: config, log: log, rmAway: outage.New(log, "the ResourceManager"),
 		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
+		tornDown: make(chan error, 1),
 	}
 	if err := s.findYARN(); err != nil {
 		return fmt.Errorf("hadoopConfDir: %w", err)
@@ -77,26 +84,40 @@ func Run(ctx context.Context, config *conf.Config, log logrus.FieldLogger) error
 	}
 	defer endpoint.Close()
 
-	c, err := newCore(config, endpoint.url+binary.Path(), state)
+	c, err := newCore(config, endpoint.url+binary.Path(), s.largest, state)
 	if err != nil {
 		return err
 	}
 
-	group, ctx := errgroup.WithContext(ctx)
-	run := func(f func()) { group.Go(func() error { f(); return nil }) }
-	run(func() { s.loop(ctx, c) })
-	run(func() { estimator.YARN(ctx, s.rm, s.estimate, s.rmAway.Fork()) })
-	if s.anchor != nil {
-		run(func() { s.anchor.Run(ctx) })
+	working, stop := context.WithCancelCause(ctx)
+	s.stop, s.stopping = stop, working.Done()
+	defer endpoint.serve(api.New(s, binary, endpoint.token), stop)()
+	s.work(working, c, state.FrameworkID)
+
+	switch err := context.Cause(working); {
+	case errors.Is(err, errTornDown):
+		return s.cleanUp(ctx)
+	case ctx.Err() != nil:
+		return nil
+	default:
+		return err
 	}
-	group.Go(func() error { return s.subscribe(ctx, state.FrameworkID) })
-	group.Go(func() error { return endpoint.serve(ctx, api.New(s, binary, endpoint.token)) })
-	group.Go(func() error { return s.toStore.serve(ctx, s.record) })
-	group.Go(func() error { return s.toMesos.serve(ctx, func(r *round) error { s.send(ctx, r); return nil }) })
-	group.Go(func() error {
-		return s.toRM.serve(ctx, func(node string) error { s.unregister(ctx, node); return nil })
-	})
-	return group.Wait()
+}
+
+// work runs the loop and its adapters until ctx ends. One that fails ends ctx.
+func (s *scheduler) work(ctx context.Context, c *core.Core, frameworkID string) {
+	var workers sync.WaitGroup
+	workers.Go(func() { s.loop(ctx, c) })
+	workers.Go(func() { s.stop(s.subscribe(ctx, frameworkID)) })
+	workers.Go(func() { s.survey(ctx) })
+	workers.Go(func() { estimator.YARN(ctx, s.rm, s.estimate, s.rmAway.Fork()) })
+	workers.Go(func() { s.toStore.serve(ctx, s.record) })
+	workers.Go(func() { s.toMesos.serve(ctx, s.send) })
+	workers.Go(func() { s.toRM.serve(ctx, s.unregister) })
+	if s.anchor != nil {
+		workers.Go(func() { s.anchor.Run(ctx) })
+	}
+	workers.Wait()
 }
 
 func (s *scheduler) findYARN() error {
@@ -104,14 +125,14 @@ func (s *scheduler) findYARN() error {
 	if err != nil {
 		return err
 	}
-	largest, err := yarnproto.MaximumContainer(hadoop)
-	if err != nil {
+	if s.largest, err = yarnproto.MaximumContainer(hadoop); err != nil {
 		return err
 	}
-	if s.rm, err = yarnproto.NewClient(hadoop); err == nil && s.config.Anchor {
-		s.anchor = anchor.New(s.rm, anchor.Options{Name: s.config.FrameworkName, Largest: largest, Site: hadoop, Log: s.log, Away: s.rmAway.Fork()})
+	if s.rm, err = yarnproto.NewClient(hadoop); err != nil || !s.config.Anchor {
+		return err
 	}
-	return err
+	s.anchor = anchor.New(s.rm, anchor.Options{Name: s.config.FrameworkName, Largest: s.largest, Site: hadoop, Log: s.log, Away: s.rmAway.Fork()})
+	return anchor.Check(hadoop)
 }
 
 func (s *scheduler) estimate(estimate core.Estimate) {

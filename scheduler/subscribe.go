@@ -27,6 +27,10 @@ func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
 		if !errors.Is(err, mesos.ErrFrameworkRemoved) {
 			return err
 		}
+		if s.tearingDown.Load() {
+			s.stop(errTornDown)
+			return nil
+		}
 
 		s.log.Warnf("starting a new framework, because %v", err)
 		frameworkID = ""
@@ -50,6 +54,12 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 		}
 	case schedulerpb.Event_RESCIND:
 		r.core.Rescind(event.GetRescind().GetOfferId().GetValue())
+	case schedulerpb.Event_INVERSE_OFFERS:
+		for _, notice := range event.GetInverseOffers().GetInverseOffers() {
+			r.core.InverseOffer(framework.InverseOffer(notice))
+		}
+	case schedulerpb.Event_RESCIND_INVERSE_OFFER:
+		r.core.Rescind(event.GetRescindInverseOffer().GetInverseOfferId().GetValue())
 	case schedulerpb.Event_UPDATE:
 		status := event.GetUpdate().GetStatus()
 		r.core.Update(r.now, framework.Update(status))

@@ -20,7 +20,13 @@ type Config struct {
 	// Template is the rest of how to start an executor. The core only records it.
 	Template []byte
 
-	MaxLeased    resource.Amount // of all leases together
+	MilliCPUPerVCore int64
+	// These three count vcores, as do profiles, leases and the demand.
+	MaxLeased        resource.Amount // of all leases together
+	MaxLeasedPerNode resource.Amount
+	LargestContainer resource.Amount
+
+	IdleTimeout  time.Duration // of a lease
 	DrainTimeout time.Duration
 
 	NewID func() string // a UUID
@@ -30,6 +36,7 @@ type Config struct {
 type Profile struct {
 	Size    resource.Amount
 	Elastic bool
+	Label   string
 }
 
 // Core is not safe for concurrent use.
@@ -64,10 +71,13 @@ func (c *Core) Plan(now time.Time) Plan {
 	c.demand.expire(now)
 	if c.session.subscribed {
 		c.reconcile(now)
+		c.drainForMaintenance(now)
 		c.repeatKills(now)
 		if c.settled(now) {
-			waiting := c.launchNodes(now)
-			c.launchLeases(now)
+			view := c.demand.view()
+			slots := c.slots(now, view)
+			waiting := c.launchNodes(now, staticHosts(slots))
+			c.serveDemand(now, view.Apps, slots)
 			c.answerOffers(now, waiting)
 			c.steerOffers(len(waiting) > 0)
 			c.plan.Room = new(c.room(now))

@@ -13,28 +13,59 @@ type Estimate struct {
 	Source  string
 	Taken   time.Time // when the source began to look
 	Expires time.Time
-	Wants   []Want // in the order in which they should be served
-	// Used is what the RM has allocated on each node that can take containers, by
-	// address. It must be no newer than Wants, so that a race leases too little.
-	Used map[string]resource.Amount
+	Apps    []App // oldest first
+	// Nodes are those that can take containers, Bobbin's or not, without the anchor.
+	// They must be no newer than Apps, so that a race leases too little.
+	Nodes []Usage
+}
+
+// App is an application, whether or not it wants more.
+type App struct {
+	ID         string
+	Containers int // that it has, its AM included
+	Allocated  resource.Amount
+	MasterNode string // the address of the node with its AM
+	Inactive   bool   // YARN's limit on AMs holds it back
+	Wants      []Want // in the order in which YARN serves them
 }
 
 // Want is a number of like containers that wait for room.
 type Want struct {
-	App   string
-	Size  resource.Amount
-	Count int
-	// Blocked says that a limit in YARN holds them back, so that a lease would go unused.
-	Blocked bool
+	Size   resource.Amount
+	Count  int
+	Master bool   // it is the application's AM
+	Label  string // of the nodes that it may run on
+	Other  string // a resource besides cpus and memory that it needs
+
+	// Hosts and Racks say how many of the containers would like to be on each. With
+	// Strict they may be nowhere else.
+	Hosts, Racks map[string]int
+	Strict       bool
+}
+
+// Usage is a node as the RM sees it.
+type Usage struct {
+	Address, Rack, Label string
+	Used, Free           resource.Amount
 }
 
 type demand struct {
 	estimates map[string]Estimate
+	records   map[string]*record // by application
 
 	// As of the last round:
-	unmet      map[resource.Amount]int // containers that only Mesos keeps waiting, by size
-	unmetSince time.Time
-	blocked    bool
+	waits         []Wait
+	unmet         map[unmetWant]bool // what only Mesos keeps waiting
+	starvingSince time.Time          // zero while all that the anchor speaks for is met
+	mastersHeld   bool
+
+	admitUntil    time.Time // until when AMs are not held back
+	deadlockSince time.Time
+}
+
+type unmetWant struct {
+	app  string
+	size resource.Amount
 }
 
 // Estimate takes a source's newest estimate.
@@ -44,20 +75,14 @@ func (d *demand) expire(now time.Time) {
 	maps.DeleteFunc(d.estimates, func(_ string, e Estimate) bool { return !now.Before(e.Expires) })
 }
 
-func (d *demand) wants() (wants []Want) {
-	for _, source := range slices.Sorted(maps.Keys(d.estimates)) {
-		wants = append(wants, d.estimates[source].Wants...)
-	}
-	return wants
-}
-
-// used returns the newest word on what is allocated on a node.
-func (d *demand) used(address string) (used resource.Amount, at time.Time, ok bool) {
+// view joins the estimates: the applications of all, and the newest list of nodes.
+func (d *demand) view() (view Estimate) {
 	for _, source := range slices.Sorted(maps.Keys(d.estimates)) {
 		e := d.estimates[source]
-		if amount, listed := e.Used[address]; listed && (!ok || e.Taken.After(at)) {
-			used, at, ok = amount, e.Taken, true
+		view.Apps = append(view.Apps, e.Apps...)
+		if len(e.Nodes) > 0 && e.Taken.After(view.Taken) {
+			view.Nodes, view.Taken = e.Nodes, e.Taken
 		}
 	}
-	return used, at, ok
+	return view
 }

@@ -19,6 +19,7 @@ type Flex struct {
 	Profile     string
 	Count       int
 	Constraints placement.Constraints
+	Force       bool // remove without draining; nodes that drain already go first
 }
 
 // FlexUp adds pending nodes.
@@ -45,7 +46,7 @@ func (c *Core) FlexDown(now time.Time, flex Flex) (removed int, err error) {
 		known = true
 		matches := len(flex.Constraints) == 0 || flex.Constraints.Equal(n.Constraints) ||
 			n.Launch != nil && flex.Constraints.Allow(n.Launch.Host)
-		if matches && n.State != Stopping {
+		if matches && (n.State != Stopping || flex.Force) {
 			candidates = append(candidates, n)
 		}
 	}
@@ -53,21 +54,50 @@ func (c *Core) FlexDown(now time.Time, flex Flex) (removed int, err error) {
 		return 0, c.unknownProfile(flex.Profile)
 	}
 
-	order := []State{Pending, Staging, Running}
-	slices.SortStableFunc(candidates, func(a, b *node) int {
-		return cmp.Or(slices.Index(order, a.State)-slices.Index(order, b.State), len(a.leases)-len(b.leases))
-	})
+	c.sortByLoss(candidates)
 	candidates = candidates[:min(flex.Count, len(candidates))]
+	deadline := now.Add(c.config.DrainTimeout)
+	if flex.Force {
+		deadline = now
+	}
 	for _, n := range candidates {
 		c.infof("removing %s", n.ID)
 		if n.State == Pending {
 			c.forget(n)
-			continue
+		} else {
+			c.stop(n, deadline)
 		}
-		n.State, n.Deadline = Stopping, now.Add(c.config.DrainTimeout)
-		c.save(n)
 	}
 	return len(candidates), nil
+}
+
+// sortByLoss puts the nodes that wait first, then the idle ones, and those with an AM last.
+func (c *Core) sortByLoss(nodes []*node) {
+	view := c.demand.view()
+	used, masters := map[string]int64{}, map[string]int{}
+	for _, usage := range view.Nodes {
+		used[usage.Address] = usage.Used.MemMB
+	}
+	for _, app := range view.Apps {
+		masters[app.MasterNode]++
+	}
+	delete(masters, "")
+
+	order := []State{Stopping, Pending, Staging, Running}
+	slices.SortStableFunc(nodes, func(a, b *node) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State)),
+			cmp.Compare(masters[a.Address], masters[b.Address]),
+			cmp.Compare(max(used[a.Address], a.leased.MemMB), max(used[b.Address], b.leased.MemMB)))
+	})
+}
+
+// stop drains a node. A repeat can only bring the deadline forward.
+func (c *Core) stop(n *node, deadline time.Time) {
+	if n.State != Stopping || deadline.Before(n.Deadline) {
+		n.State, n.Deadline, n.killAt = Stopping, deadline, time.Time{}
+		c.save(n)
+	}
 }
 
 func (c *Core) repeatKills(now time.Time) {

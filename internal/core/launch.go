@@ -15,7 +15,7 @@ import (
 
 // launchNodes places the pending nodes, oldest first, and returns those that wait
 // for an offer.
-func (c *Core) launchNodes(now time.Time) (waiting []*node) {
+func (c *Core) launchNodes(now time.Time, static []placement.Host) (waiting []*node) {
 	hosts, agents := c.hosts(), c.offering()
 	slices.SortStableFunc(agents, roomiestFirst)
 
@@ -30,25 +30,29 @@ func (c *Core) launchNodes(now time.Time) (waiting []*node) {
 		if !n.sought {
 			n.sought, c.session.revive = true, true
 		}
-		if !c.place(n, agents, hosts) {
+		if !c.place(now, n, agents, hosts, static) {
 			waiting = append(waiting, n)
 		}
 	}
 	return waiting
 }
 
-func (c *Core) place(n *node, agents []*agent, hosts map[string]*node) bool {
+func (c *Core) place(now time.Time, n *node, agents []*agent, hosts map[string]*node, static []placement.Host) bool {
 	var refusals []string
 	for _, a := range agents {
 		var refusal string
 		switch {
 		case !n.Constraints.Allow(a.host):
 			refusal = fmt.Sprintf("a host that meets %v", n.Constraints)
-		case hosts[hostKey(a.host)] != nil:
+		case hosts[a.host.Key()] != nil:
 			refusal = "a host that has no node yet"
+		case slices.ContainsFunc(static, a.host.Is):
+			refusal = "a host that has no static NodeManager"
+		case c.due(now, a.window):
+			refusal = "a host that is not about to go down for maintenance"
 		default:
 			if refusal = c.launch(n, a); refusal == "" {
-				hosts[hostKey(a.host)] = n
+				hosts[a.host.Key()] = n
 				return true
 			}
 		}
@@ -63,9 +67,12 @@ func (c *Core) place(n *node, agents []*agent, hosts map[string]*node) bool {
 // launch puts a node on an agent, or says what the offers lack.
 func (c *Core) launch(n *node, a *agent) (lacks string) {
 	profile := c.config.Profiles[n.Profile]
-	launch := &Launch{Agent: a.id, Host: a.host, Size: profile.Size, Elastic: profile.Elastic, Template: c.config.Template}
+	launch := &Launch{
+		Agent: a.id, Host: a.host, Size: profile.Size, Elastic: profile.Elastic, Label: profile.Label,
+		MilliCPUPerVCore: c.config.MilliCPUPerVCore, Template: c.config.Template,
+	}
 
-	size := profile.Size.Add(c.config.NodeManager)
+	size := launch.cost(profile.Size).Add(c.config.NodeManager)
 	if total := size.Add(c.config.Executor); !a.pool.Total().Covers(total) {
 		return fmt.Sprintf("an offer of %v", total)
 	}
@@ -110,13 +117,11 @@ func (c *Core) hosts() map[string]*node {
 	hosts := make(map[string]*node, len(c.nodes))
 	for _, n := range c.nodes {
 		if n.Launch != nil {
-			hosts[hostKey(n.Launch.Host)] = n
+			hosts[n.Launch.Host.Key()] = n
 		}
 	}
 	return hosts
 }
-
-func hostKey(host placement.Host) string { return strings.ToLower(host.Name) }
 
 // roomiestFirst prefers reserved memory, which nobody else can use, and then any
 // memory, which lets an elastic node grow.

@@ -10,112 +10,127 @@ import (
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-// reportLag is about the longest that the RM takes to hear of a container's end
-// after its lease has ended.
-const reportLag = 250 * time.Millisecond
+// localityWait is how long a container waits for the offer of a better-placed agent
+// that had room when last seen.
+const localityWait = 500 * time.Millisecond
 
-// endedLease is one whose container an estimate may still count as allocated.
-type endedLease struct {
-	size resource.Amount
-	at   time.Time
-}
+// findRoom finds room for one container: a vacancy if there is one anywhere, since YARN
+// would use it, or else a lease. It returns OnItsWay, or what stood in the way.
+func (r *round) findRoom(cl *claimant, want *Want) Reason {
+	slots := r.candidates(cl, *want)
+	for _, s := range slots {
+		if s.vacant.Covers(want.Size) && !s.earmarked && r.admits(*want, s) {
+			if s.Free.Covers(want.Size) {
+				cl.room[s.Address] = s.Used.MemMB
+			}
+			r.take(s, want)
+			return OnItsWay
+		}
+	}
 
-// vacancy is what a node has, or has on its way, that YARN has not allocated.
-type vacancy struct {
-	node *node
-	free resource.Amount
-}
-
-// launchLeases leases what the demand needs beyond the nodes' vacancies.
-func (c *Core) launchLeases(now time.Time) {
-	vacancies := c.vacancies(now)
-	allowance := c.allowance()
-	elastic := slices.ContainsFunc(vacancies, func(v vacancy) bool { return v.node.takesLeases() })
-
-	unmet, blocked := map[resource.Amount]int{}, false
-	stalled := map[string]bool{} // YARN serves an application's requests strictly in order
-	for _, want := range c.demand.wants() {
-		blocked = blocked || want.Blocked && elastic
-		if want.Blocked || want.Size.IsZero() || stalled[want.App] {
+	reason := NoNode
+	awaited := anywhere // the best locality at which an offer is still to be expected
+	for _, s := range slots {
+		if s.agent == nil {
 			continue
 		}
-		count := fill(vacancies, want)
-		for count > 0 && allowance.Covers(want.Size) && c.lease(vacancies, want.Size) {
-			count, allowance = count-1, allowance.Sub(want.Size)
+		// Only what the node lacks is leased, so that a fragment is used and not stranded.
+		need := want.Size.Beyond(s.vacant)
+		hurdle := r.hurdle(*want, s, need)
+		if hurdle == "" && want.locality(s) <= awaited && r.lease(s, need) {
+			cl.unmetSince = time.Time{}
+			r.take(s, want)
+			return OnItsWay
 		}
-		stalled[want.App] = count > 0
-		if count > 0 && elastic && allowance.Covers(want.Size) {
-			unmet[want.Size] += count
+		fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
+		if hurdle == "" && fresh && len(s.agent.offers) == 0 && s.agent.spare.Covers(s.node.Launch.cost(need)) {
+			awaited = min(awaited, want.locality(s))
 		}
+		reason = further(reason, cmp.Or(hurdle, MesosFull))
 	}
-
-	d := &c.demand
-	for size, count := range unmet {
-		c.session.revive = c.session.revive || count > d.unmet[size]
-	}
-	if len(d.unmet) == 0 {
-		d.unmetSince = now
-	}
-	d.unmet, d.blocked = unmet, blocked
+	return reason
 }
 
-// vacancies lists the nodes that the RM can use, those with the most leases first,
-// so that leases pack and other nodes empty.
-func (c *Core) vacancies(now time.Time) (vacancies []vacancy) {
-	for _, n := range c.nodes {
-		used, at, listed := c.demand.used(n.Address)
-		if !listed {
-			at = now.Add(-reportLag) // a look that is under way may have begun this long ago
-		}
-		n.ended = slices.DeleteFunc(n.ended, func(e endedLease) bool { return at.Sub(e.at) >= reportLag })
-		if !listed || !n.serving() {
-			continue
-		}
-		for _, e := range n.ended {
-			used = used.Beyond(e.size)
-		}
-		vacancies = append(vacancies, vacancy{n, n.Launch.Size.Add(n.leased).Beyond(used)})
+// hurdle returns what forbids a lease of need on the slot, if anything does.
+func (r *round) hurdle(want Want, s *slot, need resource.Amount) Reason {
+	switch {
+	case !s.potential().Covers(want.Size):
+		return TooLarge
+	case !r.admits(want, s):
+		return TaskRoom
+	case !r.config.MaxLeasedPerNode.Beyond(s.node.leased).Covers(need):
+		return NodeMax
+	case !r.allowed.Covers(need):
+		return ClusterMax
+	case s.earmarked, r.now.Before(s.node.leaseAfter):
+		return MesosFull
 	}
-	slices.SortStableFunc(vacancies, func(a, b vacancy) int { return cmp.Compare(b.node.leased.MemMB, a.node.leased.MemMB) })
-	return vacancies
+	return ""
 }
 
-// fill puts as many of the containers as fit into the vacancies, and returns how many are left.
-func fill(vacancies []vacancy, want Want) int {
-	count := want.Count
-	for i := range vacancies {
-		for v := &vacancies[i]; count > 0 && v.free.Covers(want.Size); count-- {
-			v.free = v.free.Sub(want.Size)
-		}
-	}
-	return count
+// candidates returns the slots that suit a container, the best-placed first.
+func (r *round) candidates(cl *claimant, want Want) []*slot {
+	slots := slices.DeleteFunc(slices.Clone(r.slots), func(s *slot) bool {
+		return s.Label != want.Label || want.Strict && want.locality(s) == anywhere
+	})
+
+	// Where YARN has refused the application, the node may be on its blacklist. But if
+	// no other could take a lease, it has to try there again.
+	shunned := func(s *slot) bool { _, is := cl.shunned[s.Address]; return is }
+	elsewhere := slices.ContainsFunc(slots, func(s *slot) bool {
+		return s.agent != nil && !shunned(s) && s.reach.Beyond(s.Used).Covers(want.Size)
+	})
+	slots = slices.DeleteFunc(slots, func(s *slot) bool { return shunned(s) && (elsewhere || s.agent == nil) })
+
+	slices.SortStableFunc(slots, func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(want.locality(a), want.locality(b)), cmp.Compare(want.Hosts[b.host], want.Hosts[a.host]))
+	})
+	return slots
 }
 
-// lease launches one lease on the first node whose agent offers enough.
-func (c *Core) lease(vacancies []vacancy, size resource.Amount) bool {
-	for _, v := range vacancies {
-		a := c.agents[v.node.Launch.Agent]
-		if !v.node.takesLeases() || a == nil || len(a.offers) == 0 {
-			continue
-		}
-		taken, left, ok := a.pool.Take(size)
-		if !ok {
-			continue
-		}
-		nonce, _, _ := strings.Cut(c.config.NewID(), "-")
-		id := task.Lease{Node: v.node.ID, Size: size, Nonce: nonce}.ID()
-		a.pool, a.tasks = left, append(a.tasks, Task{ID: id, Resources: taken, Node: v.node.Node})
-		v.node.addLease(id, size)
-		return true
+type locality int
+
+const (
+	onHost locality = iota
+	onRack
+	anywhere
+)
+
+func (w Want) locality(s *slot) locality {
+	switch {
+	case w.Hosts[s.host] > 0:
+		return onHost
+	case w.Racks[s.Rack] > 0:
+		return onRack
 	}
-	return false
+	return anywhere
 }
 
-// allowance is how much more the config lets the cluster lease.
-func (c *Core) allowance() resource.Amount {
-	left := c.config.MaxLeased
-	for _, n := range c.nodes {
-		left = left.Beyond(n.leased)
+// take plans a container into the slot's vacancy.
+func (r *round) take(s *slot, want *Want) {
+	s.vacant = s.vacant.Sub(want.Size)
+	if want.Hosts[s.host] > 0 {
+		want.Hosts[s.host]--
 	}
-	return left
+	if want.Racks[s.Rack] > 0 {
+		want.Racks[s.Rack]--
+	}
+	if want.Master {
+		s.masters, r.masters = s.masters.Add(want.Size), r.masters+1
+	}
+}
+
+// lease launches a lease on the slot, if its agent offers enough.
+func (r *round) lease(s *slot, size resource.Amount) bool {
+	a, n := s.agent, s.node
+	taken, left, ok := a.pool.Take(n.Launch.cost(size))
+	if !ok {
+		return false
+	}
+	nonce, _, _ := strings.Cut(r.config.NewID(), "-")
+	id := task.Lease{Node: n.ID, Size: size, Nonce: nonce}.ID()
+	a.pool, a.tasks = left, append(a.tasks, Task{ID: id, Resources: taken, Node: n.Node})
+	n.addLease(r.now, id, size)
+	s.vacant, r.allowed = s.vacant.Add(size), r.allowed.Sub(size)
+	return true
 }

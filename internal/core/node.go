@@ -37,36 +37,56 @@ type Node struct {
 // Launch is what a node was launched with. It never changes: Mesos refuses a lease
 // whose ExecutorInfo differs from the node's in any way.
 type Launch struct {
-	Agent    string          `json:"agent"`
-	Host     placement.Host  `json:"host"`
-	Size     resource.Amount `json:"size"` // the profile's
-	Elastic  bool            `json:"elastic,omitempty"`
-	Task     resource.Pool   `json:"task"`
-	Executor resource.Pool   `json:"executor"`
-	Ports    map[string]int  `json:"ports"`
-	Template []byte          `json:"template"`
+	Agent            string          `json:"agent"`
+	Host             placement.Host  `json:"host"`
+	Size             resource.Amount `json:"size"` // the profile's
+	Elastic          bool            `json:"elastic,omitempty"`
+	Label            string          `json:"label,omitempty"`
+	MilliCPUPerVCore int64           `json:"milliCPUPerVCore"`
+	Task             resource.Pool   `json:"task"`
+	Executor         resource.Pool   `json:"executor"`
+	Ports            map[string]int  `json:"ports"`
+	Template         []byte          `json:"template"`
+}
+
+// cost is what Mesos must grant for a size in YARN.
+func (l *Launch) cost(size resource.Amount) resource.Amount {
+	return resource.Amount{MilliCPU: size.MilliCPU / 1000 * l.MilliCPUPerVCore, MemMB: size.MemMB}
+}
+
+// worth is the reverse of cost, in whole vcores.
+func (l *Launch) worth(granted resource.Amount) resource.Amount {
+	return resource.Amount{MilliCPU: granted.MilliCPU / max(l.MilliCPUPerVCore, 1) * 1000, MemMB: granted.MemMB}
 }
 
 // node adds what a restarted scheduler learns again, or can do without.
 type node struct {
 	Node
-	leases  map[string]resource.Amount
-	leased  resource.Amount // their sum
-	ended   []endedLease
-	killing bool      // its executor drains, whoever asked for that
-	killAt  time.Time // when to send the next KILL
-	sought  bool      // offers have been revived for it
-	reasons []string  // why it has waited, each noted once
+	leases     map[string]lease
+	leased     resource.Amount // their sum
+	ended      []lease         // whose containers an estimate may still count as allocated
+	leaseAfter time.Time
+	killing    bool      // its executor drains, whoever asked for that
+	killAt     time.Time // when to send the next KILL
+	sought     bool      // offers have been revived for it
+	reasons    []string  // why it has waited, each noted once
 }
+
+type lease struct {
+	size resource.Amount
+	at   time.Time // when it was first known, or when it ended
+}
+
+func (n *node) size() resource.Amount { return n.Launch.Size.Add(n.leased) }
 
 // serving reports whether the node takes new containers.
 func (n *node) serving() bool { return n.State == Running && n.Address != "" && !n.killing }
 
 func (n *node) takesLeases() bool { return n.serving() && n.Launch.Elastic }
 
-func (n *node) addLease(id string, size resource.Amount) {
+func (n *node) addLease(now time.Time, id string, size resource.Amount) {
 	if _, known := n.leases[id]; !known {
-		n.leases[id], n.leased = size, n.leased.Add(size)
+		n.leases[id], n.leased = lease{size, now}, n.leased.Add(size)
 	}
 }
 
@@ -80,7 +100,7 @@ func (c *Core) Nodes() []Node {
 }
 
 func (c *Core) insert(record Node) *node {
-	n := &node{Node: record, leases: map[string]resource.Amount{}}
+	n := &node{Node: record, leases: map[string]lease{}}
 	c.nodes, c.byID[n.ID] = append(c.nodes, n), n
 	return n
 }

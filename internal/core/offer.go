@@ -16,10 +16,11 @@ const holdTime = 2 * time.Second
 
 // Offer is an offer's firm cpus, memory and ports.
 type Offer struct {
-	ID    string
-	Agent string
-	Host  placement.Host
-	Pool  resource.Pool
+	ID     string
+	Agent  string
+	Host   placement.Host
+	Pool   resource.Pool
+	Window Window
 }
 
 type agent struct {
@@ -27,30 +28,37 @@ type agent struct {
 	host      placement.Host
 	offers    []Offer
 	heldSince time.Time
-	// spare is what the agent had free when it last made an offer, plus the leases
-	// that have ended since.
-	spare resource.Amount
+	window    Window
+	pool      resource.Pool // what is left of the offers
+	tasks     []Task        // launched on them in this round
 
-	// Within a round:
-	pool  resource.Pool // what is left of the offers
-	tasks []Task
+	total resource.Amount // zero until a census says
+	// spare is what the agent had free at its last offer or census, plus the leases
+	// that have ended since.
+	spare     resource.Amount
+	changedAt time.Time // when an offer or a lease last changed that
+}
+
+func (c *Core) agent(id string) *agent {
+	if c.agents[id] == nil {
+		c.agents[id] = &agent{id: id}
+	}
+	return c.agents[id]
 }
 
 // Offer takes an offer. It is used or declined by a later Plan.
 func (c *Core) Offer(now time.Time, offer Offer) {
-	a := c.agents[offer.Agent]
-	if a == nil {
-		a = &agent{id: offer.Agent}
-		c.agents[a.id] = a
-	}
+	a := c.agent(offer.Agent)
 	if len(a.offers) == 0 {
-		a.heldSince, a.pool = now, nil
+		a.heldSince = now
 	}
 	a.host, a.offers, a.pool = offer.Host, append(a.offers, offer), a.pool.With(offer.Pool...)
+	a.window, a.spare = offer.Window, a.pool.Total()
 }
 
-// Rescind takes an offer back.
+// Rescind takes an offer or an inverse offer back.
 func (c *Core) Rescind(offerID string) {
+	c.session.notices = slices.DeleteFunc(c.session.notices, func(notice InverseOffer) bool { return notice.ID == offerID })
 	for _, a := range c.agents {
 		if i := slices.IndexFunc(a.offers, func(o Offer) bool { return o.ID == offerID }); i >= 0 {
 			a.offers, a.pool = slices.Delete(a.offers, i, i+1), nil
@@ -76,13 +84,13 @@ func (c *Core) offering() (agents []*agent) {
 func (c *Core) answerOffers(now time.Time, waiting []*node) {
 	hosts := c.hosts()
 	for _, a := range c.offering() {
-		a.spare = a.pool.Total()
+		a.spare, a.changedAt = a.pool.Total(), now
 		var ids []string
 		for _, offer := range a.offers {
 			ids = append(ids, offer.ID)
 		}
 
-		resident := hosts[hostKey(a.host)]
+		resident := hosts[a.host.Key()]
 		useful := resident == nil && slices.ContainsFunc(waiting, func(n *node) bool { return n.Constraints.Allow(a.host) }) ||
 			resident != nil && resident.takesLeases() && len(c.demand.unmet) > 0
 		switch {
@@ -104,7 +112,7 @@ func (c *Core) answerOffers(now time.Time, waiting []*node) {
 // our filters and makes the master allocate at once, not at its next tick.
 func (c *Core) steerOffers(nodesWait bool) {
 	s := &c.session
-	wanted := nodesWait || len(c.demand.unmet) > 0 || c.demand.blocked
+	wanted := nodesWait || c.needsOffers()
 	c.plan.Revive = wanted && (s.suppressed || s.revive)
 	c.plan.Suppress = !wanted && !s.suppressed
 	s.suppressed, s.revive = !wanted, false

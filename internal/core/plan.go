@@ -18,6 +18,7 @@ type Plan struct {
 	Kills     []Kill
 	Accepts   []Accept // at most one for each agent; they may be sent in parallel
 	Declines  []string // offer IDs
+	Concede   []string // inverse offers to accept
 	Revive    bool
 	Suppress  bool
 
@@ -29,7 +30,7 @@ type Plan struct {
 // TaskRef names a task to the master.
 type TaskRef struct{ ID, Agent string }
 
-// Kill asks a node to drain.
+// Kill asks a node to drain, or a lease to end.
 type Kill struct {
 	ID    string
 	Grace time.Duration

@@ -21,14 +21,20 @@ import (
 // script plays everything around the core. The core plans at the end of each block,
 // and at "plan". Sizes are cpus/MB; a node's overhead is 0.5/512, its executor's 0.5/64.
 //
-//	config [max=4/4096] [executor=1/128] [port=80]    for this core and those after a restart
+//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80]
 //	node a [profile]           start a running node on agent a, and print nothing
 //	subscribe | disconnect | removed | restart
-//	flexup zero 2 [rack=a] | flexdown zero 1 [rack=a]
-//	offer a 4/4096 [yarn=1/512] [ports=0]     offers are o1, o2, ...; agent a has the attribute rack=a
+//	flexup zero 2 [rack=a] | flexdown zero 1 [rack=a] [force]
+//	offer a 4/4096 [yarn=1/512] [ports=0] [down=1h]     offers are o1, o2, ...; agent a has the attribute rack=a
+//	notice i1 a 1h             an inverse offer: the agent goes down in an hour
 //	rescind o1
-//	update nm.zero.1|lease.2 staging|running|killing|ended [used] [at=a]
-//	demand [app:2x1/1024[:blocked] ...] [a=1/1024 ...]     and what is allocated on each node
+//	census a 8/8192 4/4096     its total, and what is free
+//	update nm.zero.1|lease.2 staging|running|killing|ended [used|rejected] [at=a]
+//	demand [app:2x1/1024 ...] [a=1/1024[+1/1024] ...]     a new estimate: requests of applications
+//	                           that have ten containers, and what is allocated and free on each node
+//	app job has=1 [using=1/1024] [am=a] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu] [other=gpu]]
+//	                           one more application in that estimate; node a is in rack /a
+//	waits                      plan, and print the reasons
 //	wait 2s
 type script struct {
 	*Core
@@ -38,6 +44,7 @@ type script struct {
 	ids, offers int
 	leases      map[string]string // ID by short name
 	room        resource.Amount
+	estimate    Estimate
 	out         []string
 }
 
@@ -48,14 +55,18 @@ func TestScenarios(t *testing.T) {
 			Profiles: map[string]Profile{
 				"zero":  {Elastic: true},
 				"small": {Size: resource.Of(2, 2048)},
-				"both":  {Size: resource.Of(1, 1024), Elastic: true},
+				"gpu":   {Elastic: true, Label: "gpu"},
 			},
-			NodeManager:  resource.Of(0.5, 512),
-			Executor:     resource.Of(0.5, 64),
-			Ports:        map[string]int{"address": 0},
-			MaxLeased:    resource.Of(1000, 1<<20),
-			DrainTimeout: time.Minute,
-			NewID:        func() string { s.ids++; return fmt.Sprint(s.ids) },
+			NodeManager:      resource.Of(0.5, 512),
+			Executor:         resource.Of(0.5, 64),
+			Ports:            map[string]int{"address": 0},
+			MaxLeased:        resource.Of(1000, 1<<20),
+			MaxLeasedPerNode: resource.Of(1000, 1<<20),
+			LargestContainer: resource.Of(4, 8192),
+			MilliCPUPerVCore: 1000,
+			IdleTimeout:      5 * time.Second,
+			DrainTimeout:     time.Minute,
+			NewID:            func() string { s.ids++; return fmt.Sprint(s.ids) },
 		}
 		s.Core = New(s.config, nil)
 		return func(t *testing.T, commands []scenario.Command) []string {
@@ -102,10 +113,21 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		states := map[string]TaskState{"staging": TaskStaging, "running": TaskRunning, "killing": TaskKilling, "ended": TaskEnded}
 		s.Update(s.now, Update{
 			ID: cmp.Or(s.leases[c.Words[0]], c.Words[0]), State: states[c.Words[1]],
-			Message: "why", Address: c.Value("at"), Used: slices.Contains(c.Words, "used"),
+			Message: "why", Address: c.Value("at"), Used: slices.Contains(c.Words, "used"), Rejected: slices.Contains(c.Words, "rejected"),
 		})
 	case "demand":
 		s.demand(c)
+	case "app":
+		s.app(c)
+	case "notice":
+		s.InverseOffer(InverseOffer{ID: c.Words[0], Agent: c.Words[1], Window: Window{Start: s.now.Add(c.Duration(c.Words[2]))}})
+	case "census":
+		s.Survey(s.now.Add(time.Nanosecond), []Census{{Agent: c.Words[0], Total: c.Amount(c.Words[1]), Free: c.Amount(c.Words[2])}})
+	case "waits":
+		s.print(t, s.Plan(s.now))
+		for _, w := range s.Waits() {
+			s.printf("%s: %d x %s %s", w.App, w.Count, scenario.Short(w.Size), w.Reason)
+		}
 	case "wait":
 		s.now = s.now.Add(c.Duration(c.Words[0]))
 	case "plan":
@@ -118,6 +140,12 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 func (s *script) configure(c scenario.Command) {
 	if v := c.Value("max"); v != "" {
 		s.config.MaxLeased = c.Amount(v)
+	}
+	if v := c.Value("nodemax"); v != "" {
+		s.config.MaxLeasedPerNode = c.Amount(v)
+	}
+	if v := c.Value("ratio"); v != "" {
+		s.config.MilliCPUPerVCore = int64(c.Int(v))
 	}
 	if v := c.Value("executor"); v != "" {
 		s.config.Executor = c.Amount(v)
@@ -136,7 +164,7 @@ func (s *script) startNode(t *testing.T, agent, profile string) {
 	exactly := s.config.Profiles[profile].Size.Add(s.config.NodeManager).Add(s.config.Executor)
 	s.Offer(s.now, Offer{Agent: agent, Host: hostOf(agent), Pool: resource.Pool{{Origin: "*", Amount: exactly, Ports: []resource.PortRange{{First: 100, Last: 100}}}}})
 	s.print(t, s.Plan(s.now))
-	s.Update(s.now, Update{ID: s.nodes[len(s.nodes)-1].ID, State: TaskRunning, Address: agent})
+	s.Update(s.now, Update{ID: s.nodes[len(s.nodes)-1].ID, State: TaskRunning, Address: agent + ":1"})
 	s.print(t, s.Plan(s.now))
 	s.out = nil
 }
@@ -146,7 +174,7 @@ func hostOf(agent string) placement.Host {
 }
 
 func (s *script) flex(t *testing.T, c scenario.Command) {
-	flex := Flex{Profile: c.Words[0], Count: c.Int(c.Words[1])}
+	flex := Flex{Profile: c.Words[0], Count: c.Int(c.Words[1]), Force: slices.Contains(c.Words, "force")}
 	if rack := c.Value("rack"); rack != "" {
 		constraint, err := placement.ParseConstraint("rack LIKE " + rack)
 		require.NoError(t, err)
@@ -175,21 +203,64 @@ func (s *script) offer(c scenario.Command) {
 	if v := c.Value("yarn"); v != "" {
 		pool = pool.With(resource.Share{Origin: "yarn", Reserved: true, Amount: c.Amount(v)})
 	}
-	s.Offer(s.now, Offer{ID: fmt.Sprint("o", s.offers), Agent: c.Words[0], Host: hostOf(c.Words[0]), Pool: pool})
+	offer := Offer{ID: fmt.Sprint("o", s.offers), Agent: c.Words[0], Host: hostOf(c.Words[0]), Pool: pool}
+	if v := c.Value("down"); v != "" {
+		offer.Window.Start = s.now.Add(c.Duration(v))
+	}
+	s.Offer(s.now, offer)
+}
+
+func wantOf(c scenario.Command, text string) Want {
+	count, size, _ := strings.Cut(text, "x")
+	return Want{Count: c.Int(count), Size: c.Amount(size)}
 }
 
 func (s *script) demand(c scenario.Command) {
-	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(10 * time.Second), Used: map[string]resource.Amount{}}
+	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(time.Minute)}
 	for _, word := range c.Words {
-		if node, used, ok := strings.Cut(word, "="); ok {
-			e.Used[node] = c.Amount(used)
+		if host, sizes, ok := strings.Cut(word, "="); ok {
+			used, free, _ := strings.Cut(sizes, "+")
+			usage := Usage{Address: host + ":1", Rack: "/" + host[:1], Used: c.Amount(used), Free: c.Amount(cmp.Or(free, "0/0"))}
+			if n := s.hosts()[host]; n != nil {
+				usage.Label = n.Launch.Label
+			}
+			e.Nodes = append(e.Nodes, usage)
 			continue
 		}
-		parts := strings.Split(word, ":")
-		count, size, _ := strings.Cut(parts[1], "x")
-		e.Wants = append(e.Wants, Want{App: parts[0], Count: c.Int(count), Size: c.Amount(size), Blocked: len(parts) > 2})
+		id, want, _ := strings.Cut(word, ":")
+		if len(e.Apps) == 0 || e.Apps[len(e.Apps)-1].ID != id {
+			e.Apps = append(e.Apps, App{ID: id, Containers: 10})
+		}
+		app := &e.Apps[len(e.Apps)-1]
+		app.Wants = append(app.Wants, wantOf(c, want))
 	}
+	s.estimate = e
 	s.Estimate(e)
+}
+
+func (s *script) app(c scenario.Command) {
+	is := func(word string) bool { return slices.Contains(c.Words, word) }
+	tally := func(key string) map[string]int {
+		counts := map[string]int{}
+		for _, name := range strings.FieldsFunc(c.Value(key), func(r rune) bool { return r == ',' }) {
+			counts[name]++
+		}
+		return counts
+	}
+	app := App{ID: c.Words[0], Containers: c.Int(c.Value("has")), Allocated: c.Amount(cmp.Or(c.Value("using"), "0/0")), Inactive: is("inactive")}
+	if host := c.Value("am"); host != "" {
+		app.MasterNode = host + ":1"
+	}
+	for _, word := range c.Words {
+		if word[0] >= '0' && word[0] <= '9' {
+			want := wantOf(c, word)
+			want.Master, want.Strict, want.Label, want.Other = is("master"), is("strict"), c.Value("label"), c.Value("other")
+			want.Hosts, want.Racks = tally("on"), tally("racks")
+			app.Wants = append(app.Wants, want)
+		}
+	}
+	s.estimate.Apps = append(s.estimate.Apps, app)
+	s.Estimate(s.estimate)
 }
 
 func (s *script) short(id string) string {
@@ -232,7 +303,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("%s", line)
 	}
 	for _, kill := range plan.Kills {
-		s.printf("kill %s within %v", kill.ID, kill.Grace)
+		s.printf("kill %s within %v", s.short(kill.ID), kill.Grace)
 	}
 	for _, accept := range plan.Accepts {
 		s.printf("accept %s %v", accept.Agent, accept.Offers)
@@ -242,6 +313,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 	}
 	flags := map[string]bool{
 		fmt.Sprint("decline ", plan.Declines):      len(plan.Declines) > 0,
+		fmt.Sprint("concede ", plan.Concede):       len(plan.Concede) > 0,
 		"revive":                                   plan.Revive,
 		"suppress":                                 plan.Suppress,
 		fmt.Sprint("unregister ", plan.Unregister): len(plan.Unregister) > 0,

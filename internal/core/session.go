@@ -19,6 +19,7 @@ type session struct {
 	subscribed  bool
 	since       time.Time
 	reconcileAt time.Time
+	notices     []InverseOffer
 	suppressed  bool
 	revive      bool // something has happened that offers may now help with
 }
@@ -33,7 +34,7 @@ func (c *Core) Subscribed(now time.Time) {
 func (c *Core) Disconnected() {
 	c.session = session{}
 	for _, a := range c.agents {
-		a.offers = nil
+		a.offers, a.pool = nil, nil
 	}
 }
 

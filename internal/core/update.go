@@ -7,8 +7,12 @@ import (
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-// maxBackoff bounds the wait of a node whose forerunners keep failing.
-const maxBackoff = time.Minute
+const (
+	// maxBackoff bounds the wait of a node whose forerunners keep failing.
+	maxBackoff = time.Minute
+	// rejectionPause keeps a lease that cannot be launched from being tried every few milliseconds.
+	rejectionPause = 5 * time.Second
+)
 
 // TaskState is as much of Mesos's task state as matters here.
 type TaskState int
@@ -23,17 +27,18 @@ const (
 
 // Update is a task's status, from its executor or from reconciliation.
 type Update struct {
-	ID      string
-	State   TaskState
-	Message string
-	Address string // of a node that has registered
-	Used    bool   // a container ran under this lease
+	ID       string
+	State    TaskState
+	Message  string
+	Address  string // of a node that has registered
+	Rejected bool   // this lease never counted on its node
+	Used     bool   // a container ran under this lease
 }
 
 // Update takes a task's status. Repeats do no harm.
 func (c *Core) Update(now time.Time, u Update) {
-	if lease, ok := task.ParseLease(u.ID); ok {
-		c.updateLease(now, u, lease)
+	if named, ok := task.ParseLease(u.ID); ok {
+		c.updateLease(now, u, named)
 		return
 	}
 	n := c.byID[u.ID]
@@ -85,25 +90,28 @@ func (c *Core) end(now time.Time, n *node, why string) {
 }
 
 // updateLease ignores the leases of unknown nodes, which end with their executors.
-func (c *Core) updateLease(now time.Time, u Update, lease task.Lease) {
-	n := c.byID[lease.Node]
+func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
+	n := c.byID[named.Node]
 	if n == nil || n.State == Pending {
 		return
 	}
 	if u.State != TaskEnded {
-		n.addLease(u.ID, lease.Size)
+		n.addLease(now, u.ID, named.Size)
 		return
 	}
 	if _, held := n.leases[u.ID]; !held {
 		return
 	}
 	delete(n.leases, u.ID)
-	n.leased = n.leased.Sub(lease.Size)
+	n.leased = n.leased.Sub(named.Size)
+	if u.Rejected && !now.Before(n.leaseAfter) {
+		n.leaseAfter = now.Add(rejectionPause)
+		c.warnf("%s gets no lease for %v, because one was rejected: %s", n.ID, rejectionPause, u.Message)
+	}
 	if u.Used {
-		n.ended = append(n.ended, endedLease{lease.Size, now})
+		n.ended = append(n.ended, lease{named.Size, now})
 	}
-	if a := c.agents[n.Launch.Agent]; a != nil {
-		a.spare = a.spare.Add(lease.Size)
-	}
+	a := c.agent(n.Launch.Agent)
+	a.spare, a.changedAt = a.spare.Add(n.Launch.cost(named.Size)), now
 	c.session.revive = true
 }

@@ -1,4 +1,3 @@
-// Package placement decides which hosts suit a node.
 package placement
 
 import (
@@ -7,13 +6,6 @@ import (
 	"slices"
 	"strings"
 )
-
-// Host is an agent as constraints see it.
-type Host struct {
-	Name string `json:"name"`
-	// Attributes has lower-case names. An attribute matches if one of its values does.
-	Attributes map[string][]string `json:"attributes,omitempty"`
-}
 
 // Constraint is "<key> LIKE <regex>". The key is "hostname" or an attribute's name,
 // in any case, and the regex must match the whole value.

@@ -3,6 +3,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 
@@ -17,6 +18,8 @@ type Scheduler interface {
 	Do(ctx context.Context, f func(*core.Core)) error
 	// Ready returns why the scheduler cannot serve jobs yet, or nil.
 	Ready() error
+	// Teardown removes the framework with all its nodes, and ends the scheduler.
+	Teardown(ctx context.Context) error
 }
 
 // New returns the API. If token is not empty, every route needs it but the probes and
@@ -29,10 +32,27 @@ func New(scheduler Scheduler, binary *Binary, token string) http.Handler {
 	router.Handle(binary.Path(), binary).Methods(read...)
 
 	m := myriad{scheduler}
-	router.Handle("/api/state", guard(token, m.state)).Methods(read...)
+	router.Handle("/api/state", guard(token, view(scheduler, state))).Methods(read...)
 	router.Handle("/api/cluster/flexup", guard(token, m.flexUp)).Methods(http.MethodPut)
 	router.Handle("/api/cluster/flexdown", guard(token, m.flexDown)).Methods(http.MethodPut)
-	return router
+	router.Handle("/api/framework/shutdown/framework", guard(token, m.shutdown)).Methods(http.MethodPost)
+	router.Handle("/api/v1/demand", guard(token, view(scheduler, demand))).Methods(read...)
+
+	// On loopback no token stands between a web page and a teardown.
+	return http.NewCrossOriginProtection().Handler(router)
+}
+
+// view answers with what read makes of the core, as JSON.
+func view[T any](scheduler Scheduler, read func(*core.Core) T) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var answer T
+		if err := scheduler.Do(r.Context(), func(c *core.Core) { answer = read(c) }); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
+	}
 }
 
 func probe(check func() error) http.HandlerFunc {

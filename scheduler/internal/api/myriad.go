@@ -20,12 +20,7 @@ const (
 // myriad serves Apache Myriad's routes, with its status codes and JSON shapes.
 type myriad struct{ scheduler Scheduler }
 
-func (m myriad) state(w http.ResponseWriter, r *http.Request) {
-	var nodes []core.Node
-	if err := m.scheduler.Do(r.Context(), func(c *core.Core) { nodes = c.Nodes() }); err != nil {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return
-	}
+func state(c *core.Core) map[string][]string {
 	lists := map[core.State]string{
 		core.Pending: "pendingTasks", core.Staging: "stagingTasks", core.Running: "activeTasks", core.Stopping: "killableTasks",
 	}
@@ -33,15 +28,25 @@ func (m myriad) state(w http.ResponseWriter, r *http.Request) {
 	for _, list := range lists {
 		state[list] = []string{}
 	}
-	for _, node := range nodes {
+	for _, node := range c.Nodes() {
 		state[lists[node.State]] = append(state[lists[node.State]], node.ID)
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(state) // fails only if the client has gone
+	return state
+}
+
+func (m myriad) shutdown(w http.ResponseWriter, r *http.Request) {
+	if err := m.scheduler.Teardown(r.Context()); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	}
 }
 
 func (m myriad) flexUp(w http.ResponseWriter, r *http.Request) {
-	m.flex(w, r, func(c *core.Core, flex core.Flex) (string, error) { return "", c.FlexUp(flex) })
+	m.flex(w, r, func(c *core.Core, flex core.Flex) (string, error) {
+		if flex.Force {
+			return "", errors.New("force is for flexdown only: leave it out")
+		}
+		return "", c.FlexUp(flex)
+	})
 }
 
 func (m myriad) flexDown(w http.ResponseWriter, r *http.Request) {
@@ -81,6 +86,7 @@ func readFlex(w http.ResponseWriter, r *http.Request) (core.Flex, error) {
 		Profile     string      `json:"profile"`
 		Instances   json.Number `json:"instances"` // Myriad's dashboard sends a string
 		Constraints []string    `json:"constraints"`
+		Force       bool        `json:"force"`
 	}
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
 	decoder.DisallowUnknownFields()
@@ -89,7 +95,7 @@ func readFlex(w http.ResponseWriter, r *http.Request) (core.Flex, error) {
 	}
 
 	count, err := body.Instances.Int64()
-	flex := core.Flex{Profile: body.Profile, Count: int(count)}
+	flex := core.Flex{Profile: body.Profile, Count: int(count), Force: body.Force}
 	switch {
 	case body.Profile == "":
 		return flex, errors.New("profile is missing: name one of the config's profiles")

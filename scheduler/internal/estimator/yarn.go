@@ -3,15 +3,12 @@
 package estimator
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/outage"
-	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
@@ -23,14 +20,16 @@ const (
 	timeout  = 10 * time.Second
 )
 
-// YARN pushes the RM's pending requests until ctx ends.
+// YARN pushes the RM's applications and nodes until ctx ends.
 func YARN(ctx context.Context, rm *yarnproto.Client, push func(core.Estimate), away *outage.Log) {
+	w := watcher{rm: rm}
 	for {
-		estimate, err := look(ctx, rm)
+		err := w.look(ctx)
 		away.Report(err)
 		pause := time.Second
 		if err == nil {
-			push(estimate)
+			w.estimate.Expires = time.Now().Add(lifetime)
+			push(w.estimate)
 			pause = interval
 		}
 		select {
@@ -41,48 +40,45 @@ func YARN(ctx context.Context, rm *yarnproto.Client, push func(core.Estimate), a
 	}
 }
 
-func look(ctx context.Context, rm *yarnproto.Client) (core.Estimate, error) {
+type watcher struct {
+	rm       *yarnproto.Client
+	metrics  yarnproto.Metrics // as of the estimate
+	estimate core.Estimate
+}
+
+// look renews the estimate if the metrics give cause. They cost the RM next to nothing;
+// the applications cost it a scan and a line in its audit log.
+func (w *watcher) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	taken := time.Now()
 
-	// The metrics cost the RM next to nothing; the applications, a scan and an audit line.
-	metrics, err := rm.Metrics(ctx)
-	var nodes []yarnproto.Node
+	metrics, err := w.rm.Metrics(ctx)
+	if err != nil || taken.Sub(w.estimate.Taken) < w.shelfLife(metrics) {
+		return err
+	}
+	// Nodes first: a container allocated between the two is then missed, not counted twice.
+	nodes, err := w.rm.Nodes(ctx)
 	var apps []yarnproto.App
-	if err == nil && metrics.ContainersPending+metrics.AppsPending > 0 {
-		// Nodes first: a container allocated between the two is then missed, not counted twice.
-		if nodes, err = rm.Nodes(ctx); err == nil {
-			apps, err = rm.Apps(ctx)
-		}
+	if err == nil && metrics.AppsPending+metrics.AppsRunning > 0 {
+		apps, err = w.rm.Apps(ctx)
 	}
-
-	estimate := core.Estimate{Source: "yarn", Taken: taken, Expires: time.Now().Add(lifetime), Wants: wants(apps), Used: map[string]resource.Amount{}}
-	for _, node := range nodes {
-		if node.InScheduler && node.State == "RUNNING" {
-			estimate.Used[node.Address] = resource.FromYARN(node.Used)
-		}
+	if err == nil {
+		w.metrics, w.estimate = metrics, core.Estimate{Source: "yarn", Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes)}
 	}
-	return estimate, err
+	return err
 }
 
-// wants lists the oldest application's requests first, each application's by priority.
-func wants(apps []yarnproto.App) (wants []core.Want) {
-	slices.SortFunc(apps, func(a, b yarnproto.App) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
-	for _, app := range apps {
-		slices.SortStableFunc(app.Requests, func(a, b yarnproto.Request) int { return cmp.Compare(a.Priority, b.Priority) })
-		for _, request := range app.Requests {
-			// Rows for a host or a rack are hints about the containers of the "*" row.
-			if request.ResourceName != "*" || request.Containers <= 0 || request.Opportunistic || request.Label != "" {
-				continue
-			}
-			wants = append(wants, core.Want{
-				App:     app.ID,
-				Size:    resource.FromYARN(request.Capability),
-				Count:   request.Containers,
-				Blocked: app.State == "ACCEPTED" && strings.Contains(app.Diagnostics, "AM resource limit exceeded"),
-			})
-		}
+func (w *watcher) shelfLife(metrics yarnproto.Metrics) time.Duration {
+	wanted := slices.ContainsFunc(w.estimate.Apps, func(app core.App) bool { return len(app.Wants) > 0 })
+	labelled := slices.ContainsFunc(w.estimate.Nodes, func(node core.Usage) bool { return node.Label != "" })
+	switch {
+	case wanted, metrics.ContainersPending+metrics.AppsPending > 0:
+		return 0
+	case metrics != w.metrics, labelled && metrics.AppsRunning > 0: // the metrics miss requests with a label
+		return time.Second
+	case metrics.AppsRunning > 0:
+		return 10 * time.Second
 	}
-	return wants
+	return time.Minute
 }

@@ -46,6 +46,12 @@ func Calls(config *conf.Config, plan core.Plan) (first, then []*schedulerpb.Call
 			Filters:  filters,
 		}})
 	}
+	if len(plan.Concede) > 0 {
+		first = append(first, &schedulerpb.Call{Type: schedulerpb.Call_ACCEPT_INVERSE_OFFERS.Enum(), AcceptInverseOffers: &schedulerpb.Call_AcceptInverseOffers{
+			InverseOfferIds: offerIDs(plan.Concede),
+			Filters:         filters,
+		}})
+	}
 	for _, kill := range plan.Kills {
 		first = append(first, &schedulerpb.Call{Type: schedulerpb.Call_KILL.Enum(), Kill: &schedulerpb.Call_Kill{
 			TaskId:     &mesospb.TaskID{Value: &kill.ID},

@@ -3,12 +3,16 @@ package framework
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/placement"
+	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
@@ -20,11 +24,45 @@ func Offer(offer *mesospb.Offer) core.Offer {
 		host.Attributes[name] = append(host.Attributes[name], valuesOf(attribute)...)
 	}
 	return core.Offer{
-		ID:    offer.GetId().GetValue(),
-		Agent: offer.GetAgentId().GetValue(),
-		Host:  host,
-		Pool:  poolOf(offer.GetResources()),
+		ID:     offer.GetId().GetValue(),
+		Agent:  offer.GetAgentId().GetValue(),
+		Host:   host,
+		Pool:   poolOf(offer.GetResources()),
+		Window: windowOf(offer.GetUnavailability()),
 	}
+}
+
+// InverseOffer translates a notice of maintenance for the core.
+func InverseOffer(offer *mesospb.InverseOffer) core.InverseOffer {
+	return core.InverseOffer{ID: offer.GetId().GetValue(), Agent: offer.GetAgentId().GetValue(), Window: windowOf(offer.GetUnavailability())}
+}
+
+func windowOf(unavailability *mesospb.Unavailability) (w core.Window) {
+	if unavailability != nil {
+		w.Start = time.Unix(0, unavailability.GetStart().GetNanoseconds())
+	}
+	if length := unavailability.GetDuration(); length != nil {
+		w.End = w.Start.Add(time.Duration(length.GetNanoseconds()))
+	}
+	return w
+}
+
+// Census translates the master's list of agents, counting what role may use.
+func Census(agents []*masterpb.Response_GetAgents_Agent, role string) (census []core.Census) {
+	usable := func(resources []*mesospb.Resource) resource.Amount {
+		return poolOf(slices.DeleteFunc(slices.Clone(resources), func(r *mesospb.Resource) bool {
+			reservations := r.GetReservations() // the last is the narrowest, and a role inherits its ancestors'
+			return len(reservations) > 0 && !strings.HasPrefix(role+"/", reservations[len(reservations)-1].GetRole()+"/")
+		})).Total()
+	}
+	for _, agent := range agents {
+		entry := core.Census{Agent: agent.GetAgentInfo().GetId().GetValue(), Total: usable(agent.GetTotalResources())}
+		if agent.GetActive() && !agent.GetDeactivated() {
+			entry.Free = entry.Total.Beyond(usable(agent.GetAllocatedResources()))
+		}
+		census = append(census, entry)
+	}
+	return census
 }
 
 func valuesOf(attribute *mesospb.Attribute) []string {
@@ -47,7 +85,12 @@ func Update(status *mesospb.TaskStatus) core.Update {
 		ID:      status.GetTaskId().GetValue(),
 		State:   core.TaskEnded,
 		Message: fmt.Sprintf("%v: %s", status.GetState(), cmp.Or(status.GetMessage(), status.GetReason().String())),
-		Used:    status.GetSource() == mesospb.TaskStatus_SOURCE_EXECUTOR,
+	}
+	if status.GetSource() == mesospb.TaskStatus_SOURCE_EXECUTOR {
+		update.Used = len(status.GetLabels().GetLabels()) > 0
+		update.Rejected = status.GetState() == mesospb.TaskState_TASK_FAILED && !update.Used
+	} else {
+		update.Rejected = status.GetState() == mesospb.TaskState_TASK_ERROR
 	}
 	switch status.GetState() {
 	case mesospb.TaskState_TASK_STAGING, mesospb.TaskState_TASK_STARTING:

@@ -80,12 +80,15 @@ func taskInfo(config *conf.Config, t core.Task) (*mesospb.TaskInfo, error) {
 
 	if t.ID != t.Node.ID {
 		info.Name = new("lease of " + t.Resources.Total().String())
-		info.Data = task.Data{Lease: &task.LeaseData{IdleTimeout: config.Elastic.IdleTimeout}}.Encode()
+		info.Data = task.Data{Lease: &task.LeaseData{
+			IdleTimeout: config.Elastic.IdleTimeout, Linger: config.Elastic.Linger, MaxAge: config.Elastic.MaxLeaseAge,
+		}}.Encode()
 		return info, nil
 	}
 	info.KillPolicy = &mesospb.KillPolicy{GracePeriod: duration(config.DrainTimeout)}
 	info.Data = task.Data{Node: &task.NodeData{
 		Size:       launch.Size,
+		Label:      launch.Label,
 		Ports:      launch.Ports,
 		MemoryMB:   config.NodeManager.JVMMaxMemoryMB,
 		JVMOptions: config.NodeManager.JVMOpts,

@@ -132,5 +132,15 @@ func (f *File) Apply(change Change) error {
 	return nil
 }
 
+// Clear empties the store, so that the next start is a first one.
+func (f *File) Clear() error {
+	return f.db.Update(func(tx *bbolt.Tx) error {
+		if tx.Bucket(metaBucket) == nil {
+			return nil
+		}
+		return errors.Join(tx.DeleteBucket(metaBucket), tx.DeleteBucket(nodesBucket))
+	})
+}
+
 // Close lets another process open the store.
 func (f *File) Close() error { return f.db.Close() }

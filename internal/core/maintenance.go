@@ -1,0 +1,48 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// Window is when an agent is to be down. A zero End is never; a zero Start, no window.
+type Window struct{ Start, End time.Time }
+
+// InverseOffer is the master's notice of maintenance.
+type InverseOffer struct {
+	ID, Agent string
+	Window    Window
+}
+
+// InverseOffer takes a notice. It is held until its time has come, because the master
+// tells of a cancelled schedule only by rescinding the notices that are still open.
+func (c *Core) InverseOffer(notice InverseOffer) {
+	c.session.notices = append(c.session.notices, notice)
+}
+
+// due reports whether a node on that agent should be draining by now.
+func (c *Core) due(now time.Time, w Window) bool {
+	return !w.Start.IsZero() && !now.Before(w.Start.Add(-c.config.DrainTimeout-task.StopGrace)) && (w.End.IsZero() || now.Before(w.End))
+}
+
+// drainForMaintenance has each node gone before its agent goes down, and replaces it elsewhere.
+func (c *Core) drainForMaintenance(now time.Time) {
+	c.session.notices = slices.DeleteFunc(c.session.notices, func(notice InverseOffer) bool {
+		i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.Launch != nil && n.Launch.Agent == notice.Agent })
+		if i >= 0 {
+			if !c.due(now, notice.Window) {
+				return false
+			}
+			n := c.nodes[i]
+			if n.State != Stopping {
+				next := c.create(Node{Profile: n.Profile, Constraints: n.Constraints})
+				c.infof("%s drains for the maintenance of %s, and %s replaces it", n.ID, n.Launch.Host.Name, next.ID)
+			}
+			c.stop(n, notice.Window.Start.Add(-task.StopGrace))
+		}
+		c.plan.Concede = append(c.plan.Concede, notice.ID)
+		return true
+	})
+}

@@ -1,0 +1,151 @@
+package core
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// round finds room for the demand, one container at a time, each for the application
+// that has least.
+type round struct {
+	*Core
+	now       time.Time
+	slots     []*slot
+	claimants []*claimant // oldest first
+	allowed   resource.Amount
+
+	masters     int  // AMs that run or have room
+	masterWaits bool // later AMs must not pass it: YARN would not let them either
+	earmarked   bool
+}
+
+// claimant is an application in a round.
+type claimant struct {
+	App
+	*record
+	left    []Want // that have no room yet, with their counts and hints used up so far
+	budget  int
+	share   int64            // MB that it has or that room is found for
+	room    map[string]int64 // for record.judge
+	waits   []Wait
+	stopped Reason // why left[0] has no room
+}
+
+// serveDemand leases what the demand needs beyond the room that the nodes have.
+func (c *Core) serveDemand(now time.Time, apps []App, slots []*slot) {
+	c.demand.learn(now, apps)
+	r := &round{Core: c, now: now, slots: slots, allowed: c.allowance()}
+	for _, app := range apps {
+		record := c.demand.records[app.ID]
+		cl := &claimant{App: app, record: record, budget: record.budget(now, app), share: app.Allocated.MemMB, room: map[string]int64{}}
+		for _, want := range app.Wants {
+			want.Hosts, want.Racks = maps.Clone(want.Hosts), maps.Clone(want.Racks)
+			cl.left = append(cl.left, want)
+		}
+		r.claimants = append(r.claimants, cl)
+	}
+	r.countMasters()
+
+	for {
+		active := slices.DeleteFunc(slices.Clone(r.claimants), func(cl *claimant) bool { return len(cl.left) == 0 || cl.stopped != "" })
+		if len(active) == 0 {
+			break
+		}
+		r.serve(slices.MinFunc(active, r.neediest))
+	}
+	r.breakDeadlock()
+	r.conclude()
+}
+
+// neediest orders those that starve by how long they have, and the rest by their shares.
+func (r *round) neediest(a, b *claimant) int {
+	return cmp.Or(cmp.Compare(r.starved(b), r.starved(a)), cmp.Compare(a.share, b.share))
+}
+
+// serve finds room for the claimant's next container, or gives it a reason.
+func (r *round) serve(cl *claimant) {
+	want := &cl.left[0]
+	var reason Reason
+	switch {
+	case cl.Inactive:
+		reason = MasterLimit
+	case want.Other != "":
+		reason = OtherResource
+	case cl.budget <= 0 && cl.pause > 0:
+		reason = Refused
+	case cl.budget <= 0:
+		reason = Behind
+	default:
+		reason = r.findRoom(cl, want)
+	}
+
+	switch {
+	case reason == OnItsWay:
+		cl.wait(*want, 1, reason)
+		want.Count, cl.budget, cl.share = want.Count-1, cl.budget-1, cl.share+want.Size.MemMB
+	case reason == OtherResource, reason == NoNode && (want.Label != "" || want.Strict):
+		// YARN goes past a request that no node matches, but past no other.
+		cl.wait(*want, want.Count, reason)
+		want.Count = 0
+	default:
+		cl.stopped = reason
+		cl.wait(*want, want.Count, reason)
+		for _, later := range cl.left[1:] {
+			cl.wait(later, later.Count, Behind)
+		}
+		r.masterWaits = r.masterWaits || want.Master && (reason == TaskRoom || reason == MesosFull)
+		r.earmark(cl)
+	}
+	if want.Count <= 0 {
+		cl.left = cl.left[1:]
+	}
+}
+
+func (cl *claimant) wait(want Want, count int, reason Reason) {
+	if n := len(cl.waits) - 1; n >= 0 && cl.waits[n].Size == want.Size && cl.waits[n].Reason == OnItsWay && reason == OnItsWay {
+		cl.waits[n].Count += count
+		return
+	}
+	cl.waits = append(cl.waits, Wait{App: cl.ID, Size: want.Size, Count: count, Reason: reason, Message: reason.explain(want)})
+}
+
+// conclude keeps what the next round, the offers and the anchor need to know.
+func (r *round) conclude() {
+	d := &r.demand
+	unmet, starving, held := map[unmetWant]bool{}, false, false
+	d.waits = nil
+	for _, cl := range r.claimants {
+		if cl.judge(r.now, cl.room, r.config.IdleTimeout/2) && d.mastersHeld {
+			// YARN may be keeping the room for an AM that is held back here.
+			d.admitUntil = r.now.Add(firstPause)
+		}
+		held = held || cl.stopped == TaskRoom
+
+		if cl.stopped != MesosFull {
+			cl.unmetSince = time.Time{}
+		} else {
+			want := cl.left[0]
+			key := unmetWant{cl.ID, want.Size}
+			unmet[key], cl.unmetSince = true, cmp.Or(cl.unmetSince, r.now)
+			starving = starving || !want.Strict && want.Label == ""
+			r.session.revive = r.session.revive || !d.unmet[key]
+		}
+
+		d.waits = append(d.waits, cl.waits...)
+		for _, wait := range cl.waits {
+			if wait.Reason.needsOperator() && !cl.noted[wait.Reason] {
+				cl.noted[wait.Reason] = true
+				r.infof("%s waits for %d of %v: %s", cl.ID, wait.Count, wait.Size, wait.Message)
+			}
+		}
+	}
+
+	d.unmet, d.mastersHeld, d.starvingSince = unmet, held, cmp.Or(d.starvingSince, r.now)
+	if !starving {
+		d.starvingSince = time.Time{}
+	}
+}
