@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +33,17 @@ type checker struct {
 	violations []string
 	now        map[string]string // node by container, for those that ran at the last look
 	ran        map[string]bool
+	peakLeases int
+	lastLook   time.Time
+	use        use
+}
+
+// use is memory-seconds, in MB·s, on nodes of the profile zero. A container counts
+// from when its NM first has it until it is done.
+type use struct{ leased, used float64 }
+
+func (u use) String() string {
+	return fmt.Sprintf("leased %.0f GB·s, used %.0f GB·s: %.3f", u.leased/1024, u.used/1024, u.leased/u.used)
 }
 
 func startChecker(cluster *localcluster.Cluster, rm *yarnproto.Client) *checker {
@@ -89,6 +102,7 @@ func (c *checker) check(ctx context.Context) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.meter(after, onNode)
 	c.now = map[string]string{}
 	for node, containers := range onNode {
 		var used resource.Amount
@@ -103,6 +117,32 @@ func (c *checker) check(ctx context.Context) {
 			c.violations = append(c.violations, fmt.Sprintf("%s: %s runs %v on %v: %v", time.Now().Format(time.StampMilli), node, used, backing, containers))
 		}
 	}
+}
+
+func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContainer) {
+	seconds := time.Since(cmp.Or(c.lastLook, time.Now())).Seconds()
+	c.lastLook = time.Now()
+	leases := 0
+	for _, t := range tasks {
+		if isLiveLease(t) {
+			leases++
+			c.use.leased += float64(t.Size.MemMB) * seconds
+		}
+	}
+	c.peakLeases = max(c.peakLeases, leases)
+	for node, containers := range onNode {
+		for _, container := range containers {
+			if container.State != "DONE" && strings.HasPrefix(node, "nm.zero.") {
+				c.use.used += float64(container.MemoryMB) * seconds
+			}
+		}
+	}
+}
+
+func (c *checker) mostLeases() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.peakLeases
 }
 
 type nmContainer struct {

@@ -22,6 +22,8 @@ var (
 	binary string
 	hadoop *localhadoop.Home
 
+	total use // of the metered tests
+
 	all = flag.Bool("all", false, "run the long tests too")
 )
 
@@ -46,6 +48,13 @@ func TestMain(m *testing.M) {
 		log.Print(err)
 	} else {
 		status = m.Run()
+	}
+	if total.used > 0 {
+		log.Print("all metered jobs: ", total)
+	}
+	if whole := *all && flag.Lookup("test.run").Value.String() == ""; whole && total.leased > 1.10*total.used {
+		log.Print("FAIL: that is more than 1.10")
+		status = 1
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(status)

@@ -37,6 +37,9 @@ var (
 	agentA = localmesos.Agent{Hostname: "127.0.0.2", Attributes: "rack:a", Resources: "cpus:4;mem:4096"}
 	agentB = localmesos.Agent{Hostname: "127.0.0.3", Attributes: "rack:b", Resources: "cpus:4;mem:4096"}
 
+	// fourGB leaves YARN just that, beside a node's overhead.
+	fourGB = []localmesos.Agent{{Hostname: "127.0.0.2", Resources: "cpus:4.3;mem:4672"}}
+
 	// As localcluster configures them.
 	nmOverhead   = resource.Of(0.2, 512)
 	nodeOverhead = nmOverhead.Add(resource.Of(0.1, 64))
@@ -82,6 +85,17 @@ func newRig(t *testing.T, options localcluster.Options) *rig {
 	return r
 }
 
+// metered adds the rig's memory-seconds to those that TestMain holds against the target.
+func (r *rig) metered() *rig {
+	r.t.Cleanup(func() {
+		r.checker.cancel()
+		r.checker.running.Wait()
+		r.t.Log(r.checker.use)
+		total.leased, total.used = total.leased+r.checker.use.leased, total.used+r.checker.use.used
+	})
+	return r
+}
+
 // up starts the cluster and waits for that many nodes.
 func (r *rig) up(nodes int) *rig {
 	r.t.Helper()
@@ -99,17 +113,22 @@ func (r *rig) await(what string, check func(t *assert.CollectT)) {
 }
 
 // submit starts a word count, and returns a function that waits for its right output.
-func (r *rig) submit(job localhadoop.WordCount) (wait func()) {
-	done := make(chan error, 1)
+// Nothing that Bobbin does may count as the failure of a task.
+func (r *rig) submit(job localhadoop.WordCount) (wait func() localhadoop.Report) {
+	var err error
 	ended := make(chan struct{})
+	job.Report = &localhadoop.Report{}
 	go func() {
 		defer close(ended)
-		done <- r.Hadoop.WordCount(r.ctx, job)
+		err = r.Hadoop.WordCount(r.ctx, job)
 	}()
 	r.t.Cleanup(func() { <-ended })
-	return func() {
+	return func() localhadoop.Report {
 		r.t.Helper()
-		require.NoError(r.t, <-done)
+		<-ended
+		require.NoError(r.t, err)
+		assert.Zero(r.t, job.Report.Counters["NUM_FAILED_MAPS"]+job.Report.Counters["NUM_FAILED_REDUCES"], "failed tasks")
+		return *job.Report
 	}
 }
 
@@ -118,17 +137,39 @@ func (r *rig) wordCount(maps, reducers int) {
 	r.submit(localhadoop.WordCount{Maps: maps, Reducers: reducers})()
 }
 
-func (r *rig) flex(direction, body string) {
-	r.t.Helper()
-	request, err := http.NewRequestWithContext(r.ctx, http.MethodPut, r.API+"/api/cluster/flex"+direction, strings.NewReader(body))
-	require.NoError(r.t, err)
+// request returns the API's status line and body.
+func (r *rig) request(t require.TestingT, method, path, body string) string {
+	request, err := http.NewRequestWithContext(r.ctx, method, r.API+path, strings.NewReader(body))
+	require.NoError(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
-	require.NoError(r.t, err)
+	require.NoError(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	require.NoError(r.t, err)
-	require.Equal(r.t, "202 Accepted", response.Status+string(text))
+	require.NoError(t, err)
+	return response.Status + string(text)
+}
+
+func (r *rig) flex(direction, body string) {
+	r.t.Helper()
+	require.Equal(r.t, "202 Accepted", r.request(r.t, http.MethodPut, "/api/cluster/flex"+direction, body))
+}
+
+func (r *rig) awaitReason(reason string) {
+	r.t.Helper()
+	r.await("demand that waits as "+reason, func(t *assert.CollectT) {
+		assert.Contains(t, r.request(t, http.MethodGet, "/api/v1/demand", ""), `"reason":"`+reason+`"`)
+	})
+}
+
+// awaitClusterMB waits until YARN takes its cluster, the anchor included, for that large.
+func (r *rig) awaitClusterMB(want int64) {
+	r.t.Helper()
+	r.await("YARN's total", func(t *assert.CollectT) {
+		metrics, err := r.rm.Metrics(r.ctx)
+		require.NoError(t, err)
+		assert.Equal(t, want, metrics.Total.MemoryMB)
+	})
 }
 
 func (r *rig) nodes() []string {

@@ -32,7 +32,7 @@ type Options struct {
 	Home   *localhadoop.Home
 	Hadoop localhadoop.Options
 	Agents []localmesos.Agent // free ports are added to their resources
-	Config string             // YAML, added to the scheduler's
+	Config string             // YAML, added to the scheduler's file, which ends in its profiles
 }
 
 // Cluster is the files and processes of one run.
