@@ -183,6 +183,39 @@ func TestListsInEverySpelling(t *testing.T) {
 	}
 }
 
+func TestAppsAsTheSchedulerCountsThem(t *testing.T) {
+	got, err := clientOf(t, serveWeb(t, http.StatusOK, `{"apps": {"app": [
+		{"runningContainers": -1, "allocatedMB": -1, "allocatedVCores": -1},
+		{"runningContainers": 2, "allocatedMB": 1536, "allocatedVCores": 3, "masterNodeId": "a:1"},
+		{"resourceRequests": {"numContainers": 2, "relaxLocality": false, "placementConstraint": "notin,node,hbase"}},
+		{"resourceRequests": {"resourceName": "a", "nodeLabelExpression": "<DEFAULT_PARTITION>"}}]}}`)).Apps(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []App{
+		{},
+		{Containers: 2, Allocated: Resource{1536, 3}, MasterNode: "a:1"},
+		{Requests: []Request{{ResourceName: "*", Containers: 2, RelaxLocality: true}}},
+		{Requests: []Request{{ResourceName: "a"}}},
+	}, got)
+}
+
+func TestOtherResourceIsOneThatIsNeeded(t *testing.T) {
+	for gpus, want := range []string{"", "yarn.io/gpu"} {
+		got, err := clientOf(t, serveWeb(t, http.StatusOK, `{"apps": {"app": {"resourceRequests": {"capability": {"resourceInformations":
+			{"resourceInformation": [{"name": "memory-mb", "value": 512}, {"name": "vcores", "value": 1},
+			{"name": "yarn.io/gpu", "value": `+strconv.Itoa(gpus)+`}]}}}}}}`)).Apps(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, want, got[0].Requests[0].Other)
+	}
+}
+
+func TestNodeLabelInEverySpelling(t *testing.T) {
+	for labels, want := range map[string]string{`null`: "", `[]`: "", `[""]`: "", `"gpu"`: "gpu", `["gpu"]`: "gpu"} {
+		got, err := clientOf(t, serveWeb(t, http.StatusOK, `{"node": {"rack": "/r1", "nodeLabels": `+labels+`}}`)).Node(t.Context(), "a:1")
+		require.NoError(t, err, labels)
+		assert.Equal(t, Node{Rack: "/r1", Label: want}, got, labels)
+	}
+}
+
 func TestRESTPassesOverStandbys(t *testing.T) {
 	redirecting := serveWeb(t, http.StatusTemporaryRedirect, "This is standby RM.")
 	alone := serveWeb(t, http.StatusOK, "There is no active RM right now.\nMore")

@@ -107,7 +107,7 @@ func TestRealHadoop(t *testing.T) {
 		assert.ErrorIs(t, err, ErrUnknownNode)
 	})
 
-	t.Run("refused resizes", func(t *testing.T) {
+	t.Run("refused resizes and labels", func(t *testing.T) {
 		unknown, err := yarnpb.ParseNodeID("127.0.0.1:1")
 		require.NoError(t, err)
 		eventually(t, func(t *assert.CollectT) { // a starting RM is a standby for a while
@@ -123,6 +123,9 @@ func TestRealHadoop(t *testing.T) {
 		assert.ErrorContains(t, err, "guest")
 		assert.ErrorContains(t, err, "yarn.admin.acl")
 		assert.NotContains(t, err.Error(), "\n")
+
+		assert.ErrorContains(t, guest.SetNodeLabel(ctx, unknown, "gpu"), "add guest to the ResourceManager's yarn.admin.acl")
+		assert.ErrorContains(t, c.SetNodeLabel(ctx, unknown, "gpu"), "set yarn.node-labels.enabled")
 	})
 
 	app := submit(t, c)
@@ -169,9 +172,9 @@ func TestRealHadoop(t *testing.T) {
 				assert.Equal(t, size, node.Size())
 			})
 		}
-		shows(Node{Address: id.Address(), HTTPAddress: nodes[0].HTTPAddress, State: "RUNNING", Total: size, InScheduler: true, Available: size})
+		shows(Node{Address: id.Address(), HTTPAddress: nodes[0].HTTPAddress, Rack: "/default-rack", State: "RUNNING", Total: size, InScheduler: true, Available: size})
 
 		go nm.Stop(time.Minute)
-		shows(Node{Address: id.Address(), State: "SHUTDOWN", Total: size})
+		shows(Node{Address: id.Address(), Rack: "/default-rack", State: "SHUTDOWN", Total: size})
 	})
 }
