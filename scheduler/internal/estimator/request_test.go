@@ -1,0 +1,80 @@
+package estimator
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/yarnproto"
+)
+
+var small = yarnproto.Resource{MemoryMB: 1024, VCores: 1}
+
+func TestEachRequestCountsOnceWithItsHints(t *testing.T) {
+	row := func(priority int, name string, containers int, relax bool) yarnproto.Request {
+		return yarnproto.Request{Priority: priority, ResourceName: name, Capability: small, Containers: containers, RelaxLocality: relax}
+	}
+	opportunistic := row(19, "*", 4, true)
+	opportunistic.Opportunistic = true
+
+	wants := wantsOf([]yarnproto.Request{
+		row(20, "h1", 2, true), row(20, "/r1", 3, true), row(20, "*", 3, true),
+		row(10, "h2", 1, true), row(10, "/r2", 1, false), row(10, "*", 1, false),
+		row(5, "h3", 1, true), row(5, "*", 0, true), // served, with a stale hint
+		opportunistic,
+	}, false)
+
+	assert.Equal(t, []core.Want{
+		{Size: resource.Of(1, 1024), Count: 1, Hosts: map[string]int{"h2": 1}, Racks: map[string]int{}, Strict: true},
+		{Size: resource.Of(1, 1024), Count: 3, Hosts: map[string]int{"h1": 2}, Racks: map[string]int{"/r1": 3}},
+	}, wants)
+}
+
+func TestAppsComeOldestFirstAndSayWhatHoldsThem(t *testing.T) {
+	master := []yarnproto.Request{{ResourceName: "*", Capability: small, Containers: 1, RelaxLocality: true}}
+	apps := appsOf([]yarnproto.App{
+		{ID: "application_1800000000000_0001", State: "ACCEPTED", Requests: master, Diagnostics: "Queue's AM resource limit exceeded."},
+		{ID: "application_1700000000000_10000", State: "ACCEPTED", Requests: master, Diagnostics: "Skipping AM assignment as cluster resource is empty."},
+		{ID: "application_1700000000000_9999", State: "RUNNING", Requests: master},
+	})
+
+	type summary struct {
+		id               string
+		inactive, master bool
+	}
+	var got []summary
+	for _, app := range apps {
+		got = append(got, summary{app.ID, app.Inactive, app.Wants[0].Master})
+	}
+	assert.Equal(t, []summary{
+		{"application_1700000000000_9999", false, false},
+		{"application_1700000000000_10000", false, true},
+		{"application_1800000000000_0001", true, true},
+	}, got)
+}
+
+func TestOnlyNodesThatTakeContainersAreListed(t *testing.T) {
+	usage := usageOf([]yarnproto.Node{
+		{Address: "shrunk:9", State: "RUNNING", InScheduler: true, Used: small, Available: yarnproto.Resource{MemoryMB: -1024, VCores: 1}},
+		{Address: "leaving:9", State: "DECOMMISSIONING", InScheduler: true},
+		{Address: "sick:9", State: "UNHEALTHY"},
+		{Address: "127.152.11.78:1", State: "RUNNING", InScheduler: true, Available: small},
+	})
+	assert.Equal(t, []core.Usage{{Address: "shrunk:9", Used: resource.Of(1, 1024), Free: resource.Of(1, 0)}}, usage)
+}
+
+func TestApplicationsAreReadOnlyWithCause(t *testing.T) {
+	running := yarnproto.Metrics{AppsRunning: 1}
+	labelled := core.Estimate{Nodes: []core.Usage{{Label: "ssd"}}}
+	wanting := core.Estimate{Apps: []core.App{{Wants: []core.Want{{Count: 1}}}}}
+
+	assert.Equal(t, time.Minute, (&watcher{}).shelfLife(yarnproto.Metrics{}))
+	assert.Equal(t, 10*time.Second, (&watcher{metrics: running}).shelfLife(running))
+	assert.Equal(t, time.Second, (&watcher{}).shelfLife(running))
+	assert.Equal(t, time.Second, (&watcher{metrics: running, estimate: labelled}).shelfLife(running))
+	assert.Zero(t, (&watcher{metrics: running, estimate: wanting}).shelfLife(running))
+	assert.Zero(t, (&watcher{}).shelfLife(yarnproto.Metrics{AppsPending: 1}))
+}
