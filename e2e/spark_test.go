@@ -1,0 +1,243 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/child"
+	"github.com/bobbin-project/bobbin/internal/freeport"
+	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+const (
+	sparkVersion = "4.0.1"
+	sparkMaps    = 3
+	sparkNumbers = 100_000
+)
+
+func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
+	long(t)
+	spark := installSpark(t)
+	port, err := freeport.Reserve(1)
+	require.NoError(t, err)
+	t.Cleanup(port.Release)
+	service := t.TempDir()
+
+	// Each agent has room for two containers, so the AM and three executors need both.
+	a, b := agentA, agentB
+	a.Resources, b.Resources = "cpus:4;mem:2624", "cpus:4;mem:2624"
+	room := resource.Of(4, 2624).Beyond(nodeOverhead)
+	r := newRig(t, localcluster.Options{
+		Agents: []localmesos.Agent{a, b},
+		Config: "nmInstances: {zero: 2}",
+		Hadoop: localhadoop.Options{Properties: map[string]string{
+			"yarn.nodemanager.aux-services":                         "spark_shuffle",
+			"yarn.nodemanager.aux-services.spark_shuffle.class":     "ShuffleService",
+			"yarn.nodemanager.aux-services.spark_shuffle.classpath": service + ":" + spark.jars(),
+			"spark.shuffle.service.port":                            fmt.Sprint(port.First),
+		}},
+	})
+	r.compileShuffleService(spark, service)
+	driver := r.up(2).startDriver(spark)
+
+	// It grows: no map ends before all run at once.
+	driver.ask("first")
+	driver.await("a map on each executor", func() bool { return len(driver.mapRuns("")) == sparkMaps })
+	require.Len(t, r.tasks(t, isLiveLease), 1+sparkMaps)
+	require.NoError(t, os.WriteFile(driver.path("go"), nil, 0o644))
+	driver.requireSums("first")
+
+	// It shrinks to its AM.
+	var am localcluster.Task
+	driver.await("the executors' leases to end", func() bool {
+		live := r.tasks(t, isLiveLease)
+		if len(live) == 1 {
+			am = live[0]
+		}
+		return len(live) == 1
+	})
+	emptied := r.tasks(t, func(t localcluster.Task) bool { return t.ID == t.Node && t.Node != am.Node })
+	require.Len(t, emptied, 1)
+	host, _, _ := strings.Cut(addressOf(emptied[0]), ":")
+	require.Len(t, driver.mapRuns(host), 2, "maps whose output lies on %s", host)
+
+	// A rival takes what the executors had there, which keeps that node at zero while a
+	// new executor reads from it.
+	rival := r.startRival(once(map[string]resource.Amount{host: room}))
+	rival.awaitHolding(room)
+	driver.ask("second")
+	driver.requireSums("second")
+	assert.Len(t, driver.mapRuns(""), sparkMaps, "no map ran again")
+	rival.leave()
+
+	driver.end()
+	r.awaitOverheadOnly(2)
+	assert.GreaterOrEqual(t, r.requireEveryContainerNamed(), 1+sparkMaps+1)
+}
+
+// sparkHome is a folder into which pip has installed pyspark.
+type sparkHome string
+
+func (h sparkHome) jars() string { return filepath.Join(string(h), "pyspark", "jars", "*") }
+
+// installSpark fetches about 450 MB into the user's cache, the first time.
+func installSpark(t *testing.T) sparkHome {
+	cache, err := os.UserCacheDir()
+	require.NoError(t, err)
+	dir := filepath.Join(cache, "bobbin", "pyspark-"+sparkVersion)
+	if exists(dir) {
+		return sparkHome(dir)
+	}
+	require.NoError(t, os.MkdirAll(filepath.Dir(dir), 0o755))
+	partial, err := os.MkdirTemp(filepath.Dir(dir), "pyspark-partial-") //nolint:usetesting // a rename cannot cross file systems
+	require.NoError(t, err)
+	defer os.RemoveAll(partial)
+	t.Logf("Fetching Spark %s with pip into %s", sparkVersion, dir)
+	out, err := exec.CommandContext(t.Context(), "python3", "-m", "pip", "install", "--no-cache-dir", "--target", partial, "pyspark=="+sparkVersion).CombinedOutput()
+	require.NoError(t, err, "Spark needs python3 and its pip: %s", out)
+	if err := os.Rename(partial, dir); !exists(dir) { // another run may have been faster
+		require.NoError(t, err)
+	}
+	return sparkHome(dir)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func (r *rig) compileShuffleService(spark sparkHome, dir string) {
+	r.t.Helper()
+	env := r.Hadoop.Env()
+	classpath := strings.Join([]string{
+		spark.jars(),
+		filepath.Join(env["YARN_HOME"], "share/hadoop/yarn/*"),
+		filepath.Join(env["YARN_HOME"], "share/hadoop/mapreduce/*"),
+	}, ":")
+	javac := filepath.Join(env["JAVA_HOME"], "bin", "javac")
+	out, err := exec.CommandContext(r.ctx, javac, "-proc:none", "-cp", classpath, "-d", dir, "testdata/spark/ShuffleService.java").CombinedOutput()
+	require.NoError(r.t, err, "the shuffle service needs a JDK: %s", out)
+}
+
+// sparkDriver is testdata/spark/driver.py, in client mode.
+type sparkDriver struct {
+	rig     *rig
+	process *child.Process
+	stdin   io.WriteCloser
+}
+
+func (r *rig) startDriver(spark sparkHome) *sparkDriver {
+	r.t.Helper()
+	d := &sparkDriver{rig: r}
+	require.NoError(r.t, os.MkdirAll(d.path("maps"), 0o755))
+	script, err := filepath.Abs("testdata/spark/driver.py")
+	require.NoError(r.t, err)
+	// Executors need the driver's own Python, and what is on the PATH may be a shim.
+	python, err := exec.CommandContext(r.ctx, "python3", "-c", "import sys; print(sys.executable, end='')").Output()
+	require.NoError(r.t, err, "Spark needs python3")
+
+	jvm := "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+	cmd := exec.Command(string(python), script, d.path(), fmt.Sprint(sparkMaps), fmt.Sprint(sparkNumbers),
+		"spark.dynamicAllocation.enabled=true",
+		"spark.dynamicAllocation.executorIdleTimeout=3s",
+		"spark.shuffle.service.enabled=true",
+		// On a real cluster only the service can reach another host's files.
+		"spark.shuffle.readHostLocalDisk=false",
+		// With Spark's overhead, each container has 1024 MB.
+		"spark.executor.memory=640m",
+		"spark.yarn.am.memory=640m",
+
+		"spark.yarn.jars=local:"+spark.jars(),
+		"spark.yarn.stagingDir="+d.path("staging"),
+		"spark.local.dir="+d.path("local"),
+		"spark.ui.enabled=false",
+		"spark.driver.host=127.0.0.1",
+		"spark.driver.extraJavaOptions="+jvm+" -Djava.io.tmpdir="+d.path(),
+		"spark.executor.extraJavaOptions="+jvm,
+		"spark.yarn.am.extraJavaOptions="+jvm,
+	)
+	cmd.Dir = d.path()
+	env := r.Hadoop.Env()
+	cmd.Env = []string{
+		"PATH=" + env["PATH"], "JAVA_HOME=" + env["JAVA_HOME"], "HADOOP_CONF_DIR=" + env["HADOOP_CONF_DIR"],
+		"PYTHONPATH=" + string(spark), "PYSPARK_PYTHON=" + string(python), "SPARK_LOCAL_IP=127.0.0.1",
+	}
+	d.stdin, err = cmd.StdinPipe()
+	require.NoError(r.t, err)
+	d.process, err = child.Start(cmd, d.path("driver.log"))
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() {
+		_ = syscall.Kill(-d.process.Pid(), syscall.SIGKILL) // the group has the driver's JVM too
+		<-d.process.Done()
+	})
+	return d
+}
+
+func (d *sparkDriver) path(names ...string) string {
+	return d.rig.Path("spark", filepath.Join(names...))
+}
+
+// await fails at once if the driver ends.
+func (d *sparkDriver) await(what string, done func() bool) {
+	d.rig.t.Helper()
+	require.NoError(d.rig.t, d.process.Await(d.rig.ctx, what, func() error {
+		if !done() {
+			return fmt.Errorf("the maps so far are %v", d.mapRuns(""))
+		}
+		return nil
+	}))
+}
+
+// mapRuns lists every run of a map on that host, or on any.
+func (d *sparkDriver) mapRuns(host string) []string {
+	runs, _ := filepath.Glob(d.path("maps", host+"*"))
+	return runs
+}
+
+// ask starts a job.
+func (d *sparkDriver) ask(job string) {
+	d.rig.t.Helper()
+	_, err := fmt.Fprintln(d.stdin, job)
+	require.NoError(d.rig.t, err)
+}
+
+// requireSums waits for the job's result, and checks it.
+func (d *sparkDriver) requireSums(job string) {
+	d.rig.t.Helper()
+	var result []byte
+	d.await("the "+job+" job's result", func() bool {
+		result, _ = os.ReadFile(d.path(job))
+		return len(result) > 0
+	})
+	var sums [2]int
+	for n := range sparkNumbers {
+		sums[n%2] += n
+	}
+	require.Equal(d.rig.t, fmt.Sprintln(sums[0], sums[1]), string(result))
+}
+
+// end lets the application finish.
+func (d *sparkDriver) end() {
+	d.rig.t.Helper()
+	require.NoError(d.rig.t, d.stdin.Close())
+	select {
+	case <-d.process.Done():
+		require.NoError(d.rig.t, d.process.Err(), d.process.LogTail())
+	case <-d.rig.ctx.Done():
+		require.Fail(d.rig.t, "the driver did not end", d.process.LogTail())
+	}
+}
