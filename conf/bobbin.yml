@@ -25,7 +25,7 @@ profiles:
   zero: {cpu: 0, mem: 0}           # elastic: holds only what its containers use
   small: {cpu: 2, mem: 2048}       # fixed
 
-# The nodes of the first start. Later, use `bobbin flexup` and `bobbin flexdown`.
+# The nodes of the first start. Later, flex through the API: see docs/api.md.
 nmInstances:
   zero: 1
 
