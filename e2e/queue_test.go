@@ -137,12 +137,17 @@ func TestLabelledJobRunsOnLingeringLeasesOfItsPartition(t *testing.T) {
 func TestOpportunisticMapsFailNoTask(t *testing.T) {
 	long(t)
 	r := newRig(t, localcluster.Options{
-		Agents: fourGB, Config: "nmInstances: {zero: 1}",
+		Agents: []localmesos.Agent{agentA, agentB}, Config: "nmInstances: {zero: 1}",
 		Hadoop: localhadoop.Options{Properties: map[string]string{"yarn.resourcemanager.opportunistic-container-allocation.enabled": "true"}},
 	}).up(1)
+	wait := r.submit(localhadoop.WordCount{Maps: 2, Reducers: 1, Properties: map[string]string{"mapreduce.job.num-opportunistic-maps-percent": "100"}})
 
-	report := r.submit(localhadoop.WordCount{Maps: 4, Reducers: 1, Properties: map[string]string{"mapreduce.job.num-opportunistic-maps-percent": "50"}})()
+	// They are no demand, so they find room only on a node of a fixed size.
+	r.await("the guard to turn one away", func(t *assert.CollectT) {
+		assert.Contains(t, r.read(r.sandboxFiles("stdout")[0]), "transitioned from SCHEDULED to KILLING")
+	})
+	r.flex("up", `{"profile": "small", "instances": 1}`)
 
-	assert.Positive(t, report.Counters["NUM_KILLED_MAPS"], "the guard held some, and they ended as ABORTED")
-	r.awaitOverheadOnly(1)
+	assert.Positive(t, wait().Counters["NUM_KILLED_MAPS"])
+	r.await("the leases to end", func(t *assert.CollectT) { assert.Empty(t, r.tasks(t, isLiveLease)) })
 }
