@@ -35,6 +35,8 @@ type Config struct {
 	Anchor       bool // written as auto or off
 	Elastic      Elastic
 	DrainTimeout time.Duration // how long a flexed-down node may wait for its work
+	// UnreachableTimeout is how long a node on an unreachable agent is waited for.
+	UnreachableTimeout time.Duration
 }
 
 // NodeManager is what a node's JVM takes beyond the size of its profile.

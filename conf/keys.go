@@ -25,6 +25,7 @@ func defaults() *Config {
 		Anchor:                   true,
 		Elastic:                  Elastic{IdleTimeout: 5 * time.Second, MaxLeaseAge: 5 * time.Minute},
 		DrainTimeout:             10 * time.Minute,
+		UnreachableTimeout:       5 * time.Minute,
 	}
 	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
 		c.HadoopConfDir, _ = filepath.Abs(dir) // on failure it stays unset, and so required
@@ -72,6 +73,7 @@ func (c *Config) keys(dir string) section {
 		"cpusPerVcore":             to(&c.CPUsPerVCore, cpusPerVCore),
 		"anchor":                   to(&c.Anchor, autoOrOff),
 		"drainTimeout":             to(&c.DrainTimeout, duration),
+		"unreachableTimeout":       to(&c.UnreachableTimeout, duration),
 
 		"nodemanager": {keys: section{
 			"cpus":           to(&c.NodeManager.CPUs, cpus),

@@ -104,13 +104,14 @@ func TestDefaults(t *testing.T) {
 			"mapreduce.shuffle.port": 0, "yarn.nodemanager.address": 0,
 			"yarn.nodemanager.localizer.address": 0, "yarn.nodemanager.webapp.address": 0,
 		}},
-		Executor:     Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
-		Profiles:     map[string]Profile{"zero": {Elastic: true}},
-		NMInstances:  map[string]int{},
-		CPUsPerVCore: 1,
-		Anchor:       true,
-		Elastic:      Elastic{IdleTimeout: 5 * time.Second, MaxLeaseAge: 5 * time.Minute},
-		DrainTimeout: 10 * time.Minute,
+		Executor:           Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
+		Profiles:           map[string]Profile{"zero": {Elastic: true}},
+		NMInstances:        map[string]int{},
+		CPUsPerVCore:       1,
+		Anchor:             true,
+		Elastic:            Elastic{IdleTimeout: 5 * time.Second, MaxLeaseAge: 5 * time.Minute},
+		DrainTimeout:       10 * time.Minute,
+		UnreachableTimeout: 5 * time.Minute,
 	}, cfg)
 	assert.Equal(t, "/var/lib/bobbin", cfg.StateDir())
 }

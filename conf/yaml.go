@@ -31,6 +31,7 @@ type (
 		Anchor                   string             `yaml:"anchor"`
 		Elastic                  elastic            `yaml:"elastic"`
 		DrainTimeout             time.Duration      `yaml:"drainTimeout"`
+		UnreachableTimeout       time.Duration      `yaml:"unreachableTimeout"`
 	}
 	nodeManager struct {
 		CPUs           float64        `yaml:"cpus"`
@@ -84,6 +85,7 @@ func (c *Config) YAML() ([]byte, error) {
 		Anchor:                   "off",
 		Elastic:                  elastic{size(c.Elastic.Max), size(c.Elastic.MaxPerNode), c.Elastic.IdleTimeout, c.Elastic.Linger, c.Elastic.MaxLeaseAge},
 		DrainTimeout:             c.DrainTimeout,
+		UnreachableTimeout:       c.UnreachableTimeout,
 	}
 	if c.Anchor {
 		doc.Anchor = "auto"

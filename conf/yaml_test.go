@@ -28,6 +28,7 @@ anchor: auto
 elastic: {max: {cpu: 5, mem: 6}, maxPerNode: {cpu: 7, mem: 8}, idleTimeout: 1s, linger: 1ms, maxLeaseAge: 1h}
 cpusPerVcore: 0.333
 drainTimeout: 1h1s
+unreachableTimeout: 90s
 `
 
 // A field that is added to Config must join the round trip below.

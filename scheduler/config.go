@@ -23,18 +23,19 @@ func newCore(config *conf.Config, binaryURL string, largest yarnproto.Resource, 
 		profiles[name] = core.Profile{Size: resource.Of(float64(p.CPU), p.Mem), Elastic: p.Elastic, Label: p.Label}
 	}
 	c := core.New(core.Config{
-		Profiles:         profiles,
-		NodeManager:      resource.Of(config.NodeManager.CPUs, config.NodeManager.JVMMaxMemoryMB),
-		Executor:         resource.Of(config.Executor.CPUs, config.Executor.JVMMaxMemoryMB),
-		Ports:            config.NodeManager.Ports,
-		Template:         framework.Template(config, binaryURL),
-		MilliCPUPerVCore: resource.Of(config.CPUsPerVCore, 0).MilliCPU,
-		MaxLeased:        limit(config.Elastic.Max),
-		MaxLeasedPerNode: limit(config.Elastic.MaxPerNode),
-		LargestContainer: resource.FromYARN(largest),
-		IdleTimeout:      config.Elastic.IdleTimeout,
-		DrainTimeout:     config.DrainTimeout,
-		NewID:            uuid.NewString,
+		Profiles:           profiles,
+		NodeManager:        resource.Of(config.NodeManager.CPUs, config.NodeManager.JVMMaxMemoryMB),
+		Executor:           resource.Of(config.Executor.CPUs, config.Executor.JVMMaxMemoryMB),
+		Ports:              config.NodeManager.Ports,
+		Template:           framework.Template(config, binaryURL),
+		MilliCPUPerVCore:   resource.Of(config.CPUsPerVCore, 0).MilliCPU,
+		MaxLeased:          limit(config.Elastic.Max),
+		MaxLeasedPerNode:   limit(config.Elastic.MaxPerNode),
+		LargestContainer:   resource.FromYARN(largest),
+		IdleTimeout:        config.Elastic.IdleTimeout,
+		DrainTimeout:       config.DrainTimeout,
+		UnreachableTimeout: config.UnreachableTimeout,
+		NewID:              uuid.NewString,
 	}, state.Nodes)
 
 	// The largest go first, lest small nodes take the only hosts that they fit.

@@ -8,6 +8,7 @@ import (
 // An App is an application that has not ended.
 type App struct {
 	ID          string
+	Queue       string
 	State       string // ACCEPTED or RUNNING
 	Diagnostics string // why an ACCEPTED application waits
 
@@ -41,16 +42,17 @@ func (c *Client) Apps(ctx context.Context) ([]App, error) {
 }
 
 type appJSON struct {
-	ID, State, Diagnostics, MasterNodeID string
-	RunningContainers                    int
-	AllocatedMB                          int64
-	AllocatedVCores                      int32
-	ResourceRequests                     list[requestJSON]
+	ID, Queue, State, Diagnostics, MasterNodeID string
+	RunningContainers                           int
+	AllocatedMB                                 int64
+	AllocatedVCores                             int32
+	ResourceRequests                            list[requestJSON]
 }
 
 func (a appJSON) export() App {
 	return App{
 		ID:          a.ID,
+		Queue:       a.Queue,
 		State:       a.State,
 		Diagnostics: a.Diagnostics,
 		Requests:    convert(a.ResourceRequests, requestJSON.export),

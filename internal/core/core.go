@@ -26,8 +26,9 @@ type Config struct {
 	MaxLeasedPerNode resource.Amount
 	LargestContainer resource.Amount
 
-	IdleTimeout  time.Duration // of a lease
-	DrainTimeout time.Duration
+	IdleTimeout        time.Duration // of a lease
+	DrainTimeout       time.Duration
+	UnreachableTimeout time.Duration
 
 	NewID func() string // a UUID
 }
@@ -45,6 +46,7 @@ type Core struct {
 	nodes  []*node // oldest first
 	byID   map[string]*node
 	agents map[string]*agent
+	strays map[string]time.Time // tasks that the store does not know: when to send each its next KILL
 
 	session session
 	demand  demand
@@ -57,6 +59,7 @@ func New(config Config, stored []Node) *Core {
 		config: config,
 		byID:   map[string]*node{},
 		agents: map[string]*agent{},
+		strays: map[string]time.Time{},
 		demand: demand{estimates: map[string]Estimate{}},
 	}
 	for _, record := range slices.SortedFunc(slices.Values(stored), func(a, b Node) int { return cmp.Compare(a.Serial, b.Serial) }) {
@@ -71,6 +74,7 @@ func (c *Core) Plan(now time.Time) Plan {
 	c.demand.expire(now)
 	if c.session.subscribed {
 		c.reconcile(now)
+		c.giveUpLost(now)
 		c.drainForMaintenance(now)
 		c.repeatKills(now)
 		if c.settled(now) {

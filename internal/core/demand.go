@@ -21,7 +21,7 @@ type Estimate struct {
 
 // App is an application, whether or not it wants more.
 type App struct {
-	ID         string
+	ID, Queue  string
 	Containers int // that it has, its AM included
 	Allocated  resource.Amount
 	MasterNode string // the address of the node with its AM

@@ -31,7 +31,7 @@ func (r *round) earmark(cl *claimant) {
 	}
 	want := cl.left[0]
 	slots := slices.DeleteFunc(r.candidates(cl, want), func(s *slot) bool {
-		return s.agent == nil || !s.reach.Beyond(s.masters).Covers(want.Size)
+		return s.agent == nil || !s.forTasks().Covers(want.Size)
 	})
 	if len(slots) > 0 {
 		slices.MaxFunc(slots, func(a, b *slot) int {

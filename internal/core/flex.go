@@ -11,9 +11,6 @@ import (
 	"github.com/bobbin-project/bobbin/internal/placement"
 )
 
-// killInterval is how often a KILL is repeated. Mesos may drop any one of them.
-const killInterval = 10 * time.Second
-
 // Flex is a request to add or remove nodes.
 type Flex struct {
 	Profile     string
@@ -90,23 +87,6 @@ func (c *Core) sortByLoss(nodes []*node) {
 			cmp.Compare(masters[a.Address], masters[b.Address]),
 			cmp.Compare(max(used[a.Address], a.leased.MemMB), max(used[b.Address], b.leased.MemMB)))
 	})
-}
-
-// stop drains a node. A repeat can only bring the deadline forward.
-func (c *Core) stop(n *node, deadline time.Time) {
-	if n.State != Stopping || deadline.Before(n.Deadline) {
-		n.State, n.Deadline, n.killAt = Stopping, deadline, time.Time{}
-		c.save(n)
-	}
-}
-
-func (c *Core) repeatKills(now time.Time) {
-	for _, n := range c.nodes {
-		if n.State == Stopping && !now.Before(n.killAt) {
-			n.killAt = now.Add(killInterval)
-			c.plan.Kills = append(c.plan.Kills, Kill{n.ID, max(0, n.Deadline.Sub(now))})
-		}
-	}
 }
 
 func (c *Core) unknownProfile(name string) error {

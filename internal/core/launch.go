@@ -27,8 +27,8 @@ func (c *Core) launchNodes(now time.Time, static []placement.Host) (waiting []*n
 			c.noteWait(n, "its profile has left the config: put it back, or flex the node down")
 			continue
 		}
-		if !n.sought {
-			n.sought, c.session.revive = true, true
+		if n.soughtAt.IsZero() {
+			n.soughtAt, c.session.revive = now, true
 		}
 		if !c.place(now, n, agents, hosts, static) {
 			waiting = append(waiting, n)
@@ -38,6 +38,9 @@ func (c *Core) launchNodes(now time.Time, static []placement.Host) (waiting []*n
 }
 
 func (c *Core) place(now time.Time, n *node, agents []*agent, hosts map[string]*node, static []placement.Host) bool {
+	if len(n.FailedOn) > 0 {
+		agents = slices.SortedStableFunc(slices.Values(agents), func(a, b *agent) int { return cmp.Compare(n.suspicion(a), n.suspicion(b)) })
+	}
 	var refusals []string
 	for _, a := range agents {
 		var refusal string
@@ -50,6 +53,8 @@ func (c *Core) place(now time.Time, n *node, agents []*agent, hosts map[string]*
 			refusal = "a host that has no static NodeManager"
 		case c.due(now, a.window):
 			refusal = "a host that is not about to go down for maintenance"
+		case n.suspicion(a) > 0 && now.Sub(n.soughtAt) < avoidFor:
+			refusal = "a host on which its forerunners have not kept failing, if there is one"
 		default:
 			if refusal = c.launch(n, a); refusal == "" {
 				hosts[a.host.Key()] = n

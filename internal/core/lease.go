@@ -21,7 +21,7 @@ func (r *round) findRoom(cl *claimant, want *Want) Reason {
 	for _, s := range slots {
 		if s.vacant.Covers(want.Size) && !s.earmarked && r.admits(*want, s) {
 			if s.Free.Covers(want.Size) {
-				cl.room[s.Address] = s.Used.MemMB
+				cl.vacancies[s.Address] = s.Used.MemMB
 			}
 			r.take(s, want)
 			return OnItsWay
@@ -36,7 +36,7 @@ func (r *round) findRoom(cl *claimant, want *Want) Reason {
 		}
 		// Only what the node lacks is leased, so that a fragment is used and not stranded.
 		need := want.Size.Beyond(s.vacant)
-		hurdle := r.hurdle(*want, s, need)
+		hurdle := r.hurdle(cl, *want, s, need)
 		if hurdle == "" && want.locality(s) <= awaited && r.lease(s, need) {
 			cl.unmetSince = time.Time{}
 			r.take(s, want)
@@ -52,9 +52,9 @@ func (r *round) findRoom(cl *claimant, want *Want) Reason {
 }
 
 // hurdle returns what forbids a lease of need on the slot, if anything does.
-func (r *round) hurdle(want Want, s *slot, need resource.Amount) Reason {
+func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount) Reason {
 	switch {
-	case !s.potential().Covers(want.Size):
+	case !cl.potential(s).Covers(want.Size):
 		return TooLarge
 	case !r.admits(want, s):
 		return TaskRoom
@@ -62,7 +62,7 @@ func (r *round) hurdle(want Want, s *slot, need resource.Amount) Reason {
 		return NodeMax
 	case !r.allowed.Covers(need):
 		return ClusterMax
-	case s.earmarked, r.now.Before(s.node.leaseAfter):
+	case s.earmarked, s.node.unconfirmed, r.now.Before(s.node.leaseAfter):
 		return MesosFull
 	}
 	return ""
@@ -116,7 +116,7 @@ func (r *round) take(s *slot, want *Want) {
 		want.Racks[s.Rack]--
 	}
 	if want.Master {
-		s.masters, r.masters = s.masters.Add(want.Size), r.masters+1
+		s.masters = s.masters.Add(want.Size)
 	}
 }
 

@@ -28,6 +28,7 @@ type Node struct {
 	Constraints placement.Constraints `json:"constraints,omitempty"`
 	State       State                 `json:"state"`
 	Failures    int                   `json:"failures,omitempty"` // of the nodes that it replaces, in a row
+	FailedOn    map[string]int        `json:"failedOn,omitempty"` // those failures, by host
 	NotBefore   time.Time             `json:"notBefore,omitzero"`
 	Launch      *Launch               `json:"launch,omitempty"`  // nil while Pending
 	Address     string                `json:"address,omitempty"` // its name at the RM
@@ -62,14 +63,17 @@ func (l *Launch) worth(granted resource.Amount) resource.Amount {
 // node adds what a restarted scheduler learns again, or can do without.
 type node struct {
 	Node
-	leases     map[string]lease
-	leased     resource.Amount // their sum
-	ended      []lease         // whose containers an estimate may still count as allocated
-	leaseAfter time.Time
-	killing    bool      // its executor drains, whoever asked for that
-	killAt     time.Time // when to send the next KILL
-	sought     bool      // offers have been revived for it
-	reasons    []string  // why it has waited, each noted once
+	leases       map[string]lease
+	leased       resource.Amount // their sum
+	ended        []lease         // whose containers an estimate may still count as allocated
+	leaseAfter   time.Time
+	runningSince time.Time
+	unconfirmed  bool      // the master has yet to say that it lives
+	lostAt       time.Time // since when its agent is out of reach, if it is
+	killing      bool      // its executor drains, whoever asked for that
+	killAt       time.Time // when to send the next KILL
+	soughtAt     time.Time // when offers were revived for it
+	reasons      []string  // why it has waited, each noted once
 }
 
 type lease struct {
@@ -82,7 +86,7 @@ func (n *node) size() resource.Amount { return n.Launch.Size.Add(n.leased) }
 // serving reports whether the node takes new containers.
 func (n *node) serving() bool { return n.State == Running && n.Address != "" && !n.killing }
 
-func (n *node) takesLeases() bool { return n.serving() && n.Launch.Elastic }
+func (n *node) takesLeases() bool { return n.serving() && n.Launch.Elastic && n.lostAt.IsZero() }
 
 func (n *node) addLease(now time.Time, id string, size resource.Amount) {
 	if _, known := n.leases[id]; !known {

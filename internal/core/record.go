@@ -12,9 +12,9 @@ const (
 	// longestPause bounds how long a raised limit goes unnoticed.
 	longestPause = 10 * time.Second
 	shunTime     = time.Minute
-	// growth is how fast an application's ceiling rises. Each step takes YARN a few
+	// ceilingFactor is how fast an application's ceiling rises. Each step takes YARN a few
 	// tenths of a second.
-	growth = 3
+	ceilingFactor = 3
 )
 
 // record is what the core has learnt of an application.
@@ -34,7 +34,7 @@ type record struct {
 
 	unmetSince  time.Time // zero unless Mesos keeps it waiting
 	master      resource.Amount
-	largestTask resource.Amount
+	largestTask map[string]resource.Amount // by label
 	noted       map[Reason]bool
 }
 
@@ -49,7 +49,7 @@ func (d *demand) learn(now time.Time, apps []App) {
 	for _, app := range apps {
 		r := d.records[app.ID]
 		if r == nil {
-			r = &record{ceiling: 1, shunned: map[string]time.Time{}, noted: map[Reason]bool{}}
+			r = &record{ceiling: 1, shunned: map[string]time.Time{}, largestTask: map[string]resource.Amount{}, noted: map[Reason]bool{}}
 		}
 		r.learn(now, app)
 		records[app.ID] = r
@@ -58,8 +58,14 @@ func (d *demand) learn(now time.Time, apps []App) {
 }
 
 func (r *record) learn(now time.Time, app App) {
-	if app.Containers >= r.ceiling {
-		r.ceiling, r.pause, r.pausedUntil = growth*app.Containers, 0, time.Time{}
+	// Of many short tasks some are always between two containers, so nearly is enough,
+	// unless YARN has refused the application lately.
+	enough := r.ceiling
+	if now.Sub(r.pausedUntil) >= longestPause {
+		enough -= r.ceiling / 5
+	}
+	if app.Containers >= enough {
+		r.ceiling, r.pause, r.pausedUntil = ceilingFactor*app.Containers, 0, time.Time{}
 	}
 	if app.Containers > r.level || len(r.idle) == 0 {
 		r.level, r.idle = app.Containers, nil
@@ -70,7 +76,7 @@ func (r *record) learn(now time.Time, app App) {
 		if want.Master {
 			r.master = want.Size
 		} else {
-			r.largestTask = r.largestTask.Max(want.Size)
+			r.largestTask[want.Label] = r.largestTask[want.Label].Max(want.Size)
 		}
 	}
 	// The RM does not say how large an AM is. One that started unseen is taken for average.
@@ -87,6 +93,9 @@ func (r *record) budget(now time.Time, app App) int {
 	return r.ceiling - app.Containers
 }
 
+// probing reports whether the last of its budget is room that YARN has refused before.
+func (r *record) probing(now time.Time) bool { return r.pause > 0 && !now.Before(r.pausedUntil) }
+
 // judge takes the nodes on which the RM has room for the application now, with the MB
 // in use on each. It reports whether YARN has left any of that room unused for longer
 // than patience. A node that is filling up with other containers is no evidence.
@@ -99,11 +108,15 @@ func (r *record) judge(now time.Time, room map[string]int64, patience time.Durat
 		case now.Sub(was.since) < patience:
 			idle[address] = was
 		default:
-			r.shunned[address], refused = now.Add(shunTime), true
+			r.shunned[address], refused = now, true
 		}
 	}
 	r.idle = idle
 	if refused {
+		// All are renewed, lest the first be tried again before the last has been.
+		for address := range r.shunned {
+			r.shunned[address] = now.Add(shunTime)
+		}
 		r.pause = min(max(2*r.pause, firstPause), longestPause)
 		r.ceiling, r.pausedUntil = r.level+1, now.Add(r.pause)
 	}

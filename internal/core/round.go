@@ -18,8 +18,8 @@ type round struct {
 	claimants []*claimant // oldest first
 	allowed   resource.Amount
 
-	masters     int  // AMs that run or have room
-	masterWaits bool // later AMs must not pass it: YARN would not let them either
+	masterWaits map[string]bool // by label: later AMs must not pass it, as YARN would not let them
+	probed      map[string]bool // by queue
 	earmarked   bool
 }
 
@@ -27,21 +27,30 @@ type round struct {
 type claimant struct {
 	App
 	*record
-	left    []Want // that have no room yet, with their counts and hints used up so far
-	budget  int
-	share   int64            // MB that it has or that room is found for
-	room    map[string]int64 // for record.judge
-	waits   []Wait
-	stopped Reason // why left[0] has no room
+	left      []Want // that have no room yet, with their counts and hints used up so far
+	budget    int
+	share     int64            // MB that it has or that room is found for
+	vacancies map[string]int64 // for record.judge
+	home      *slot            // of its AM
+	waits     []Wait
+	stopped   Reason // why left[0] has no room
+}
+
+// potential is the most that the application's tasks could ever have on a slot.
+func (cl *claimant) potential(s *slot) resource.Amount {
+	if s == cl.home {
+		return s.potential().Beyond(cl.master)
+	}
+	return s.potential()
 }
 
 // serveDemand leases what the demand needs beyond the room that the nodes have.
 func (c *Core) serveDemand(now time.Time, apps []App, slots []*slot) {
 	c.demand.learn(now, apps)
-	r := &round{Core: c, now: now, slots: slots, allowed: c.allowance()}
+	r := &round{Core: c, now: now, slots: slots, allowed: c.allowance(), masterWaits: map[string]bool{}, probed: map[string]bool{}}
 	for _, app := range apps {
 		record := c.demand.records[app.ID]
-		cl := &claimant{App: app, record: record, budget: record.budget(now, app), share: app.Allocated.MemMB, room: map[string]int64{}}
+		cl := &claimant{App: app, record: record, budget: record.budget(now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
 		for _, want := range app.Wants {
 			want.Hosts, want.Racks = maps.Clone(want.Hosts), maps.Clone(want.Racks)
 			cl.left = append(cl.left, want)
@@ -62,20 +71,23 @@ func (c *Core) serveDemand(now time.Time, apps []App, slots []*slot) {
 }
 
 // neediest orders those that starve by how long they have, and the rest by their shares.
+// Among equals, the one that has gone longest without a probe is first.
 func (r *round) neediest(a, b *claimant) int {
-	return cmp.Or(cmp.Compare(r.starved(b), r.starved(a)), cmp.Compare(a.share, b.share))
+	return cmp.Or(cmp.Compare(r.starved(b), r.starved(a)), cmp.Compare(a.share, b.share), a.pausedUntil.Compare(b.pausedUntil))
 }
 
 // serve finds room for the claimant's next container, or gives it a reason.
 func (r *round) serve(cl *claimant) {
 	want := &cl.left[0]
+	// One limit often holds back all of a queue's applications, and one probe tests it.
+	probe := cl.budget == 1 && cl.probing(r.now)
 	var reason Reason
 	switch {
 	case cl.Inactive:
 		reason = MasterLimit
 	case want.Other != "":
 		reason = OtherResource
-	case cl.budget <= 0 && cl.pause > 0:
+	case cl.budget <= 0 && cl.pause > 0, probe && r.probed[cl.Queue]:
 		reason = Refused
 	case cl.budget <= 0:
 		reason = Behind
@@ -86,6 +98,7 @@ func (r *round) serve(cl *claimant) {
 	switch {
 	case reason == OnItsWay:
 		cl.wait(*want, 1, reason)
+		r.probed[cl.Queue] = r.probed[cl.Queue] || probe
 		want.Count, cl.budget, cl.share = want.Count-1, cl.budget-1, cl.share+want.Size.MemMB
 	case reason == OtherResource, reason == NoNode && (want.Label != "" || want.Strict):
 		// YARN goes past a request that no node matches, but past no other.
@@ -97,7 +110,7 @@ func (r *round) serve(cl *claimant) {
 		for _, later := range cl.left[1:] {
 			cl.wait(later, later.Count, Behind)
 		}
-		r.masterWaits = r.masterWaits || want.Master && (reason == TaskRoom || reason == MesosFull)
+		r.masterWaits[want.Label] = r.masterWaits[want.Label] || reason == TaskRoom
 		r.earmark(cl)
 	}
 	if want.Count <= 0 {
@@ -119,7 +132,7 @@ func (r *round) conclude() {
 	unmet, starving, held := map[unmetWant]bool{}, false, false
 	d.waits = nil
 	for _, cl := range r.claimants {
-		if cl.judge(r.now, cl.room, r.config.IdleTimeout/2) && d.mastersHeld {
+		if cl.judge(r.now, cl.vacancies, r.config.IdleTimeout/2) && d.mastersHeld {
 			// YARN may be keeping the room for an AM that is held back here.
 			d.admitUntil = r.now.Add(firstPause)
 		}

@@ -29,10 +29,10 @@ import (
 //	notice i1 a 1h             an inverse offer: the agent goes down in an hour
 //	rescind o1
 //	census a 8/8192 4/4096     its total, and what is free
-//	update nm.zero.1|lease.2 staging|running|killing|ended [used|rejected] [at=a]
-//	demand [app:2x1/1024 ...] [a=1/1024[+1/1024] ...]     a new estimate: requests of applications
+//	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected] [at=a]
+//	demand [for=1m] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
-//	app job has=1 [using=1/1024] [am=a] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu] [other=gpu]]
+//	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu] [other=gpu]]
 //	                           one more application in that estimate; node a is in rack /a
 //	waits                      plan, and print the reasons
 //	wait 2s
@@ -57,16 +57,17 @@ func TestScenarios(t *testing.T) {
 				"small": {Size: resource.Of(2, 2048)},
 				"gpu":   {Elastic: true, Label: "gpu"},
 			},
-			NodeManager:      resource.Of(0.5, 512),
-			Executor:         resource.Of(0.5, 64),
-			Ports:            map[string]int{"address": 0},
-			MaxLeased:        resource.Of(1000, 1<<20),
-			MaxLeasedPerNode: resource.Of(1000, 1<<20),
-			LargestContainer: resource.Of(4, 8192),
-			MilliCPUPerVCore: 1000,
-			IdleTimeout:      5 * time.Second,
-			DrainTimeout:     time.Minute,
-			NewID:            func() string { s.ids++; return fmt.Sprint(s.ids) },
+			NodeManager:        resource.Of(0.5, 512),
+			Executor:           resource.Of(0.5, 64),
+			Ports:              map[string]int{"address": 0},
+			MaxLeased:          resource.Of(1000, 1<<20),
+			MaxLeasedPerNode:   resource.Of(1000, 1<<20),
+			LargestContainer:   resource.Of(4, 8192),
+			MilliCPUPerVCore:   1000,
+			IdleTimeout:        5 * time.Second,
+			UnreachableTimeout: 2 * time.Minute,
+			DrainTimeout:       time.Minute,
+			NewID:              func() string { s.ids++; return fmt.Sprint(s.ids) },
 		}
 		s.Core = New(s.config, nil)
 		return func(t *testing.T, commands []scenario.Command) []string {
@@ -110,7 +111,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 	case "rescind":
 		s.Rescind(c.Words[0])
 	case "update":
-		states := map[string]TaskState{"staging": TaskStaging, "running": TaskRunning, "killing": TaskKilling, "ended": TaskEnded}
+		states := map[string]TaskState{"staging": TaskStaging, "running": TaskRunning, "killing": TaskKilling, "unreachable": TaskUnreachable, "ended": TaskEnded}
 		s.Update(s.now, Update{
 			ID: cmp.Or(s.leases[c.Words[0]], c.Words[0]), State: states[c.Words[1]],
 			Message: "why", Address: c.Value("at"), Used: slices.Contains(c.Words, "used"), Rejected: slices.Contains(c.Words, "rejected"),
@@ -216,9 +217,11 @@ func wantOf(c scenario.Command, text string) Want {
 }
 
 func (s *script) demand(c scenario.Command) {
-	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(time.Minute)}
+	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(c.Duration(cmp.Or(c.Value("for"), "1m")))}
 	for _, word := range c.Words {
-		if host, sizes, ok := strings.Cut(word, "="); ok {
+		if host, sizes, ok := strings.Cut(word, "="); host == "for" {
+			continue
+		} else if ok {
 			used, free, _ := strings.Cut(sizes, "+")
 			usage := Usage{Address: host + ":1", Rack: "/" + host[:1], Used: c.Amount(used), Free: c.Amount(cmp.Or(free, "0/0"))}
 			if n := s.hosts()[host]; n != nil {
@@ -247,7 +250,7 @@ func (s *script) app(c scenario.Command) {
 		}
 		return counts
 	}
-	app := App{ID: c.Words[0], Containers: c.Int(c.Value("has")), Allocated: c.Amount(cmp.Or(c.Value("using"), "0/0")), Inactive: is("inactive")}
+	app := App{ID: c.Words[0], Queue: c.Value("queue"), Containers: c.Int(c.Value("has")), Allocated: c.Amount(cmp.Or(c.Value("using"), "0/0")), Inactive: is("inactive")}
 	if host := c.Value("am"); host != "" {
 		app.MasterNode = host + ":1"
 	}
@@ -295,8 +298,11 @@ func (s *script) print(t *testing.T, plan Plan) {
 		delete(s.store, id)
 		s.printf("forget %s", id)
 	}
-	if plan.Reconcile {
-		line := "reconcile"
+	if plan.Reconcile || len(plan.Verify) > 0 {
+		line := "ask about"
+		if plan.Reconcile {
+			line = "reconcile"
+		}
 		for _, ref := range plan.Verify {
 			line += " " + s.short(ref.ID)
 		}

@@ -77,6 +77,9 @@ func (s *slot) leased() resource.Amount {
 	return s.node.leased
 }
 
+// forTasks is what AMs leave of the size that the node could have now.
+func (s *slot) forTasks() resource.Amount { return s.reach.Beyond(s.masters) }
+
 // potential is the size that the node could have with its agent to itself.
 func (s *slot) potential() resource.Amount {
 	switch {

@@ -7,12 +7,8 @@ import (
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-const (
-	// maxBackoff bounds the wait of a node whose forerunners keep failing.
-	maxBackoff = time.Minute
-	// rejectionPause keeps a lease that cannot be launched from being tried every few milliseconds.
-	rejectionPause = 5 * time.Second
-)
+// rejectionPause keeps a lease that cannot be launched from being tried every few milliseconds.
+const rejectionPause = 5 * time.Second
 
 // TaskState is as much of Mesos's task state as matters here.
 type TaskState int
@@ -22,7 +18,8 @@ const (
 	TaskStaging TaskState = iota
 	TaskRunning
 	TaskKilling
-	TaskEnded // terminal, or out of the master's sight
+	TaskUnreachable
+	TaskEnded // terminal, or unknown to the master
 )
 
 // Update is a task's status, from its executor or from reconciliation.
@@ -44,24 +41,28 @@ func (c *Core) Update(now time.Time, u Update) {
 	n := c.byID[u.ID]
 	switch {
 	case n == nil || n.State == Pending:
-		if u.State != TaskEnded && u.State != TaskKilling {
-			c.warnf("stopping %s, which the store does not know", u.ID)
-			c.plan.Kills = append(c.plan.Kills, Kill{u.ID, c.config.DrainTimeout})
-		}
+		c.updateStray(u)
 	case u.State == TaskEnded:
 		c.end(now, n, u.Message)
-	case u.State == TaskKilling:
-		n.killing = true
-	case u.State == TaskRunning:
-		c.running(n, u.Address)
+	case u.State == TaskUnreachable:
+		c.lose(now, n)
+	default:
+		if n.unconfirmed {
+			c.confirm(now, n)
+		}
+		n.killing = n.killing || u.State == TaskKilling
+		if u.State == TaskRunning {
+			c.running(now, n, u.Address)
+		}
 	}
 }
 
-func (c *Core) running(n *node, address string) {
+func (c *Core) running(now time.Time, n *node, address string) {
 	before := n.Node
 	n.Address = cmp.Or(address, n.Address) // reconciliation returns no labels
+	n.runningSince = cmp.Or(n.runningSince, now)
 	if n.State == Staging {
-		n.State, n.Failures = Running, 0
+		n.State = Running
 	}
 	if n.State != before.State || n.Address != before.Address {
 		c.save(n)
@@ -72,27 +73,13 @@ func (c *Core) running(n *node, address string) {
 	}
 }
 
-// end forgets a node, and replaces it unless it was flexed down. The new one has a
-// new ID, so that no late update can be taken for its own.
-func (c *Core) end(now time.Time, n *node, why string) {
-	c.forget(n)
-	c.session.revive = true
-	if n.Address != "" { // its executor has done so, unless that died first
-		c.plan.Unregister = append(c.plan.Unregister, n.Address)
-	}
-	if n.State == Stopping {
-		c.infof("%s is gone", n.ID)
-		return
-	}
-	wait := min(time.Second<<min(n.Failures, 10), maxBackoff)
-	next := c.create(Node{Profile: n.Profile, Constraints: n.Constraints, Failures: n.Failures + 1, NotBefore: now.Add(wait)})
-	c.warnf("%s on %s has ended, and %s replaces it in %v: %s", n.ID, n.Launch.Host.Name, next.ID, wait, why)
-}
-
 // updateLease ignores the leases of unknown nodes, which end with their executors.
 func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
 	n := c.byID[named.Node]
 	if n == nil || n.State == Pending {
+		return
+	}
+	if u.State == TaskUnreachable {
 		return
 	}
 	if u.State != TaskEnded {

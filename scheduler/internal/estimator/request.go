@@ -35,6 +35,7 @@ func appsOf(listed []yarnproto.App) (apps []core.App) {
 		starting := app.State == "ACCEPTED"
 		apps = append(apps, core.App{
 			ID:         app.ID,
+			Queue:      app.Queue,
 			Containers: app.Containers,
 			Allocated:  resource.FromYARN(app.Allocated),
 			MasterNode: app.MasterNode,

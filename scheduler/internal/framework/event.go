@@ -81,10 +81,14 @@ func valuesOf(attribute *mesospb.Attribute) []string {
 
 // Update translates a task's status for the core.
 func Update(status *mesospb.TaskStatus) core.Update {
+	cause := cmp.Or(status.GetMessage(), status.GetReason().String())
+	if status.GetReason() == mesospb.TaskStatus_REASON_CONTAINER_LIMITATION_MEMORY {
+		cause = "out of memory, so raise nodemanager.jvmMaxMemoryMB or find the container that outgrew its size: " + cause
+	}
 	update := core.Update{
 		ID:      status.GetTaskId().GetValue(),
 		State:   core.TaskEnded,
-		Message: fmt.Sprintf("%v: %s", status.GetState(), cmp.Or(status.GetMessage(), status.GetReason().String())),
+		Message: fmt.Sprintf("%v: %s", status.GetState(), cause),
 	}
 	if status.GetSource() == mesospb.TaskStatus_SOURCE_EXECUTOR {
 		update.Used = len(status.GetLabels().GetLabels()) > 0
@@ -99,6 +103,8 @@ func Update(status *mesospb.TaskStatus) core.Update {
 		update.State = core.TaskRunning
 	case mesospb.TaskState_TASK_KILLING:
 		update.State = core.TaskKilling
+	case mesospb.TaskState_TASK_UNREACHABLE:
+		update.State = core.TaskUnreachable
 	}
 	for _, label := range status.GetLabels().GetLabels() {
 		switch label.GetKey() {

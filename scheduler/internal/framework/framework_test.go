@@ -169,7 +169,7 @@ func TestEveryTaskStateHasItsMeaning(t *testing.T) {
 	want := map[string]core.TaskState{
 		"TASK_STAGING": core.TaskStaging, "TASK_STARTING": core.TaskStaging, "TASK_RUNNING": core.TaskRunning, "TASK_KILLING": core.TaskKilling,
 		"TASK_FINISHED": core.TaskEnded, "TASK_FAILED": core.TaskEnded, "TASK_KILLED": core.TaskEnded, "TASK_ERROR": core.TaskEnded,
-		"TASK_LOST": core.TaskEnded, "TASK_DROPPED": core.TaskEnded, "TASK_UNREACHABLE": core.TaskEnded, "TASK_GONE": core.TaskEnded,
+		"TASK_LOST": core.TaskEnded, "TASK_DROPPED": core.TaskEnded, "TASK_UNREACHABLE": core.TaskUnreachable, "TASK_GONE": core.TaskEnded,
 		"TASK_GONE_BY_OPERATOR": core.TaskEnded, "TASK_UNKNOWN": core.TaskEnded,
 	}
 	got := map[string]core.TaskState{}
@@ -189,6 +189,8 @@ func TestStatusTellsAddressUseAndCause(t *testing.T) {
 
 	assert.Equal(t, "TASK_ERROR: too large", update(`state: TASK_ERROR reason: REASON_TASK_INVALID message: "too large"`).Message)
 	assert.Equal(t, "TASK_ERROR: REASON_TASK_INVALID", update(`state: TASK_ERROR reason: REASON_TASK_INVALID`).Message)
+	assert.Equal(t, "TASK_FAILED: out of memory, so raise nodemanager.jvmMaxMemoryMB or find the container that outgrew its size: Memory limit exceeded",
+		update(`state: TASK_FAILED reason: REASON_CONTAINER_LIMITATION_MEMORY message: "Memory limit exceeded"`).Message)
 }
 
 func TestOnlyAStatusWithAUUIDIsAcknowledged(t *testing.T) {

@@ -1,0 +1,66 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	// maxBackoff bounds the wait of a node whose forerunners keep failing.
+	maxBackoff = time.Minute
+	// provenAfter is how long a node must have run for its forerunners' failures to be forgotten.
+	provenAfter = 10 * time.Minute
+	// avoidFor is how long a node waits for the offer of any better host, before it takes
+	// one on which its forerunners keep failing.
+	avoidFor = 5 * time.Second
+)
+
+// end forgets a node, and replaces it unless it was flexed down. The new one has a
+// new ID, so that no late update can be taken for its own.
+func (c *Core) end(now time.Time, n *node, why string) {
+	c.forget(n)
+	c.session.revive = true
+	if n.Address != "" { // its executor has done so, unless that died first
+		c.plan.Unregister = append(c.plan.Unregister, n.Address)
+	}
+	if n.State == Stopping {
+		c.infof("%s is gone", n.ID)
+		return
+	}
+
+	next := Node{Profile: n.Profile, Constraints: n.Constraints, FailedOn: map[string]int{}}
+	if n.State != Running || now.Sub(n.runningSince) < provenAfter {
+		next.Failures = n.Failures
+		maps.Copy(next.FailedOn, n.FailedOn)
+	}
+	wait := min(time.Second<<min(next.Failures, 10), maxBackoff)
+	next.Failures, next.NotBefore = next.Failures+1, now.Add(wait)
+	next.FailedOn[n.Launch.Host.Key()]++
+	c.warnf("%s on %s has ended, and %s replaces it in %v: %s", n.ID, n.Launch.Host.Name, c.create(next).ID, wait, why)
+}
+
+// suspicion is how many of the node's forerunners have failed on the agent, beyond the
+// one that may be chance.
+func (n *node) suspicion(a *agent) int { return max(0, n.FailedOn[a.host.Key()]-1) }
+
+// lose takes the master's word that a node's agent is out of reach. The node may well be
+// alive, and its containers with it.
+func (c *Core) lose(now time.Time, n *node) {
+	if n.lostAt.IsZero() {
+		n.lostAt = now
+		c.warnf("the master cannot reach %s, and %s is given up unless it returns within %v", n.Launch.Host.Name, n.ID, c.config.UnreachableTimeout)
+	}
+	n.unconfirmed = true
+}
+
+// giveUpLost ends the nodes that have been out of reach for too long. One that returns
+// after all is a stray.
+func (c *Core) giveUpLost(now time.Time) {
+	for _, n := range slices.Clone(c.nodes) {
+		if !n.lostAt.IsZero() && now.Sub(n.lostAt) >= c.config.UnreachableTimeout {
+			c.end(now, n, fmt.Sprintf("its agent has been unreachable for %v", c.config.UnreachableTimeout))
+		}
+	}
+}
