@@ -130,13 +130,19 @@ func (l *Ledger) finish(now time.Time, c *container, exitStatus int32) {
 	}
 	c.Waiting, c.Complete, c.ExitStatus = false, true, exitStatus
 
+	rest := c.Size
 	for i, le := range c.leases {
-		le.vacate(now, c.claim)
+		le.vacate(now, c.claim, rest.Covers(le.size))
+		rest = rest.Beyond(le.size)
 		if i == 0 {
 			le.ran = append(le.ran, c.Container)
 		}
 	}
-	l.live = slices.DeleteFunc(l.live, func(other *container) bool { return other == c })
-	l.nm.remember(now, c.ID)
+	l.live = without(l.live, c)
+	l.nm.remember(now, c.Container)
 	l.rm.untold = append(l.rm.untold, c.Container)
+}
+
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }

@@ -32,7 +32,7 @@ type lease struct {
 	heard bool // and the NM has sent a heartbeat since
 
 	load  resource.Amount // of the live containers that are bound to it
-	spent bool            // one has ended, and the lease is not to wait for another
+	spent bool            // one that filled it has ended, and it is not to wait for another
 	ran   []Container     // those that it will name
 }
 
@@ -43,13 +43,14 @@ func (le *lease) enter(p phase) {
 	le.phase = p
 }
 
-// vacate takes the end of a container that was bound to the lease.
-func (le *lease) vacate(now time.Time, size resource.Amount) {
-	le.load = le.load.Sub(size)
+// vacate takes the end of a container that was bound to the lease. Unless that filled
+// the lease, the RM may have allocated the rest, and must be asked.
+func (le *lease) vacate(now time.Time, claim resource.Amount, filled bool) {
+	le.load = le.load.Sub(claim)
 	if le.idleUntil = now.Add(le.linger); le.idleUntil.After(le.tooOld) {
 		le.idleUntil = le.tooOld
 	}
-	le.spent = !le.idleUntil.After(now)
+	le.spent = filled && !le.idleUntil.After(now)
 }
 
 // limit is what the NM may start.

@@ -22,7 +22,7 @@ import (
 type Ledger struct {
 	profile  resource.Amount
 	leases   []*lease     // oldest first
-	live     []*container // oldest first
+	live     []*container // in the order in which they last came, stopped waiting or grew
 	released []Release
 
 	nm    nodeManager
@@ -35,7 +35,7 @@ type Ledger struct {
 func New(now time.Time, profile, minimum resource.Amount) *Ledger {
 	return &Ledger{
 		profile: profile,
-		nm:      nodeManager{heardAt: now, finished: map[string]time.Time{}},
+		nm:      nodeManager{heardAt: now, finished: map[string]ending{}},
 		rm:      resourceManager{minimum: minimum, interval: time.Second},
 		drain:   drain{apps: map[string]bool{}},
 	}
@@ -105,7 +105,8 @@ func (l *Ledger) reopen() {
 
 // evict stops containers that run beyond the limit: a lease was revoked, or the RM has
 // enlarged one, which the guard does not check. It takes the containers of revoked leases
-// first, and among equals the newest. Any other that has not started is left to the guard.
+// first, and among equals the last to stop waiting or to grow: one that is killed in the
+// guard's queue looks like a running one until it ends. Any other that waits is left to the guard.
 func (l *Ledger) evict() {
 	if l.limit().Covers(l.wanted()) {
 		return
@@ -150,7 +151,7 @@ func (l *Ledger) release(ended func(*lease) bool) {
 		}
 		l.released = append(l.released, Release{Lease: le.id, Revoked: le.revoked, Containers: le.ran})
 		for _, c := range l.live {
-			c.leases = slices.DeleteFunc(c.leases, func(other *lease) bool { return other == le })
+			c.leases = without(c.leases, le)
 		}
 		return true
 	})

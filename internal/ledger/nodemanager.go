@@ -30,12 +30,17 @@ type nodeManager struct {
 	limit     resource.Amount // as last told
 	stop      []string        // not told yet
 	heldSince time.Time       // zero while the guard holds nothing
-	finished  map[string]time.Time
+	finished  map[string]ending
 }
 
-func (nm *nodeManager) remember(now time.Time, id string) {
-	maps.DeleteFunc(nm.finished, func(_ string, at time.Time) bool { return now.Sub(at) > memory })
-	nm.finished[id] = now
+type ending struct {
+	at         time.Time
+	exitStatus int32
+}
+
+func (nm *nodeManager) remember(now time.Time, c Container) {
+	maps.DeleteFunc(nm.finished, func(_ string, end ending) bool { return now.Sub(end.at) > memory })
+	nm.finished[c.ID] = ending{now, c.ExitStatus}
 }
 
 // Enroll takes the containers of an NM that asks to register. The answer must
@@ -44,6 +49,21 @@ func (l *Ledger) Enroll(now time.Time, containers []Container, hasApps bool) {
 	l.track(now, containers)
 	l.settle(now)
 	l.rm.link, l.rm.empty = enrolling, !hasApps && len(containers) == 0
+	l.rm.enrolled = slices.Clone(containers)
+	for i, c := range containers {
+		if end, ok := l.nm.finished[c.ID]; ok {
+			l.rm.enrolled[i].ExitStatus = end.exitStatus
+		}
+	}
+}
+
+// Postpone gives up on a registration whose Register has failed, and returns the limit
+// with which to answer the NM. An NM that waits sends no heartbeat, so no lease could
+// end. The ledger then probes the RM, and the NM must register again once that is back.
+func (l *Ledger) Postpone() resource.Amount {
+	l.rm.link = probing
+	l.nm.limit = l.limit()
+	return l.nm.limit
 }
 
 // Observe takes a heartbeat from an NM that has acted on the last Reply: its full
@@ -93,8 +113,12 @@ func (l *Ledger) track(now time.Time, containers []Container) {
 		c.Complete, c.ExitStatus = true, Aborted // unless the list says otherwise
 		known[c.ID] = c
 	}
+	var risen []*container
 	for _, reported := range containers {
 		if c := known[reported.ID]; c != nil {
+			if c.Waiting && !reported.Waiting || !c.Size.Covers(reported.Size) {
+				risen = append(risen, c)
+			}
 			c.Container = reported
 		} else if _, repeat := l.nm.finished[reported.ID]; !repeat {
 			known[reported.ID] = &container{Container: reported}
@@ -102,6 +126,9 @@ func (l *Ledger) track(now time.Time, containers []Container) {
 			l.drain.apps[reported.App] = true
 			l.rm.news = true
 		}
+	}
+	for _, c := range risen {
+		l.live = append(without(l.live, c), c)
 	}
 	// Binding comes first: a short container may be complete at first sight, and a
 	// new one should not take the lease of one that has just ended.

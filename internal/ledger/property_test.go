@@ -43,9 +43,13 @@ type world struct {
 	inFlight   *Reply // sent, and not yet acted on
 	containers []*Container
 	ran        []string
+	resync     bool // the NM's next heartbeat gets a RESYNC
+	enrolling  bool // it waits for the answer to its registration
 
 	call             Step
 	rmSize, accepted resource.Amount
+	acceptedAt       time.Time
+	restarted        bool // the RM does not know the node
 	told             map[string]bool
 }
 
@@ -87,8 +91,11 @@ func (w *world) end(c *Container, exitStatus int32) {
 	}
 }
 
-// nmStep acts on the last reply, or else sends a heartbeat.
+// nmStep acts on the last reply, or else registers or sends a heartbeat.
 func (w *world) nmStep() {
+	if w.enrolling {
+		return
+	}
 	if reply := w.inFlight; reply != nil {
 		if w.inFlight = nil; reply.Changed {
 			w.nmLimit = reply.Limit
@@ -108,16 +115,22 @@ func (w *world) nmStep() {
 		}
 	}
 	w.containers = slices.DeleteFunc(w.containers, func(c *Container) bool { return c.Complete })
+	if w.enrolling = w.resync; w.enrolling {
+		w.Enroll(w.now, list, true)
+		return
+	}
 	w.Observe(w.now, list, held)
 	w.inFlight = new(w.Reply())
 }
 
 // rmStep begins a call, or else ends it.
 func (w *world) rmStep(t *rapid.T, fail, lag bool) {
+	if w.now.Sub(w.acceptedAt) >= resizePatience { // no RM lags for longer
+		w.rmSize = w.accepted
+	}
 	if w.call.Call == 0 {
-		fresh := w.rm.lostBeat == nil
 		w.call, _ = w.Next(w.now)
-		if fresh && slices.ContainsFunc(w.call.Containers, func(c Container) bool { return c.Complete }) {
+		if w.call.Call == Beat && !w.call.Repeat && slices.ContainsFunc(w.call.Containers, func(c Container) bool { return c.Complete }) {
 			require.True(t, w.held().Covers(w.rmSize.Max(w.accepted)), "the RM hears of an end before it has shrunk")
 		}
 		if w.call.Call == Resize {
@@ -129,9 +142,17 @@ func (w *world) rmStep(t *rapid.T, fail, lag bool) {
 	w.call = Step{}
 	switch {
 	case fail:
-		w.Failed(w.now)
+		if w.Failed(w.now); call.Call == Register {
+			w.admit(w.Postpone())
+		}
+	case call.Call == Register:
+		w.restarted, w.rmSize, w.accepted = false, call.Size, call.Size
+		w.admit(w.Registered())
+	case call.Call == Probe, call.Call == Beat && w.restarted:
+		w.resync = true
+		w.Answered(Answer{Resync: true})
 	case call.Call == Resize:
-		w.accepted = call.Size
+		w.accepted, w.acceptedAt = call.Size, w.now
 		w.Resized(w.now)
 	case call.Call == Measure:
 		if !lag {
@@ -144,6 +165,10 @@ func (w *world) rmStep(t *rapid.T, fail, lag bool) {
 		}
 		w.Answered(Answer{})
 	}
+}
+
+func (w *world) admit(limit resource.Amount) {
+	w.resync, w.enrolling, w.inFlight = false, false, &Reply{Limit: limit, Changed: true}
 }
 
 func (w *world) check(t *rapid.T) {
@@ -195,6 +220,7 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 					w.rmStep(t, rapid.IntRange(0, 5).Draw(t, "fail") == 5, rapid.Bool().Draw(t, "lag"))
 				}
 			},
+			"rm restart": func(*rapid.T) { w.restarted = true },
 			"wait": func(t *rapid.T) {
 				w.now = w.now.Add(time.Duration(rapid.IntRange(0, 3).Draw(t, "seconds")) * time.Second)
 			},

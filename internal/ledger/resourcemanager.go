@@ -16,7 +16,7 @@ const (
 	retryInterval = time.Second
 
 	// resizePatience is how long the RM may take to apply a resize that it has
-	// accepted, before it gets another.
+	// accepted. After that it gets another, or is believed if it cannot be measured.
 	resizePatience = 5 * time.Second
 
 	// nmPatience is how long the node speaks for an NM that has fallen silent. The
@@ -33,6 +33,7 @@ const (
 	Resize                   // Resized
 	Measure                  // Measured
 	Beat                     // Answered
+	Probe                    // Answered with Resync, whatever the RM says; only after Postpone
 )
 
 // Step is the next call to make. One is under way at a time.
@@ -42,10 +43,11 @@ type Step struct {
 	// Hidden, for Register and Beat, says to report the node as unhealthy, which
 	// keeps it out of the RM's scheduler.
 	Hidden bool
-	// Containers, for Beat, are the containers as the RM may know them. A Beat that
-	// follows a failed one must be that one again, byte for byte: the RM ignores
-	// the content of a repeat, and may have seen the first.
+	// Containers, for Register and Beat, are the containers as the RM may know them.
 	Containers []Container
+	// Repeat, for Beat, says to send the last one again, byte for byte. It failed, but
+	// the RM may have seen it, and would then ignore the content of this one.
+	Repeat bool
 }
 
 type link int
@@ -53,6 +55,7 @@ type link int
 const (
 	unlinked  link = iota // the NM has to register
 	enrolling             // it has asked to
+	probing               // it was answered without the RM, and has to ask again when that is back
 	linked
 )
 
@@ -69,9 +72,11 @@ const (
 type resourceManager struct {
 	minimum resource.Amount
 	link    link
-	empty   bool // the NM had no application when it asked to register
 	hidden  bool
 	known   bool // the RM has had a healthy heartbeat
+
+	enrolled []Container // of the NM's last request to register
+	empty    bool        // that request named no application
 
 	step    Step // under way, if it has a Call
 	retryAt time.Time
@@ -111,7 +116,9 @@ func (l *Ledger) next(now time.Time) Step {
 		// The RM refuses a node below its minimum. An empty one hides until it has
 		// shrunk. One with applications cannot, or they would take it for lost, so
 		// the guard must cover it for that moment.
-		return Step{Call: Register, Size: target.Max(rm.minimum), Hidden: rm.empty && !target.Covers(rm.minimum)}
+		return Step{Call: Register, Size: target.Max(rm.minimum), Hidden: rm.empty && !target.Covers(rm.minimum), Containers: rm.enrolled}
+	case rm.link == probing:
+		return Step{Call: Probe}
 	case l.Silence(now) > nmPatience:
 		return Step{}
 	case rm.beatNext:
@@ -238,13 +245,13 @@ type Answer struct {
 	Size     *resource.Amount // set after any resize, also by somebody else
 }
 
-// Answered takes the RM's answer to a Beat.
+// Answered takes the RM's answer to a Beat or a Probe.
 func (l *Ledger) Answered(answer Answer) {
 	rm := &l.rm
 	step := rm.finish()
 	rm.lostBeat = nil
 	if answer.Resync {
-		if rm.link == linked {
+		if rm.link != enrolling {
 			rm.link = unlinked
 		}
 		return
@@ -268,13 +275,16 @@ func (l *Ledger) Answered(answer Answer) {
 func (l *Ledger) Failed(now time.Time) {
 	rm := &l.rm
 	switch step := rm.finish(); step.Call {
-	case Resize, Measure:
+	case Resize:
 		// A restarted RM knows no node, and only a heartbeat brings the RESYNC.
+		rm.beatNext, rm.sizing = true, unsure
+	case Measure:
 		rm.beatNext = true
-		if step.Call == Resize {
-			rm.sizing = unsure
+		if rm.sizing == accepted && now.Sub(rm.resizedAt) >= resizePatience {
+			rm.sizing, rm.ceiling = applied, rm.size
 		}
 	case Beat:
+		step.Repeat = true
 		rm.lostBeat, rm.news = &step, true
 	}
 	rm.retryAt = now.Add(retryInterval)

@@ -21,7 +21,8 @@ import (
 //	enroll [containers]         the NM asks to register
 //	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status]
 //	rm [allocated=1/1024] [finished=app] [lag]   the RM answers each call, until there is none
-//	rm down | rm resync | rm starting
+//	rm down | rm resync | rm starting | rm blind   the last has no REST API
+//	postpone                    answer the NM's registration without the RM
 //	wait 5s
 type script struct {
 	*Ledger
@@ -75,6 +76,8 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		s.now = s.now.Add(c.Duration(c.Words[0]))
 	case "enroll":
 		s.Enroll(s.now, containersOf(c), len(c.Words) > 0)
+	case "postpone":
+		s.printf("nm: limit %s", scenario.Short(s.Postpone()))
 	case "nm":
 		s.Observe(s.now, containersOf(c), c.Int(cmp.Or(c.Value("held"), "0")))
 		reply := s.Reply()
@@ -95,7 +98,8 @@ func (s *script) serve(c scenario.Command) {
 	is := func(word string) bool { return slices.Contains(c.Words, word) }
 	for step, ok := s.Next(s.now); ok; step, ok = s.Next(s.now) {
 		text := map[Call]string{
-			Register: "register " + scenario.Short(step.Size),
+			Register: "register " + scenario.Short(step.Size) + " " + describe(step.Containers),
+			Probe:    "probe",
 			Resize:   "resize " + scenario.Short(step.Size),
 			Measure:  "measure",
 			Beat:     "beat " + describe(step.Containers),
@@ -103,7 +107,7 @@ func (s *script) serve(c scenario.Command) {
 		if text = strings.TrimSpace(text); step.Hidden {
 			text += " (unhealthy)"
 		}
-		if is("down") || step.Call == Resize && (is("starting") || is("resync")) {
+		if is("down") || step.Call == Resize && (is("starting") || is("resync")) || step.Call == Measure && is("blind") {
 			s.printf("rm: %s fails", text)
 			s.Failed(s.now)
 			return
@@ -124,6 +128,8 @@ func (s *script) serve(c scenario.Command) {
 			if is("lag") && !s.rm.beatNext {
 				return
 			}
+		case Probe:
+			s.Answered(Answer{Resync: true})
 		case Beat:
 			s.Answered(Answer{Resync: is("resync"), Interval: time.Second})
 			s.Forget(c.Value("finished"))
