@@ -89,21 +89,17 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 	}
 	n.log.Infof("started the NodeManager of %s with %v", n.id(), data.Size)
 
-	// The relay outlasts ctx: an NM that stops still reports its containers.
+	// The relay outlasts ctx: an NM that stops calls it to unregister, and waits for the answer.
 	relayCtx, stopRelay := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, stop := context.WithCancelCause(ctx)
 	var relayErr error
 	var relaying sync.WaitGroup
-	relaying.Go(func() {
-		relayErr = n.relay.Run(relayCtx, listener)
-		stop(relayErr)
-	})
+	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, listener, stop) })
 
 	err = n.watch(ctx, nm, events)
 
 	// In this order: the processes go, then the node's place at the RM, then the leases.
-	n.turn(func(now time.Time, l *ledger.Ledger) { l.Drain(now, 0) })
-	nm.stop(n.wasRunning())
+	n.stop(nm.stop, events)
 	stopRelay()
 	relaying.Wait()
 	n.turn(func(now time.Time, l *ledger.Ledger) { l.Close(now) })
@@ -128,12 +124,7 @@ func (n *node) watch(ctx context.Context, nm *nodeManager, events <-chan *execut
 
 		var drained, silent bool
 		n.turn(func(now time.Time, l *ledger.Ledger) {
-			switch event.GetType() {
-			case executorpb.Event_LAUNCH:
-				n.launch(now, event.GetLaunch().GetTask())
-			case executorpb.Event_KILL:
-				n.kill(now, event.GetKill())
-			}
+			n.handle(now, event)
 			drained, silent = n.killing && l.Drained(now), l.Silence(now) > silenceLimit
 		})
 		switch {
@@ -143,6 +134,38 @@ func (n *node) watch(ctx context.Context, nm *nodeManager, events <-chan *execut
 		case silent:
 			return nm.failure(fmt.Sprintf("the NodeManager has not called its relay for %v: see that it starts, and that no script of the site gives it another configuration", silenceLimit))
 		}
+	}
+}
+
+// stop waits for stopNM, and handles the agent's events meanwhile. One left unread
+// would hold up the acknowledgements behind it, and a new subscription.
+func (n *node) stop(stopNM func(gently bool), events <-chan *executorpb.Event) {
+	var registered bool
+	n.turn(func(now time.Time, l *ledger.Ledger) {
+		l.Drain(now, 0)
+		registered = l.Known()
+	})
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		stopNM(registered)
+	}()
+	for {
+		select {
+		case event := <-events:
+			n.turn(func(now time.Time, _ *ledger.Ledger) { n.handle(now, event) })
+		case <-stopped:
+			return
+		}
+	}
+}
+
+func (n *node) handle(now time.Time, event *executorpb.Event) {
+	switch event.GetType() {
+	case executorpb.Event_LAUNCH:
+		n.launch(now, event.GetLaunch().GetTask())
+	case executorpb.Event_KILL:
+		n.kill(now, event.GetKill())
 	}
 }
 
@@ -195,9 +218,4 @@ func (n *node) turn(f func(time.Time, *ledger.Ledger)) {
 		n.agent.Update(status(n.id(), mesospb.TaskState_TASK_RUNNING, "registered as "+address, label(task.AddressLabel, address)))
 		n.log.Infof("registered as %s", address)
 	}
-}
-
-func (n *node) wasRunning() (running bool) {
-	n.turn(func(_ time.Time, l *ledger.Ledger) { running = l.Known() })
-	return running
 }

@@ -36,7 +36,7 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	events := make(chan *executorpb.Event)
+	events, served := make(chan *executorpb.Event), make(chan struct{})
 	go func() {
 		defer unlink()
 		stop(agent.Run(link, func(event *executorpb.Event) {
@@ -45,13 +45,13 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 			}
 			select {
 			case events <- event:
-			case <-ctx.Done():
+			case <-served:
 			}
 		}))
 	}()
 
 	failure := serve(ctx, agent, events, log)
-	stop(nil)
+	close(served)
 
 	link, cancel := context.WithTimeout(link, flushTimeout)
 	defer cancel()

@@ -73,7 +73,7 @@ func TestWhatTheNMSaysOnceReachesTheRMOnce(t *testing.T) {
 	assert.NotNil(t, first.GetNodeLabels())
 
 	r.absorb(&request{NodeStatus: &yarnpb.NodeStatusProto{KeepAliveApplications: apps(3)}})
-	assert.Same(t, first, r.next(ledger.Step{}, nil), "the RM would ignore news in a repeat")
+	assert.Same(t, first, r.next(ledger.Step{Repeat: true}, nil), "the RM would ignore news in a repeat")
 
 	r.answered(&response{ResponseId: new(int32(1))})
 	second := r.next(ledger.Step{}, nil)

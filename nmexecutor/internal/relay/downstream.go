@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/bobbin-project/bobbin/internal/ledger"
+	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
-// holdLimit is how long a registration waits for the RM before the NM is made to
+// holdLimit is how long a first registration waits for the RM before the NM is made to
 // ask again. An error, or the NM's own RPC timeout of two minutes, would kill it.
 const holdLimit = time.Minute
-
-// stopLimit is how long an NM that has begun to stop by itself may take.
-const stopLimit = time.Minute
 
 // downstream is the ResourceTracker that the NM talks to.
 type downstream struct{ *Relay }
@@ -44,6 +44,22 @@ func (d downstream) RegisterNodeManager(ctx context.Context, request *yarnpb.Reg
 	return nil, yarnproto.ErrHangUp
 }
 
+// admit answers the registration that waits. The caller must have the turn.
+func (r *Relay) admit(response *yarnpb.RegisterNodeManagerResponseProto, limit resource.Amount) {
+	response.Resource = toProto(limit)
+	r.toNM.restart(response)
+	r.registration.answer <- response
+}
+
+// lastConsent returns an answer to a registration that leaves the NM as it was before
+// the RESYNC: with the last RM's identifier, and the keys that it has now.
+func (r *Relay) lastConsent() *yarnpb.RegisterNodeManagerResponseProto {
+	response := proto.CloneOf(r.consent)
+	response.ContainerTokenMasterKey = r.toRM.latest.GetLastKnownContainerTokenMasterKey()
+	response.NmTokenMasterKey = r.toRM.latest.GetLastKnownNmTokenMasterKey()
+	return response
+}
+
 func (d downstream) NodeHeartbeat(_ context.Context, request *yarnpb.NodeHeartbeatRequestProto) (response *yarnpb.NodeHeartbeatResponseProto, err error) {
 	status := request.GetNodeStatus()
 	err = d.serve(status.GetNodeId(), func(now time.Time, l *ledger.Ledger) {
@@ -61,7 +77,7 @@ func (d downstream) NodeHeartbeat(_ context.Context, request *yarnpb.NodeHeartbe
 // UnregisterNodeManager is the first act of an NM that stops. Its containers live
 // for seconds more, so the node only stops taking work. Run unregisters it.
 func (d downstream) UnregisterNodeManager(_ context.Context, node *yarnpb.NodeIdProto) error {
-	return d.serve(node, func(now time.Time, l *ledger.Ledger) { l.Drain(now, stopLimit) })
+	return d.serve(node, func(now time.Time, l *ledger.Ledger) { l.Drain(now, 0) })
 }
 
 // serve runs f in a turn, unless the call speaks for some other node.

@@ -39,6 +39,7 @@ type Relay struct {
 	// The fields below belong to whoever has the turn.
 	node         *yarnpb.NodeIdProto
 	registration *registration
+	consent      *yarnpb.RegisterNodeManagerResponseProto // the RM's last
 	toRM         report
 	toNM         orders
 }
@@ -56,6 +57,7 @@ func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn
 		outages: map[ledger.Call]*outage.Log{
 			ledger.Register: tracker,
 			ledger.Beat:     tracker,
+			ledger.Probe:    tracker.Fork(),
 			ledger.Resize:   tracker.Fork(),
 			ledger.Measure:  tracker.Fork(),
 		},
@@ -66,15 +68,26 @@ func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn
 // Address returns the node's name at the RM. The caller must have the turn.
 func (r *Relay) Address() string { return r.node.Address() }
 
-// Run serves the NM on l until ctx ends or the RM sends the node away, and then
-// unregisters the node.
-func (r *Relay) Run(ctx context.Context, l net.Listener) error {
+// Run serves the NM on l until ctx ends, and then unregisters the node. If the node
+// cannot go on, as when the RM sends it away, Run calls stop with the error that it
+// will return. It serves on meanwhile: an NM that stops would hang at a closed port.
+func (r *Relay) Run(ctx context.Context, l net.Listener, stop func(error)) error {
 	defer r.unregister(context.WithoutCancel(ctx))
 
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return yarnproto.ServeResourceTracker(ctx, l, downstream{r}) })
-	group.Go(func() error { return r.upstream(ctx) })
-	return group.Wait()
+	var loops errgroup.Group
+	for _, loop := range []func() error{
+		func() error { return yarnproto.ServeResourceTracker(ctx, l, downstream{r}) },
+		func() error { return r.upstream(ctx) },
+	} {
+		loops.Go(func() error {
+			err := loop()
+			if err != nil {
+				stop(err)
+			}
+			return err
+		})
+	}
+	return loops.Wait()
 }
 
 // poke tells the upstream loop that the ledger may have a step for it.

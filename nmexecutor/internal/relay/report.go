@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"maps"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -10,17 +11,19 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
+const abortedNote = "Bobbin ended this container, because no Mesos resources were behind it. "
+
 // report collects what the NM has for the RM, until the next heartbeat upstream.
 type report struct {
 	latest     *yarnpb.NodeHeartbeatRequestProto // with all that the NM says only once, and that is still unsent
 	containers map[string]*yarnpb.ContainerStatusProto
-	unanswered *yarnpb.NodeHeartbeatRequestProto
+	sent       *yarnpb.NodeHeartbeatRequestProto
 	responseID int32
 }
 
 // restart follows a registration, which stands in for the NM's first heartbeat.
 func (r *report) restart(request *yarnpb.RegisterNodeManagerRequestProto, response *yarnpb.RegisterNodeManagerResponseProto) {
-	r.unanswered, r.responseID = nil, 0
+	r.responseID = 0
 	r.absorb(&yarnpb.NodeHeartbeatRequestProto{
 		NodeStatus:                       statusOf(request),
 		LastKnownContainerTokenMasterKey: response.GetContainerTokenMasterKey(),
@@ -47,8 +50,8 @@ func (r *report) absorb(next *yarnpb.NodeHeartbeatRequestProto) {
 
 // next returns the heartbeat for a step.
 func (r *report) next(step ledger.Step, tokenSequenceNo *int64) *yarnpb.NodeHeartbeatRequestProto {
-	if r.unanswered != nil {
-		return r.unanswered
+	if step.Repeat {
+		return r.sent
 	}
 	request := proto.CloneOf(r.latest)
 	r.latest.NodeStatus.KeepAliveApplications, r.latest.NodeStatus.IncreasedContainers = nil, nil
@@ -60,17 +63,23 @@ func (r *report) next(step ledger.Step, tokenSequenceNo *int64) *yarnpb.NodeHear
 	if step.Hidden {
 		hide(status)
 	}
-	current := make(map[string]*yarnpb.ContainerStatusProto, len(step.Containers))
 	for _, c := range step.Containers {
-		current[c.ID] = r.containers[c.ID]
 		status.ContainersStatuses = append(status.ContainersStatuses, asLedgerSays(r.containers[c.ID], c))
 	}
-	r.containers, r.unanswered = current, request
+	r.keepOnly(step.Containers)
+	r.sent = request
 	return request
 }
 
 func (r *report) answered(response *yarnpb.NodeHeartbeatResponseProto) {
-	r.unanswered, r.responseID = nil, response.GetResponseId()
+	r.responseID = response.GetResponseId()
+}
+
+// keepOnly forgets the statuses of all other containers.
+func (r *report) keepOnly(containers []ledger.Container) {
+	maps.DeleteFunc(r.containers, func(id string, _ *yarnpb.ContainerStatusProto) bool {
+		return !slices.ContainsFunc(containers, func(c ledger.Container) bool { return c.ID == id })
+	})
 }
 
 // note keeps the statuses for the RM, and returns the ledger's part of them.
@@ -103,18 +112,40 @@ func asLedgerSays(status *yarnpb.ContainerStatusProto, c ledger.Container) *yarn
 	status.State = yarnpb.ContainerStateProto_C_RUNNING.Enum()
 	if c.Complete {
 		if c.ExitStatus != status.GetExitStatus() {
-			status.Diagnostics = new("Bobbin ended this container, because no Mesos resources were behind it. " + status.GetDiagnostics())
+			status.Diagnostics = new(abortedNote + status.GetDiagnostics())
 		}
 		status.State, status.ExitStatus = yarnpb.ContainerStateProto_C_COMPLETE.Enum(), new(c.ExitStatus)
 	}
 	return status
 }
 
+// registrationFor returns the NM's request as the step has it.
+func registrationFor(step ledger.Step, original *yarnpb.RegisterNodeManagerRequestProto) *yarnpb.RegisterNodeManagerRequestProto {
+	request := proto.CloneOf(original)
+	request.Resource, request.NodeStatus = toProto(step.Size), statusOf(original)
+	request.NodeStatus.ContainersStatuses = nil // the RM reads only the list below
+	if step.Hidden {
+		hide(request.NodeStatus)
+	}
+	for _, status := range request.GetContainerStatuses() {
+		name, ended := status.GetContainerId().Name(), status.GetContainerState() == yarnpb.ContainerStateProto_C_COMPLETE
+		for _, c := range step.Containers {
+			if ended && c.ID == name && c.ExitStatus != status.GetContainerExitStatus() {
+				status.ContainerExitStatus, status.Diagnostics = new(c.ExitStatus), new(abortedNote+status.GetDiagnostics())
+			}
+		}
+	}
+	return request
+}
+
 // registeredContainers returns a registration's containers as a heartbeat would
 // list them. Its node status lacks those that have only just completed.
 func registeredContainers(request *yarnpb.RegisterNodeManagerRequestProto) []*yarnpb.ContainerStatusProto {
-	var statuses []*yarnpb.ContainerStatusProto
+	statuses := slices.Clone(request.GetNodeStatus().GetContainersStatuses())
 	for _, c := range request.GetContainerStatuses() {
+		if slices.ContainsFunc(statuses, func(s *yarnpb.ContainerStatusProto) bool { return proto.Equal(s.GetContainerId(), c.GetContainerId()) }) {
+			continue
+		}
 		statuses = append(statuses, &yarnpb.ContainerStatusProto{
 			ContainerId:   c.GetContainerId(),
 			State:         c.ContainerState,
@@ -124,7 +155,7 @@ func registeredContainers(request *yarnpb.RegisterNodeManagerRequestProto) []*ya
 			ExecutionType: c.ExecutionType,
 		})
 	}
-	return slices.Concat(statuses, request.GetNodeStatus().GetContainersStatuses()) // of two, the later counts
+	return statuses
 }
 
 func statusOf(request *yarnpb.RegisterNodeManagerRequestProto) *yarnpb.NodeStatusProto {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
@@ -49,11 +47,16 @@ func (r *Relay) upstream(ctx context.Context) error {
 		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 		err := call(callCtx)
 		cancel()
+		if err != nil {
+			r.turn(func(now time.Time, l *ledger.Ledger) {
+				l.Failed(now)
+				if step.Call == ledger.Register && r.consent != nil {
+					r.admit(r.lastConsent(), l.Postpone())
+				}
+			})
+		}
 		if errors.Is(err, errSentAway) {
 			return err
-		}
-		if err != nil {
-			r.turn(func(now time.Time, l *ledger.Ledger) { l.Failed(now) })
 		}
 		r.outages[step.Call].Report(err)
 	}
@@ -74,6 +77,8 @@ func (r *Relay) prepare(step ledger.Step) call {
 		return func(ctx context.Context) error { return r.resize(ctx, node, step.Size) }
 	case ledger.Measure:
 		return func(ctx context.Context) error { return r.measure(ctx, node) }
+	case ledger.Probe:
+		return func(ctx context.Context) error { return r.probe(ctx, node) }
 	default:
 		request := r.toRM.next(step, r.toNM.standing.TokenSequenceNo)
 		return func(ctx context.Context) error { return r.beat(ctx, request) }
@@ -81,11 +86,7 @@ func (r *Relay) prepare(step ledger.Step) call {
 }
 
 func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManagerRequestProto, step ledger.Step) error {
-	request := proto.CloneOf(original)
-	request.Resource, request.NodeStatus = toProto(step.Size), statusOf(original)
-	if step.Hidden {
-		hide(request.NodeStatus)
-	}
+	request := registrationFor(step, original)
 	if r.label != "" && r.reportsLabel {
 		request.NodeLabels = &yarnpb.NodeLabelsProto{NodeLabels: []*yarnpb.NodeLabelProto{{Name: &r.label}}}
 	} else if r.label != "" { // first, so that the node is never in the default partition
@@ -101,10 +102,24 @@ func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManag
 		return fmt.Errorf("%w: %s", errSentAway, response.GetDiagnosticsMessage())
 	}
 	r.turn(func(_ time.Time, l *ledger.Ledger) {
-		response.Resource = toProto(l.Registered())
+		r.consent = response
 		r.toRM.restart(original, response)
-		r.toNM.restart(response)
-		r.registration.answer <- response
+		r.admit(response, l.Registered())
+	})
+	return nil
+}
+
+// probe has the NM register again if the RM is back. It speaks for a port that no node
+// has: the RM may have taken the registration that failed, and would drop the node's
+// containers at a heartbeat that is out of sequence.
+func (r *Relay) probe(ctx context.Context, node *yarnpb.NodeIdProto) error {
+	nobody := &yarnpb.NodeIdProto{Host: node.Host, Port: new(int32(0))}
+	if _, err := r.rm.NodeHeartbeat(ctx, &yarnpb.NodeHeartbeatRequestProto{NodeStatus: &yarnpb.NodeStatusProto{NodeId: nobody}}); err != nil {
+		return err
+	}
+	r.turn(func(_ time.Time, l *ledger.Ledger) {
+		l.Answered(ledger.Answer{Resync: true})
+		r.toNM.resync = true
 	})
 	return nil
 }
