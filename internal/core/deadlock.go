@@ -20,6 +20,7 @@ const (
 func (r *round) breakDeadlock() {
 	running := slices.DeleteFunc(slices.Clone(r.claimants), func(cl *claimant) bool { return cl.Containers == 0 })
 	d := &r.demand
+	d.evicted = d.evicted && len(r.claimants) > 1 && !slices.ContainsFunc(running, func(cl *claimant) bool { return cl.Containers > 1 })
 	if len(running) < 2 || slices.ContainsFunc(running, r.proceeds) {
 		d.deadlockSince = time.Time{}
 		return
@@ -34,17 +35,26 @@ func (r *round) breakDeadlock() {
 	d.deadlockSince = r.now
 
 	for _, cl := range slices.Backward(running) {
-		if cl.home == nil || cl.home.agent == nil || len(cl.home.node.leases) == 0 {
-			continue
+		if cl.home != nil && cl.home.agent != nil && len(cl.home.node.leases) > 0 {
+			r.warnf("%d ApplicationMasters leave no room for any of their tasks, so some are stopped on %s, to start again later: lower YARN's limit on them", len(running), cl.home.host)
+			r.evict(cl.home.node, d.evicted)
+			d.evicted = true
+			return
 		}
-		// Only the executor knows which lease holds which AM. The newest is the best guess.
-		leases := cl.home.node.leases
-		newest := slices.MaxFunc(slices.Collect(maps.Keys(leases)), func(a, b string) int {
-			return cmp.Or(leases[a].at.Compare(leases[b].at), strings.Compare(a, b))
-		})
-		r.plan.Kills = append(r.plan.Kills, Kill{ID: newest})
-		r.warnf("%d ApplicationMasters leave no room for any of their tasks, so one on %s is stopped, to start again later: lower YARN's limit on them", len(running), cl.home.host)
-		return
+	}
+}
+
+// evict kills a node's newest lease, or all. Only the executor knows which holds which
+// AM, and if it was the older application's, YARN gives that one the next room again.
+func (r *round) evict(n *node, all bool) {
+	ids := slices.SortedFunc(maps.Keys(n.leases), func(a, b string) int {
+		return cmp.Or(n.leases[b].at.Compare(n.leases[a].at), strings.Compare(b, a))
+	})
+	if !all {
+		ids = ids[:1]
+	}
+	for _, id := range ids {
+		r.plan.Kills = append(r.plan.Kills, Kill{ID: id})
 	}
 }
 

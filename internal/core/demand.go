@@ -61,6 +61,7 @@ type demand struct {
 
 	admitUntil    time.Time // until when AMs are not held back
 	deadlockSince time.Time
+	evicted       bool // an AM was, and no task has run since
 }
 
 type unmetWant struct {

@@ -65,15 +65,17 @@ func (r Reason) explain(want Want) string {
 	case OtherResource:
 		return "Bobbin leases only cpus and memory, so only a static NodeManager can give " + want.Other
 	}
-	return map[Reason]string{
-		TooLarge:    "no agent with an elastic node is large enough: ask for less, or flex up on a larger agent",
-		TaskRoom:    "one more ApplicationMaster would take the last room that tasks need",
-		NodeMax:     "each node that could take them is at elastic.maxPerNode",
-		ClusterMax:  "the leases are at elastic.max",
-		MesosFull:   "Mesos has not offered enough on any agent with an elastic node",
-		MasterLimit: "YARN's limit on ApplicationMasters holds the application back",
-		Refused:     "YARN has left room unused: see the limits of the queue and the user, and the application's blacklist",
-		Behind:      "earlier requests of the application go first",
-		OnItsWay:    "room is there or on its way",
-	}[r]
+	return explanations[r]
+}
+
+var explanations = map[Reason]string{
+	TooLarge:    "no agent with an elastic node is large enough: ask for less, or flex up on a larger agent",
+	TaskRoom:    "one more ApplicationMaster would take the last room that tasks need",
+	NodeMax:     "each node that could take them is at elastic.maxPerNode",
+	ClusterMax:  "the leases are at elastic.max",
+	MesosFull:   "Mesos has not offered enough on any agent with an elastic node",
+	MasterLimit: "YARN's limit on ApplicationMasters holds the application back",
+	Refused:     "YARN has left room unused: see the limits of the queue and the user, and the application's blacklist",
+	Behind:      "earlier requests of the application go first",
+	OnItsWay:    "room is there or on its way",
 }

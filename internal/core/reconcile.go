@@ -22,10 +22,10 @@ const (
 )
 
 type reconciliation struct {
-	listAt time.Time // when next to ask for all that the master knows
-	askAt            time.Time // when to name the unconfirmed nodes again
-	unasked          []TaskRef
-	batchAt          time.Time
+	listAt  time.Time // when next to ask for all that the master knows
+	askAt   time.Time // when to name the unconfirmed nodes again
+	unasked []TaskRef
+	batchAt time.Time
 }
 
 func (c *Core) settled(now time.Time) bool { return now.Sub(c.session.since) >= settleTime }

@@ -95,7 +95,7 @@ func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
 		n.leaseAfter = now.Add(rejectionPause)
 		c.warnf("%s gets no lease for %v, because one was rejected: %s", n.ID, rejectionPause, u.Message)
 	}
-	if u.Used {
+	if u.Used && !c.demand.evicted { // an AM that had to go may have been smaller than its lease
 		n.ended = append(n.ended, lease{named.Size, now})
 	}
 	a := c.agent(n.Launch.Agent)
