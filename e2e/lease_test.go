@@ -3,10 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +11,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/localcluster"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/internal/mutant"
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
@@ -31,20 +28,10 @@ func TestWordCountRunsOnLeasesAlone(t *testing.T) {
 }
 
 func TestCheckerCatchesAnExecutorThatReleasesEarly(t *testing.T) {
-	const rule = "return le.phase == closing && le.heard"
-	const fault = "return slices.ContainsFunc(l.live, func(c *container) bool { return !c.Waiting })"
-
-	path, err := filepath.Abs("../internal/ledger/nodemanager.go")
-	require.NoError(t, err)
-	source, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Contains(t, string(source), rule)
 	dir := t.TempDir()
-	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {path: dir + "/faulty.go"}})
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(dir+"/faulty.go", []byte(strings.Replace(string(source), rule, fault, 1)), 0o644))
-	require.NoError(t, os.WriteFile(dir+"/overlay.json", overlay, 0o644))
-	require.NoError(t, build(dir+"/bobbin", "-overlay", dir+"/overlay.json"))
+	require.NoError(t, build(dir+"/bobbin", mutant.Overlay(t, "../internal/ledger/nodemanager.go",
+		"return le.phase == closing && le.heard",
+		"return slices.ContainsFunc(l.live, func(c *container) bool { return !c.Waiting })")))
 
 	r := newRig(t, localcluster.Options{Binary: dir + "/bobbin", Agents: []localmesos.Agent{agentA}, Config: "nmInstances: {zero: 1}"}).up(1)
 	r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1})

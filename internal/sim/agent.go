@@ -1,0 +1,159 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// retryTime is how soon an agent repeats an unacknowledged update.
+const retryTime = 4 * time.Second
+
+var (
+	overhead   = resource.Of(0.5, 512)
+	agentRoom  = resource.Of(4, 4096)
+	agentTotal = agentRoom.Add(overhead)
+)
+
+// agent is a Mesos agent that checkpoints. To the master, its restart and a partition look alike.
+type agent struct {
+	w     *world
+	id    string
+	tasks []*agentTask
+	nodes []*node
+
+	toMaster, fromMaster link
+	connected            bool
+	cutOffTo             time.Time
+
+	// In the master's books:
+	registered  bool // with this master
+	unreachable bool
+	lastHeard   time.Time
+	rival       resource.Amount // what another framework holds
+	filtered    resource.Amount
+	filteredTo  time.Time
+}
+
+type agentTask struct {
+	id      string
+	node    string
+	cost    resource.Amount // zero once it has ended
+	ended   bool
+	state   core.TaskState // of the last update that was sent
+	updates []core.Update  // unacknowledged
+	sendAt  time.Time
+}
+
+func newAgent(w *world, id string) *agent {
+	return &agent{w: w, id: id, toMaster: link{w: w}, fromMaster: link{w: w}, connected: true, registered: true}
+}
+
+func (w *world) agent(id string) *agent {
+	return w.agents[slices.IndexFunc(w.agents, func(a *agent) bool { return a.id == id })]
+}
+
+func (a *agent) step() {
+	w := a.w
+	if !a.connected && w.due(a.cutOffTo) && w.due(w.master.downTo) {
+		w.master.readmit(a)
+	}
+	a.fromMaster.deliver()
+	for _, n := range slices.Clone(a.nodes) {
+		n.step()
+	}
+	if !a.connected {
+		return
+	}
+	a.lastHeard = w.now
+	for _, t := range a.tasks {
+		if len(t.updates) > 0 && w.due(t.sendAt) {
+			update, ended := t.updates[0], t.ended
+			t.state, t.sendAt = update.State, w.now.Add(retryTime)
+			a.toMaster.send(func() { w.master.update(a, update, ended) })
+		}
+	}
+}
+
+func (a *agent) cutOff(until time.Time) {
+	a.toMaster.cut()
+	a.fromMaster.cut()
+	a.connected, a.cutOffTo = false, until
+	a.w.master.rescind(a)
+}
+
+// command sends the agent a message of the master, which never repeats one.
+func (a *agent) command(arrive func()) {
+	if a.connected {
+		a.fromMaster.send(arrive)
+	}
+}
+
+func (a *agent) task(id string) *agentTask {
+	if i := slices.IndexFunc(a.tasks, func(t *agentTask) bool { return t.id == id }); i >= 0 {
+		return a.tasks[i]
+	}
+	return nil
+}
+
+func (a *agent) node(id string) *node {
+	if i := slices.IndexFunc(a.nodes, func(n *node) bool { return n.id == id }); i >= 0 {
+		return a.nodes[i]
+	}
+	return nil
+}
+
+func (a *agent) launch(t core.Task) {
+	a.w.checkLaunch(t)
+	a.tasks = append(a.tasks, &agentTask{id: t.ID, node: t.Node.ID, cost: t.Resources.Total()})
+	switch lease, isLease := task.ParseLease(t.ID); {
+	case !isLease:
+		a.nodes = append(a.nodes, newNode(a, t.Node))
+	case a.node(lease.Node) != nil:
+		a.node(lease.Node).grant(t.ID, lease.Size)
+	default:
+		a.report(core.Update{ID: t.ID, State: core.TaskEnded, Rejected: true, Message: "its node is gone"})
+	}
+}
+
+func (a *agent) kill(kill core.Kill) {
+	if t := a.task(kill.ID); t != nil && !t.ended {
+		a.node(t.node).kill(kill)
+	}
+}
+
+// report takes an executor's update.
+func (a *agent) report(update core.Update) {
+	t := a.task(update.ID)
+	if t == nil || t.ended {
+		a.w.require(false, "%s has an update after its end", update.ID)
+		return
+	}
+	if t.updates = append(t.updates, update); update.State == core.TaskEnded {
+		a.w.logf("%s ends: %s", t.id, update.Message)
+		t.ended, t.cost = true, resource.Amount{}
+	}
+}
+
+func (a *agent) acknowledge(update core.Update) {
+	t := a.task(update.ID)
+	if t == nil || len(t.updates) == 0 || t.updates[0] != update {
+		return
+	}
+	if t.updates, t.sendAt = t.updates[1:], (time.Time{}); update.State == core.TaskEnded {
+		a.tasks = slices.DeleteFunc(a.tasks, func(other *agentTask) bool { return other == t })
+	}
+}
+
+// reap takes the end of an executor, and ends the tasks that it has left.
+func (a *agent) reap(n *node, why string) {
+	a.nodes = slices.DeleteFunc(a.nodes, func(other *node) bool { return other == n })
+	for _, t := range a.tasks {
+		if t.node == n.id && !t.ended {
+			a.report(core.Update{ID: t.id, State: core.TaskEnded, Message: why})
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// patience bounds what should take a few seconds, plus the delays of a storm.
+const patience = 20 * time.Second
+
+// check holds the state against the promises, under their numbers in docs/architecture.md.
+func (w *world) check() {
+	for _, a := range w.agents {
+		for _, n := range a.nodes {
+			w.checkNode(n)
+		}
+	}
+	for _, o := range w.master.offers {
+		if w.due(o.at.Add(patience)) && w.due(w.scheduler.storeDownTo.Add(patience)) {
+			w.require(false, "promise 3: offer %s is neither used nor declined", o.id)
+		}
+	}
+	if s := w.scheduler; standing(slices.Collect(maps.Values(s.store))) != s.promised {
+		w.require(false, "promise 4: the store does not hold the %d nodes that were promised", s.promised)
+	}
+}
+
+func (w *world) checkNode(n *node) {
+	var granted resource.Amount
+	for _, t := range n.agent.tasks {
+		if t.node == n.id {
+			granted = granted.Add(t.cost)
+		}
+	}
+	granted = granted.Sub(overhead)
+	if !granted.Covers(n.nm.running().Max(n.nm.limit)) {
+		w.require(false, "promise 1: %s runs %v and may start %v, on %v", n.id, n.nm.running(), n.nm.limit, granted)
+	}
+	if !n.nm.running().IsZero() {
+		n.busyAt = w.now
+	}
+	if granted != n.profile && w.due(n.busyAt.Add(patience)) {
+		w.require(false, "promise 2: %s holds %v for nothing", n.id, granted)
+	}
+}
+
+func (w *world) checkPlan(plan core.Plan) {
+	s := w.scheduler
+	for _, accept := range plan.Accepts {
+		for _, id := range accept.Offers {
+			w.require(!s.rescinded[id], "offer %s is used although it was rescinded", id)
+		}
+	}
+	for _, kill := range plan.Kills {
+		wanted := func(n core.Node) bool { return n.ID == kill.ID && n.State != core.Stopping }
+		w.require(!slices.ContainsFunc(s.core.Nodes(), wanted), "promise 4: %s is killed although it is wanted", kill.ID)
+	}
+	if plan.Room == nil || !s.estimate.Expires.After(w.now) {
+		return
+	}
+	unexplained := 0
+	for _, app := range s.estimate.Apps {
+		for _, want := range app.Wants {
+			unexplained += want.Count
+		}
+	}
+	for _, wait := range s.core.Waits() {
+		if wait.Message != "" {
+			unexplained -= wait.Count
+		}
+	}
+	if unexplained != 0 {
+		w.require(false, "promise 5: %d containers wait without a reason", unexplained)
+	}
+}
+
+func (w *world) checkLaunch(t core.Task) {
+	w.require(!w.launched[t.ID], "%s is launched twice", t.ID)
+	w.launched[t.ID] = true
+	if stored, ok := w.scheduler.store[t.ID]; ok && task.IsNode(t.ID) {
+		w.require(stored.Launch != nil, "promise 4: %s is launched before that is recorded", t.ID)
+	}
+}
+
+// unfinished names something that is still to be done, if there is anything.
+func (w *world) unfinished() string {
+	s := w.scheduler
+	switch {
+	case len(w.rm.apps) > 0:
+		return w.rm.apps[0].id + " is not over"
+	case s.core == nil || !s.subscribed || len(s.rounds.messages) > 0 || !w.rm.up():
+		return "a part is away"
+	case len(w.master.offers) > 0 || !w.master.suppressed:
+		return "the scheduler still takes offers"
+	}
+
+	var tasks []string
+	for _, a := range w.agents {
+		for _, t := range a.tasks {
+			tasks = append(tasks, t.id)
+		}
+	}
+	slices.Sort(tasks)
+	if stored := slices.Sorted(maps.Keys(s.store)); !slices.Equal(tasks, stored) || len(w.master.tasks) != len(stored) {
+		return fmt.Sprintf("the store has %v, the agents %v and the master %d tasks", stored, tasks, len(w.master.tasks))
+	}
+	for _, id := range tasks {
+		stored := s.store[id]
+		if n := w.rm.node(stored.Address); stored.State != core.Running || n == nil || n.size != stored.Launch.Size {
+			return fmt.Sprintf("%s is %s, and at the RM it is %+v", id, stored.State, n)
+		}
+	}
+	return ""
+}

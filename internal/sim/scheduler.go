@@ -1,0 +1,197 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// scheduler is the loop around the core: a round goes to the store, and then to Mesos.
+type scheduler struct {
+	w      *world
+	config core.Config
+	terms  task.LeaseData
+	core   *core.Core // nil while the process is dead
+	downTo time.Time
+
+	subscribed bool
+	rescinded  map[string]bool // offers, as far as it has been told
+	looks      link            // from the RM and the master's operator API
+	estimate   core.Estimate
+	next       round
+	rounds     link // on their way to the store
+
+	store       map[string]core.Node
+	storeDownTo time.Time
+	promised    int // nodes, by the flex requests that were answered
+}
+
+type round struct {
+	acks   []func()
+	flexed int // nodes added, or removed if negative
+}
+
+func newScheduler(w *world) *scheduler {
+	s := &scheduler{
+		w: w, looks: link{w: w}, rounds: link{w: w}, store: map[string]core.Node{}, rescinded: map[string]bool{},
+		terms: task.LeaseData{IdleTimeout: 5 * time.Second, Linger: pick(w, []time.Duration{0, 0, 2 * time.Second}), MaxAge: 20 * time.Second},
+	}
+	s.config = core.Config{
+		Profiles:           map[string]core.Profile{"zero": {Elastic: true}, "base": {Size: smallest, Elastic: true}},
+		NodeManager:        overhead,
+		MilliCPUPerVCore:   1000,
+		MaxLeased:          pick(w, []resource.Amount{agentRoom, resource.Of(100, 1<<20)}),
+		MaxLeasedPerNode:   resource.Of(100, 1<<20),
+		LargestContainer:   resource.Of(4, 8192),
+		IdleTimeout:        s.terms.IdleTimeout,
+		DrainTimeout:       20 * time.Second,
+		UnreachableTimeout: 8 * time.Second,
+		NewID:              func() string { return w.name("") },
+	}
+	return s
+}
+
+func (s *scheduler) step() {
+	w := s.w
+	if s.core == nil {
+		if !w.due(s.downTo) {
+			return
+		}
+		w.logf("scheduler starts")
+		s.core = core.New(s.config, slices.Collect(maps.Values(s.store)))
+		if len(s.store) == 0 {
+			s.flexUp("zero")
+		}
+	}
+	if !s.subscribed && w.due(w.master.downTo) {
+		s.subscribed = true
+		w.master.subscribe()
+		s.core.Subscribed(w.now)
+	}
+	w.master.events.deliver()
+	s.look()
+	s.plan()
+	if w.due(s.storeDownTo) {
+		s.rounds.deliver()
+	}
+}
+
+func (s *scheduler) look() {
+	if w := s.w; len(s.looks.messages) == 0 {
+		if w.rm.up() {
+			estimate := w.rm.estimate()
+			s.looks.send(func() {
+				s.estimate = estimate
+				s.core.Estimate(estimate)
+			})
+		}
+		if s.subscribed && w.IntN(10) == 0 {
+			asked, census := w.now, w.master.census()
+			s.looks.send(func() { s.core.Survey(asked, census) })
+		}
+	}
+	s.looks.deliver()
+}
+
+func (s *scheduler) plan() {
+	r, plan := s.next, s.core.Plan(s.w.now)
+	s.next = round{}
+	s.w.checkPlan(plan)
+	s.rounds.send(func() {
+		for _, n := range plan.Save {
+			s.store[n.ID] = n
+		}
+		for _, id := range plan.Forget {
+			delete(s.store, id)
+		}
+		s.promised += r.flexed
+		for _, note := range plan.Notes {
+			s.w.logf("scheduler: %s", note.Text)
+		}
+		for _, address := range plan.Unregister {
+			s.w.rm.unregister(address)
+		}
+		if s.subscribed {
+			s.send(plan, r.acks)
+		}
+	})
+}
+
+// send makes a plan's calls. All but the last are parallel, so they come in any order.
+func (s *scheduler) send(plan core.Plan, calls []func()) {
+	m := s.w.master
+	if plan.Reconcile {
+		calls = append(calls, m.reconcileAll)
+	}
+	for _, ref := range plan.Verify {
+		calls = append(calls, func() { m.reconcile(ref) })
+	}
+	for _, accept := range plan.Accepts {
+		calls = append(calls, func() { m.accept(accept) })
+	}
+	for _, id := range plan.Declines {
+		calls = append(calls, func() { m.answer(id) })
+	}
+	for _, kill := range plan.Kills {
+		calls = append(calls, func() { m.kill(kill) })
+	}
+	s.w.Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
+	if plan.Revive || plan.Suppress {
+		calls = append(calls, func() { m.steer(plan.Suppress) })
+	}
+	for _, call := range calls {
+		m.calls.send(call)
+	}
+}
+
+func (s *scheduler) flexUp(profile string) {
+	s.w.logf("flexup %s", profile)
+	s.w.require(s.core.FlexUp(core.Flex{Profile: profile, Count: 1}) == nil, "flexup is refused")
+	s.next.flexed++
+}
+
+// flex keeps the number of nodes between one and that of the agents.
+func (s *scheduler) flex() {
+	if s.core == nil {
+		return
+	}
+	// An AM on a node's fixed part cannot be made to give way, so there, as on a static
+	// cluster, only YARN's limit keeps AMs from blocking each other.
+	w, profile := s.w, "zero"
+	if w.rm.oneMaster && w.IntN(2) == 0 {
+		profile = "base"
+	}
+	switch before := standing(s.core.Nodes()); {
+	case before < len(w.agents) && w.IntN(3) > 0:
+		s.flexUp(profile)
+	case before > 1:
+		w.logf("flexdown %s", profile)
+		_, err := s.core.FlexDown(w.now, core.Flex{Profile: profile, Count: 1, Force: w.IntN(3) == 0})
+		w.require(err == nil, "flexdown is refused")
+		s.next.flexed -= before - standing(s.core.Nodes())
+	}
+}
+
+// standing counts the nodes that have not been flexed down.
+func standing(nodes []core.Node) int {
+	return len(slices.DeleteFunc(nodes, func(n core.Node) bool { return n.State == core.Stopping }))
+}
+
+func (s *scheduler) disconnect() {
+	s.w.master.hangUp()
+	if s.subscribed {
+		s.subscribed = false
+		s.core.Disconnected()
+	}
+}
+
+func (s *scheduler) crash(until time.Time) {
+	s.disconnect()
+	s.looks.cut()
+	s.rounds.cut()
+	s.core, s.estimate, s.next, s.downTo = nil, core.Estimate{}, round{}, until
+}

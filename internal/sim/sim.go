@@ -1,0 +1,119 @@
+// Package sim runs the real core and the real ledgers against models of Mesos and YARN.
+// One seed decides the cluster, its jobs, every delay and every fault.
+//
+// A run has a storm, in which any part may crash or be cut off, and then a calm. The
+// design's promises are checked after each step of both. In the calm every job must
+// finish and every lease return.
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+const (
+	step  = 200 * time.Millisecond
+	storm = 40 * time.Second
+	// calm is how long recovery may take. It spans the core's slowest remedy twice.
+	calm = 12 * time.Minute
+
+	traceLength = 60
+)
+
+// world is everything in one run. Nothing in it ranges over a map.
+type world struct {
+	*rand.Rand
+	start, now time.Time
+	serial     int
+
+	scheduler *scheduler
+	master    *master
+	agents    []*agent
+	rm        *resourceManager
+
+	launched map[string]bool
+	tracing  bool
+	trace    []string
+	broken   error // the first promise that was
+}
+
+// Run returns an error with the seed and the last events if a promise is broken.
+func Run(seed uint64) error {
+	if run(seed, false).broken == nil {
+		return nil
+	}
+	w := run(seed, true)
+	return fmt.Errorf("seed %d: %w\n%s", seed, w.broken, strings.Join(w.trace[max(0, len(w.trace)-traceLength):], "\n"))
+}
+
+func run(seed uint64, tracing bool) *world {
+	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), start: start, now: start, launched: map[string]bool{}, tracing: tracing}
+	w.master, w.rm = newMaster(w), newResourceManager(w)
+	for i := range 1 + w.IntN(3) {
+		w.agents = append(w.agents, newAgent(w, string(rune('a'+i))))
+	}
+	w.scheduler = newScheduler(w)
+
+	for w.broken == nil {
+		w.step()
+		if w.stormy() {
+			continue
+		}
+		rest := w.unfinished()
+		if rest == "" {
+			break
+		}
+		w.require(w.now.Sub(start) < storm+calm, "long after the last fault, %s", rest)
+	}
+	return w
+}
+
+func (w *world) step() {
+	w.now = w.now.Add(step)
+	if w.stormy() {
+		w.disturb()
+	}
+	w.scheduler.step()
+	w.master.step()
+	for _, a := range w.agents {
+		a.step()
+	}
+	w.rm.step()
+	w.check()
+}
+
+func (w *world) stormy() bool { return w.now.Sub(w.start) < storm }
+
+// due reports whether a time has come. The zero time has.
+func (w *world) due(t time.Time) bool { return !w.now.Before(t) }
+
+// within returns a time between now and d from now.
+func (w *world) within(d time.Duration) time.Time {
+	return w.now.Add(time.Duration(w.Int64N(int64(d))))
+}
+
+// mishap is true one time in n, during the storm.
+func (w *world) mishap(n int) bool { return w.stormy() && w.IntN(n) == 0 }
+
+func (w *world) name(kind string) string {
+	w.serial++
+	return fmt.Sprint(kind, w.serial)
+}
+
+func pick[T any](w *world, items []T) T { return items[w.IntN(len(items))] }
+
+func (w *world) logf(format string, args ...any) {
+	if w.tracing {
+		w.trace = append(w.trace, fmt.Sprintf("%6.1fs ", w.now.Sub(w.start).Seconds())+fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) require(ok bool, format string, args ...any) {
+	if !ok && w.broken == nil {
+		w.broken = fmt.Errorf(format, args...)
+		w.logf("BROKEN: %v", w.broken)
+	}
+}
