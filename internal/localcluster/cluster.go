@@ -41,6 +41,7 @@ type Cluster struct {
 	Master     string // host:port
 	API        string // URL
 	ConfigFile string
+	Faults     localmesos.Faults // of the master and the agents, once Mesos is started
 
 	Mesos, RM, Scheduler *child.Process // nil until started
 
@@ -60,7 +61,7 @@ func New(options Options) (*Cluster, error) {
 		return nil, err
 	}
 	c.Master, c.API = fmt.Sprintf("127.0.0.1:%d", ports.First), fmt.Sprintf("http://127.0.0.1:%d", ports.First+1)
-	c.ConfigFile = c.Path("bobbin.yml")
+	c.ConfigFile, c.Faults.WorkDir = c.Path("bobbin.yml"), c.Path("mesos")
 	if err := errors.Join(c.writeAgents(), c.writeConfig()); err != nil {
 		c.Close()
 		return nil, err
@@ -104,7 +105,7 @@ func (c *Cluster) Path(names ...string) string {
 
 // StartMesos returns once the master answers.
 func (c *Cluster) StartMesos(ctx context.Context) (err error) {
-	c.Mesos, err = c.start("mesos.log", "local-mesos", "--listen", c.Master, "--agents", c.Path("agents.yml"), "--work-dir", c.Path("mesos"))
+	c.Mesos, err = c.start("mesos.log", "local-mesos", "--listen", c.Master, "--agents", c.Path("agents.yml"), "--work-dir", c.Faults.WorkDir)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
@@ -33,11 +34,12 @@ func (t Task) Status() *mesospb.TaskStatus {
 	return nil
 }
 
-// Tasks returns all tasks that the master remembers.
+// Tasks returns all tasks that the master remembers. A failover loses the completed ones.
 func (c *Cluster) Tasks(ctx context.Context) ([]Task, error) {
 	response, err := mesos.Operate(ctx, c.Master, &masterpb.Call{Type: masterpb.Call_GET_TASKS.Enum()})
 	var tasks []Task
-	for _, p := range append(response.GetGetTasks().GetCompletedTasks(), response.GetGetTasks().GetTasks()...) {
+	all := response.GetGetTasks()
+	for _, p := range slices.Concat(all.GetCompletedTasks(), all.GetUnreachableTasks(), all.GetTasks()) {
 		t := Task{ID: p.GetTaskId().GetValue(), Agent: p.GetAgentId().GetValue(), Size: AmountOf(p.GetResources()), Ended: p.GetState().Terminal(), Proto: p}
 		if lease, ok := task.ParseLease(t.ID); ok {
 			t.Node, t.Lease = lease.Node, true

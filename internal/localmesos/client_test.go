@@ -113,6 +113,8 @@ type scheduler struct {
 	*stream[*schedulerpb.Event]
 	url string
 	id  *mesospb.FrameworkID
+	// If not nil, the UUIDs whose repeats peek passes over.
+	acknowledged map[string]bool
 }
 
 const modern = `roles: "yarn" capabilities {type: MULTI_ROLE} capabilities {type: RESERVATION_REFINEMENT} capabilities {type: PARTITION_AWARE} `
@@ -157,7 +159,12 @@ func (s *scheduler) offer() *mesospb.Offer {
 // launch starts a task, of one cpu unless its text names resources.
 func (s *scheduler) launch(id, text string) {
 	s.t.Helper()
-	offer, task := s.offer(), parse(s.t, &mesospb.TaskInfo{}, text)
+	s.accept(s.offer(), id, text)
+}
+
+func (s *scheduler) accept(offer *mesospb.Offer, id, text string) {
+	s.t.Helper()
+	task := parse(s.t, &mesospb.TaskInfo{}, text)
 	task.Name, task.TaskId, task.AgentId = &id, &mesospb.TaskID{Value: &id}, offer.AgentId
 	if task.Resources == nil {
 		task.Resources = append(task.Resources, parse(s.t, &mesospb.Resource{}, `name: "cpus" type: SCALAR scalar {value: 1}`))
@@ -169,11 +176,17 @@ func (s *scheduler) launch(id, text string) {
 
 func (s *scheduler) peek(task string) *mesospb.TaskStatus {
 	s.t.Helper()
-	return s.await(func(e *schedulerpb.Event) bool { return e.GetUpdate().GetStatus().GetTaskId().GetValue() == task }).Update.Status
+	return s.await(func(e *schedulerpb.Event) bool {
+		status := e.GetUpdate().GetStatus()
+		return status.GetTaskId().GetValue() == task && !s.acknowledged[string(status.Uuid)]
+	}).Update.Status
 }
 
 func (s *scheduler) acknowledge(status *mesospb.TaskStatus) {
 	s.t.Helper()
+	if s.acknowledged != nil {
+		s.acknowledged[string(status.Uuid)] = true
+	}
 	s.send(&schedulerpb.Call{Type: schedulerpb.Call_ACKNOWLEDGE.Enum(), Acknowledge: &schedulerpb.Call_Acknowledge{
 		AgentId: status.AgentId, TaskId: status.TaskId, Uuid: status.Uuid,
 	}})
@@ -189,6 +202,7 @@ func (s *scheduler) expect(task string, updates ...string) (status *mesospb.Task
 			got += " " + strings.TrimPrefix(status.Reason.String(), "REASON_")
 		}
 		require.Equal(s.t, want, got, "%v", status)
+		require.Equal(s.t, status.GetSource() == mesospb.TaskStatus_SOURCE_MASTER, status.Uuid == nil, "%v", status)
 		if status.Uuid != nil {
 			s.acknowledge(status)
 		}

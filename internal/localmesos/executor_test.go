@@ -55,16 +55,17 @@ func TestKillPolicyMessagesAndShutdownReachTheExecutor(t *testing.T) {
 
 func TestResubscriptionDropsWhatTheExecutorForgot(t *testing.T) {
 	_, s, e, listed := withExecutor(t)
-	for _, id := range []string{"updated", "forgotten"} {
+	for _, id := range []string{"updated", "running", "forgotten"} {
 		s.launch(id, idle)
 		e.next(executorpb.Event_LAUNCH)
 	}
 	e.subscribe(&executorpb.Call_Subscribe{
 		UnacknowledgedTasks:   []*mesospb.TaskInfo{listed},
-		UnacknowledgedUpdates: []*executorpb.Call_Update{e.update("updated", "state: TASK_FINISHED").Update},
+		UnacknowledgedUpdates: []*executorpb.Call_Update{e.update("updated", "state: TASK_FINISHED").Update, e.update("running", "state: TASK_RUNNING").Update},
 	})
 	e.next(executorpb.Event_ACKNOWLEDGED)
 	s.expect("updated", "FINISHED")
+	s.expect("running", "DROPPED AGENT_RESTARTED")
 	s.expect("forgotten", "DROPPED AGENT_RESTARTED")
 	s.call("type: RECONCILE reconcile {}")
 	s.expect("t", "STAGING RECONCILIATION")

@@ -1,7 +1,8 @@
 // Package localmesos stands in for Apache Mesos on one machine: a master and its
 // agents in one process, with real executors. It is not for production.
 //
-// The master and the agents share no state, and talk through package link.
+// The master and the agents share no state, and talk through package link. Faults
+// lets a test stop, start and part them.
 package localmesos
 
 import (
@@ -9,14 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
-	"net/netip"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/sirupsen/logrus"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-project/bobbin/internal/localmesos/agent"
 	"github.com/bobbin-project/bobbin/internal/localmesos/container"
@@ -54,68 +51,52 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	host, port, err := net.SplitHostPort(o.Listen)
+	name, port, err := net.SplitHostPort(o.Listen)
 	if err != nil {
 		return fmt.Errorf("the listen address must be HOST:PORT: %w", err)
 	}
-	ip, err := loopback(host)
+	ip, err := loopback(name)
 	if err != nil {
 		return fmt.Errorf("listen address: %w", err)
 	}
 	if err := os.MkdirAll(workDir, 0o755); err != nil {
 		return fmt.Errorf("create the work directory: %w", err)
 	}
-	listener, address, err := listen(ip, port)
-	if err != nil {
+	c := &machines{log: o.Log}
+	ctx, cancel := context.WithCancel(ctx)
+	defer c.close()
+	defer cancel()
+	if err := c.endpoint.listen(ip, port); err != nil {
 		return err
 	}
-	defer listener.Close()
-	m := master.New(address, o.Log)
-
-	parts := map[net.Listener]part{listener: m}
+	c.master = master.New(c.endpoint.address, o.Log)
 	for i, a := range o.Agents {
 		p, key, err := a.parse()
 		if err != nil {
 			return fmt.Errorf("agent %d: %s: %w", i+1, key, err)
 		}
-		listener, address, err := listen(p.ip, "0")
-		if err != nil {
+		h := &host{}
+		if err := h.endpoint.listen(p.ip, "0"); err != nil {
 			return fmt.Errorf("agent %d: %w", i+1, err)
 		}
-		defer listener.Close()
-		info, link := m.Register(a.Hostname, address, p.attributes, p.firm, p.revocable)
-		parts[listener] = agent.New(info, address, link, workDir, o.Log)
+		h.info = c.master.Admit(a.Hostname, h.endpoint.address, p.attributes, p.firm, p.revocable)
+		h.agent = agent.New(h.info, h.endpoint.address, workDir, o.Log)
+		h.endpoint.serve(h.agent.Handler())
+		c.hosts = append(c.hosts, h)
 	}
 
-	o.Log.WithFields(logrus.Fields{"address": address, "agents": len(o.Agents)}).Info("The Mesos master is listening")
-	group, ctx := errgroup.WithContext(ctx)
-	for listener, p := range parts {
-		server := &http.Server{Handler: p.Handler(), ReadHeaderTimeout: time.Minute}
-		group.Go(func() error {
-			p.Run(ctx)
-			_ = server.Close()
-			return nil
-		})
-		group.Go(func() error {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				return err
-			}
-			return nil
-		})
+	// Faults have a port of their own, which stays open while the master's is closed.
+	var faults endpoint
+	if err := faults.listen(ip, "0"); err != nil {
+		return err
 	}
-	return group.Wait()
-}
-
-// part is the master or an agent.
-type part interface {
-	Handler() http.Handler
-	Run(context.Context)
-}
-
-func listen(ip netip.Addr, port string) (net.Listener, netip.AddrPort, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(ip.String(), port))
-	if err != nil {
-		return nil, netip.AddrPort{}, err
+	defer faults.close()
+	if err := os.WriteFile(filepath.Join(workDir, faultsFile), []byte(faults.address.String()), 0o644); err != nil {
+		return fmt.Errorf("write to the work directory: %w", err)
 	}
-	return listener, netip.AddrPortFrom(ip, uint16(listener.Addr().(*net.TCPAddr).Port)), nil
+	c.lead(ctx)
+	faults.serve(c.faultHandler(ctx))
+	o.Log.WithFields(logrus.Fields{"address": c.endpoint.address, "agents": len(o.Agents)}).Info("The Mesos master is listening")
+	<-ctx.Done()
+	return nil
 }

@@ -23,6 +23,10 @@ const optionsVariable = "LOCAL_MESOS_OPTIONS"
 
 func TestMain(m *testing.M) {
 	InitIfAsked()
+	if os.Getenv(executorVariable) != "" {
+		fmt.Println(runExecutor())
+		os.Exit(1)
+	}
 	if text := os.Getenv(optionsVariable); text != "" {
 		var o Options
 		if err := json.Unmarshal([]byte(text), &o); err != nil {
@@ -38,8 +42,9 @@ var oneAgent = Agent{Hostname: "127.0.0.2", Resources: "cpus:4;mem:4096;ports:[3
 
 type cluster struct {
 	Options
-	t    *testing.T
-	stop func()
+	faults Faults
+	t      *testing.T
+	stop   func()
 }
 
 func newCluster(t *testing.T, agents ...Agent) *cluster {
@@ -49,7 +54,7 @@ func newCluster(t *testing.T, agents ...Agent) *cluster {
 	defer listener.Close()
 	dir := t.TempDir()
 	require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755)) // for commands of another user
-	return &cluster{t: t, Options: Options{Listen: listener.Addr().String(), WorkDir: dir, Agents: agents}}
+	return &cluster{t: t, faults: Faults{dir}, Options: Options{Listen: listener.Addr().String(), WorkDir: dir, Agents: agents}}
 }
 
 func start(t *testing.T, agents ...Agent) *cluster {
@@ -69,14 +74,14 @@ func start(t *testing.T, agents ...Agent) *cluster {
 		<-done
 	}
 	t.Cleanup(c.stop)
-	c.awaitHealth()
+	awaitHealth(t, c.Listen)
 	return c
 }
 
-func (c *cluster) awaitHealth() {
-	c.t.Helper()
-	require.Eventually(c.t, func() bool {
-		response, err := http.Get("http://" + c.Listen + "/health")
+func awaitHealth(t *testing.T, address string) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		response, err := http.Get("http://" + address + "/health")
 		if err != nil {
 			return false
 		}

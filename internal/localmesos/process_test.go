@@ -63,7 +63,7 @@ func TestProcessesDieWithAKilledLocalMesos(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), os.Args[0])
 	cmd.Env = []string{optionsVariable + "=" + string(options)}
 	require.NoError(t, cmd.Start())
-	c.awaitHealth()
+	awaitHealth(t, c.Listen)
 	executor, orphan := family(c, c.subscribe(modern))
 	require.NoError(t, cmd.Process.Kill())
 	require.Error(t, cmd.Wait())

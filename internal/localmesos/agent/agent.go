@@ -23,6 +23,7 @@ import (
 // The defaults of a Mesos agent.
 const (
 	registrationTimeout    = time.Minute
+	reregistrationTimeout  = 2 * time.Second
 	shutdownGracePeriod    = 5 * time.Second
 	killGracePeriod        = 3 * time.Second // of a command task
 	recoveryTimeout        = 15 * time.Minute
@@ -31,11 +32,19 @@ const (
 	firstRetry, lastRetry  = 10 * time.Second, 10 * time.Minute
 )
 
+type state int
+
+const (
+	stopped      state = iota
+	recovering         // it waits for its executors, and serves only SUBSCRIBE
+	disconnected       // it knows that it has no master, and holds updates back
+	connected
+)
+
 // Agent runs the tasks that the master sends it.
 type Agent struct {
 	info    *mesospb.AgentInfo
 	address netip.AddrPort
-	master  link.Link
 	workDir string
 	log     logrus.FieldLogger
 
@@ -43,7 +52,10 @@ type Agent struct {
 	containers          sync.WaitGroup
 
 	mu         sync.Mutex
+	state      state
+	master     link.Link
 	frameworks map[string]*framework
+	orphans    []*executor // of frameworks that the agent forgot as it stopped
 }
 
 // framework lasts while it has an executor or an unacknowledged update here.
@@ -57,18 +69,20 @@ type framework struct {
 
 // New returns an agent whose Handler is served at address. Agents may share a
 // workDir, which must be absolute.
-func New(info *mesospb.AgentInfo, address netip.AddrPort, master link.Link, workDir string, log logrus.FieldLogger) *Agent {
+func New(info *mesospb.AgentInfo, address netip.AddrPort, workDir string, log logrus.FieldLogger) *Agent {
 	return &Agent{
-		info: info, address: address, master: master, workDir: workDir, log: log.WithField("agent", info.GetHostname()),
-		registrationTimeout: registrationTimeout, frameworks: map[string]*framework{},
+		info: info, address: address, workDir: workDir, log: log.WithField("agent", info.GetHostname()),
+		registrationTimeout: registrationTimeout, state: disconnected, master: link.Closed(), frameworks: map[string]*framework{},
 	}
 }
 
-// Run obeys the master until ctx ends. It returns when no process is left.
-func (a *Agent) Run(ctx context.Context) {
-	for message := range a.master.ToAgent.All(ctx) {
-		a.locked(func() { a.receive(ctx, message) })
-	}
+// Receive obeys the master. The end of ctx kills any executor that it starts.
+func (a *Agent) Receive(ctx context.Context, message link.ToAgent) {
+	a.locked(func() { a.receive(ctx, message) })
+}
+
+// Wait returns when no process is left. No Receive may run beside or after it.
+func (a *Agent) Wait() {
 	a.containers.Wait()
 	a.locked(func() {
 		for _, f := range a.frameworks {
@@ -103,6 +117,12 @@ func (a *Agent) after(delay time.Duration, step func()) *time.Timer {
 
 func (a *Agent) receive(ctx context.Context, message link.ToAgent) {
 	switch m := message.(type) {
+	case link.Reregistered:
+		a.state = connected
+		a.resendAll()
+	case link.Reconcile:
+		a.report(a.framework(m.Framework), nil, m.Task, link.Lost(m.Framework, mesospb.TaskState_TASK_DROPPED),
+			mesospb.TaskStatus_REASON_RECONCILIATION, "Reconciliation: the task never reached the agent")
 	case link.Launch:
 		a.launch(ctx, m)
 	case link.Kill:
@@ -135,6 +155,15 @@ func (a *Agent) receive(ctx context.Context, message link.ToAgent) {
 			a.resendAll()
 		}
 	}
+}
+
+// framework adds one that is new here.
+func (a *Agent) framework(info *mesospb.FrameworkInfo) *framework {
+	id := info.Id.GetValue()
+	if a.frameworks[id] == nil {
+		a.frameworks[id] = &framework{id: id, info: info, executors: map[string]*executor{}, streams: map[string]*stream{}}
+	}
+	return a.frameworks[id]
 }
 
 func (a *Agent) executor(framework, id string) *executor {

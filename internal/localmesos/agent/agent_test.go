@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"net/netip"
-	"sync"
 	"testing"
 	"time"
 
@@ -23,15 +22,15 @@ func TestMain(m *testing.M) {
 func TestExecutorThatNeverSubscribesIsKilled(t *testing.T) {
 	master := link.New()
 	log, _ := test.NewNullLogger()
-	a := New(&mesospb.AgentInfo{Id: &mesospb.AgentID{Value: new("a")}}, netip.MustParseAddrPort("127.0.0.1:0"), master, t.TempDir(), log)
+	a := New(&mesospb.AgentInfo{Id: &mesospb.AgentID{Value: new("a")}}, netip.MustParseAddrPort("127.0.0.1:0"), t.TempDir(), log)
 	a.registrationTimeout = 50 * time.Millisecond
-	var running sync.WaitGroup
-	defer running.Wait()
+	defer a.Wait()
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	running.Go(func() { a.Run(ctx) })
+	a.Reregister(master)
+	a.Receive(ctx, link.Reregistered{})
 
-	master.ToAgent.Put(link.Launch{
+	a.Receive(ctx, link.Launch{
 		Framework: &mesospb.FrameworkInfo{Id: &mesospb.FrameworkID{Value: new("f")}},
 		Task: &mesospb.TaskInfo{TaskId: &mesospb.TaskID{Value: new("t")}, Executor: &mesospb.ExecutorInfo{
 			ExecutorId: &mesospb.ExecutorID{Value: new("e")}, Command: &mesospb.CommandInfo{Value: new("sleep 60")},

@@ -54,10 +54,15 @@ func validateUpdate(call *executorpb.Call) *wire.Refusal {
 	return nil
 }
 
-var unknownExecutor = wire.Invalid("Executor cannot be found")
+var (
+	unknownExecutor = wire.Invalid("Executor cannot be found")
+	unavailable     = wire.Refuse(http.StatusServiceUnavailable, "Agent has not finished recovery")
+)
 
 func (a *Agent) obey(call *executorpb.Call) *wire.Refusal {
 	switch e := a.executor(call.FrameworkId.GetValue(), call.ExecutorId.GetValue()); {
+	case a.state <= recovering:
+		return unavailable
 	case e == nil:
 		return unknownExecutor
 	case e.phase == registering:
@@ -94,15 +99,19 @@ func (a *Agent) serveSubscription(w http.ResponseWriter, r *http.Request, call *
 	if refusal != nil {
 		return refusal
 	}
-	var events *link.Queue[*executorpb.Event]
+	events := link.NewQueue[*executorpb.Event]()
 	a.locked(func() {
-		if e := a.executor(call.FrameworkId.GetValue(), call.ExecutorId.GetValue()); e != nil && e.command == nil {
-			events = link.NewQueue[*executorpb.Event]()
+		switch e := a.executor(call.FrameworkId.GetValue(), call.ExecutorId.GetValue()); {
+		case a.state == stopped:
+			refusal = unavailable
+		case e == nil || e.command != nil:
+			refusal = unknownExecutor
+		default:
 			a.subscribe(e, call.Subscribe, events)
 		}
 	})
-	if events == nil {
-		return unknownExecutor
+	if refusal != nil {
+		return refusal
 	}
 	wire.Stream(w, r, encoding, events, &executorpb.Event{Type: executorpb.Event_HEARTBEAT.Enum()}, heartbeatInterval)
 	return nil
@@ -127,15 +136,24 @@ func (a *Agent) subscribe(e *executor, call *executorpb.Call_Subscribe, events *
 	e.send(&executorpb.Event{Type: executorpb.Event_SUBSCRIBED.Enum(), Subscribed: &executorpb.Event_Subscribed{
 		ExecutorInfo: e.info, FrameworkInfo: f.info, AgentInfo: a.info, ContainerId: &mesospb.ContainerID{Value: &e.containerID},
 	}})
-	for _, update := range call.UnacknowledgedUpdates {
-		a.receiveUpdate(f, update.Status)
-	}
 	for _, t := range e.tasks {
-		listed := slices.ContainsFunc(call.UnacknowledgedTasks, func(info *mesospb.TaskInfo) bool { return info.TaskId.GetValue() == t.id() })
-		if t.sent && t.state == mesospb.TaskState_TASK_STAGING && !listed {
+		if t.sent && t.GetState() == mesospb.TaskState_TASK_STAGING && !accountsFor(call, t.id()) {
 			a.report(f, e.info.ExecutorId, t.id(), link.Lost(f.info, mesospb.TaskState_TASK_DROPPED),
 				mesospb.TaskStatus_REASON_AGENT_RESTARTED, "The executor subscribed again without this task")
 		}
 	}
+	for _, update := range call.UnacknowledgedUpdates {
+		a.receiveUpdate(f, update.Status)
+	}
 	e.deliver()
+}
+
+// accountsFor reports whether a staged task is safe from being dropped. Mesos
+// applies the call's updates only after that check, so of them only a terminal
+// one, which wins by having come first, is enough.
+func accountsFor(call *executorpb.Call_Subscribe, task string) bool {
+	return slices.ContainsFunc(call.UnacknowledgedTasks, func(t *mesospb.TaskInfo) bool { return t.TaskId.GetValue() == task }) ||
+		slices.ContainsFunc(call.UnacknowledgedUpdates, func(u *executorpb.Call_Update) bool {
+			return u.Status.TaskId.GetValue() == task && u.Status.GetState().Terminal()
+		})
 }

@@ -19,7 +19,8 @@ import (
 type phase int
 
 const (
-	registering phase = iota
+	registering   phase = iota
+	reregistering       // since the agent stopped
 	running
 	terminating
 	terminated
@@ -40,6 +41,7 @@ type executor struct {
 	container *container.Container // nil until the fetch is done
 	destroy   context.CancelFunc
 	// What its tasks are told of its end.
+	state   mesospb.TaskState
 	reason  mesospb.TaskStatus_Reason
 	message string
 }
@@ -61,7 +63,7 @@ func (e *executor) gracePeriod() time.Duration {
 func (a *Agent) start(ctx context.Context, f *framework, info *mesospb.ExecutorInfo, first *task) error {
 	e := &executor{
 		id: info.ExecutorId.GetValue(), containerID: uuid.NewString(), framework: f, info: info, tasks: []*task{first},
-		reason: mesospb.TaskStatus_REASON_EXECUTOR_TERMINATED, message: "Executor terminated",
+		state: mesospb.TaskState_TASK_FAILED, reason: mesospb.TaskStatus_REASON_EXECUTOR_TERMINATED, message: "Executor terminated",
 	}
 	if first.info.Command != nil {
 		e.command = &command{task: first}
@@ -131,11 +133,11 @@ func (a *Agent) ended(e *executor, status syscall.WaitStatus, launch error) {
 		e.events.Close()
 	}
 	for _, t := range e.tasks {
-		if !t.state.Terminal() {
-			a.report(e.framework, e.info.ExecutorId, t.id(), mesospb.TaskState_TASK_FAILED, e.reason, e.message)
+		if !t.GetState().Terminal() {
+			a.report(e.framework, e.info.ExecutorId, t.id(), e.state, e.reason, e.message)
 		}
 	}
-	if e.command == nil {
+	if orphan := a.frameworks[e.framework.id] != e.framework; e.command == nil && !orphan {
 		a.master.ToMaster.Put(exit)
 	}
 }

@@ -35,7 +35,7 @@ func (a *Agent) report(f *framework, executor *mesospb.ExecutorID, task string, 
 func (a *Agent) update(f *framework, status *mesospb.TaskStatus) {
 	id := status.TaskId.GetValue()
 	_, t := f.find(id)
-	if f.removed || t != nil && t.state.Terminal() {
+	if f.removed || t != nil && t.GetState().Terminal() {
 		return
 	}
 	if f.streams[id] == nil {
@@ -46,10 +46,10 @@ func (a *Agent) update(f *framework, status *mesospb.TaskStatus) {
 		return
 	}
 	s.seen[string(status.Uuid)] = true
-	if t != nil {
-		t.state = status.GetState()
-	}
 	status.AgentId, status.Timestamp = a.info.Id, cmp.Or(status.Timestamp, link.Timestamp())
+	if t != nil {
+		link.Record(t.Task, status, status.GetState())
+	}
 	if s.pending = append(s.pending, status); len(s.pending) == 1 {
 		a.forward(f, s, firstRetry)
 	}
@@ -58,12 +58,13 @@ func (a *Agent) update(f *framework, status *mesospb.TaskStatus) {
 // forward sends the oldest pending update, if any, and sends it again after wait.
 func (a *Agent) forward(f *framework, s *stream, wait time.Duration) {
 	s.stop()
-	if len(s.pending) == 0 {
+	if len(s.pending) == 0 || a.state != connected {
 		return
 	}
 	update := link.Update{Framework: f.id, Status: s.pending[0], Latest: s.pending[0].GetState()}
 	if _, t := f.find(update.Status.TaskId.GetValue()); t != nil {
-		update.Latest = t.state
+		update.Latest = t.GetState()
+		t.StatusUpdateState, t.StatusUpdateUuid = update.Status.State, update.Status.Uuid // for the next master
 	}
 	a.master.ToMaster.Put(update)
 	var retry *time.Timer
@@ -94,12 +95,12 @@ func (a *Agent) acknowledge(f *framework, id string, uuid []byte) {
 	}
 	s.stop()
 	delete(f.streams, id)
-	if e, ended := f.find(id); e != nil && ended.state.Terminal() {
+	if e, ended := f.find(id); e != nil && ended.GetState().Terminal() {
 		e.tasks = slices.DeleteFunc(e.tasks, func(t *task) bool { return t == ended })
 	}
 }
 
-// resendAll is what Mesos does when a scheduler returns: to every framework's updates.
+// resendAll is what Mesos does when a scheduler or the master returns: to every framework's updates.
 func (a *Agent) resendAll() {
 	for _, f := range a.frameworks {
 		for _, s := range f.streams {

@@ -11,14 +11,14 @@ import (
 
 // task lasts until the scheduler has acknowledged its end.
 type task struct {
-	info  *mesospb.TaskInfo
-	state mesospb.TaskState
-	sent  bool // to the executor
+	*mesospb.Task
+	info *mesospb.TaskInfo
+	sent bool // to the executor
 }
 
 func (t *task) id() string { return t.info.TaskId.GetValue() }
 
-func (t *task) queued() bool { return !t.sent && !t.state.Terminal() }
+func (t *task) queued() bool { return !t.sent && !t.GetState().Terminal() }
 
 // find returns nil twice for an unknown task.
 func (f *framework) find(id string) (*executor, *task) {
@@ -31,11 +31,7 @@ func (f *framework) find(id string) (*executor, *task) {
 }
 
 func (a *Agent) launch(ctx context.Context, m link.Launch) {
-	id := m.Framework.Id.GetValue()
-	if a.frameworks[id] == nil {
-		a.frameworks[id] = &framework{id: id, info: m.Framework, executors: map[string]*executor{}, streams: map[string]*stream{}}
-	}
-	f, t, info := a.frameworks[id], &task{info: m.Task, state: mesospb.TaskState_TASK_STAGING}, m.Task.Executor
+	f, t, info := a.framework(m.Framework), &task{Task: link.NewTask(m.Framework, m.Task), info: m.Task}, m.Task.Executor
 	if m.Task.Command != nil {
 		info = &mesospb.ExecutorInfo{ExecutorId: &mesospb.ExecutorID{Value: m.Task.TaskId.Value}, Command: m.Task.Command}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 )
 
-// Link joins one agent to the master.
+// Link is one connection between an agent and the master.
 type Link struct {
 	ToAgent  *Queue[ToAgent]
 	ToMaster *Queue[ToMaster]
@@ -15,11 +15,40 @@ type Link struct {
 // New returns an idle link.
 func New() Link { return Link{NewQueue[ToAgent](), NewQueue[ToMaster]()} }
 
+// Close loses every message that is sent from now on. Neither end can tell.
+func (l Link) Close() {
+	l.ToAgent.Close()
+	l.ToMaster.Close()
+}
+
+// Closed returns the link of one who has no connection.
+func Closed() Link {
+	l := New()
+	l.Close()
+	return l
+}
+
+// Holdings is what an agent says of one framework as it reregisters.
+type Holdings struct {
+	Framework *mesospb.FrameworkInfo
+	Executors []*mesospb.ExecutorInfo // those that live
+	Tasks     []*mesospb.Task         // those whose end is not acknowledged
+}
+
 // ToAgent is a message from the master.
 type ToAgent interface{ toAgent() }
 
 // ToMaster is a message from an agent.
 type ToMaster interface{ toMaster() }
+
+// Reregistered is the master's first message on a link.
+type Reregistered struct{}
+
+// Reconcile names a task that the master has, and the agent did not list.
+type Reconcile struct {
+	Framework *mesospb.FrameworkInfo
+	Task      string
+}
 
 // Launch runs a valid task.
 type Launch struct {
@@ -71,6 +100,8 @@ type ExecutorExited struct {
 	Status int32
 }
 
+func (Reregistered) toAgent()      {}
+func (Reconcile) toAgent()         {}
 func (Launch) toAgent()            {}
 func (Kill) toAgent()              {}
 func (Acknowledge) toAgent()       {}

@@ -55,6 +55,9 @@ func (m *Master) allocate() {
 	held := slices.Concat(m.allocated(), m.offered())
 	batches := map[*framework][]*mesospb.Offer{}
 	for _, a := range m.agents {
+		if a.phase != connected {
+			continue
+		}
 		free := a.total
 		for _, h := range held {
 			if h.agent == a {
@@ -94,7 +97,9 @@ func (h holding) clients() (path []string) {
 func (m *Master) neediestFirst(held []holding) (wanting []holding) {
 	var total resources.Set
 	for _, a := range m.agents {
-		total = total.Plus(a.total)
+		if a.registered() {
+			total = total.Plus(a.total)
+		}
 	}
 	holds := map[string]resources.Set{}
 	for _, h := range held {

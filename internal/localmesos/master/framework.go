@@ -22,11 +22,25 @@ type framework struct {
 	suppressed []string
 	filters    []filter
 
-	tasks     map[string]*task
-	completed []*mesospb.Task
-	executors map[executorKey]*executor
+	tasks       map[string]*task
+	unreachable map[string]*task // no longer among tasks, and holding nothing
+	completed   []*mesospb.Task
+	executors   map[executorKey]*executor
 
-	registered, reregistered, unregistered time.Time
+	registered, reregistered, unregistered time.Time // all zero while only agents have told of it
+}
+
+func (m *Master) addFramework(info *mesospb.FrameworkInfo) *framework {
+	f := &framework{
+		id: info.Id.GetValue(), info: info,
+		tasks: map[string]*task{}, unreachable: map[string]*task{}, executors: map[executorKey]*executor{},
+	}
+	m.frameworks[f.id] = f
+	return f
+}
+
+func (m *Master) removed(id string) bool {
+	return slices.ContainsFunc(m.completed, func(f *framework) bool { return f.id == id })
 }
 
 func (f *framework) send(event *schedulerpb.Event) {
@@ -66,14 +80,13 @@ func (m *Master) subscribe(call *schedulerpb.Call_Subscribe, events *link.Queue[
 		info.Id = &mesospb.FrameworkID{Value: m.newID("%04d")}
 	}
 	id := info.Id.GetValue()
-	if slices.ContainsFunc(m.completed, func(f *framework) bool { return f.id == id }) {
+	if m.removed(id) {
 		return nil, errors.New("Framework has been removed") //nolint:staticcheck // Schedulers match Mesos's text.
 	}
 
 	f := m.frameworks[id]
 	if f == nil {
-		f = &framework{id: id, registered: time.Now(), tasks: map[string]*task{}, executors: map[executorKey]*executor{}}
-		m.frameworks[id] = f
+		f = m.addFramework(info)
 	} else {
 		info.User, info.Checkpoint = f.info.User, f.info.Checkpoint // Mesos ignores a change here
 		if err := validateChange(f.info, info); err != nil {
@@ -82,6 +95,9 @@ func (m *Master) subscribe(call *schedulerpb.Call_Subscribe, events *link.Queue[
 		f.send(errorEvent("Framework failed over"))
 		m.hangUp(f)
 		f.reregistered = time.Now()
+	}
+	if f.registered.IsZero() {
+		f.registered = time.Now()
 	}
 	f.events, f.streamID = events, streamID
 	f.send(&schedulerpb.Event{Type: schedulerpb.Event_SUBSCRIBED.Enum(), Subscribed: &schedulerpb.Event_Subscribed{
@@ -133,11 +149,11 @@ func (m *Master) remove(f *framework) {
 	m.log.WithField("framework", f.id).Infof("Framework %q removed", f.info.GetName())
 	m.hangUp(f)
 	m.tellAgents(link.ShutdownFramework{Framework: f.id})
-	for _, t := range f.tasks {
-		status := t.status(mesospb.TaskState_TASK_KILLED, mesospb.TaskStatus_REASON_FRAMEWORK_REMOVED, "The framework was removed")
-		t.record(status, status.GetState())
+	for _, t := range slices.Concat(inOrder(f.tasks), inOrder(f.unreachable)) {
+		t.declare(mesospb.TaskState_TASK_KILLED, mesospb.TaskStatus_REASON_FRAMEWORK_REMOVED, "The framework was removed")
 		f.complete(t)
 	}
+	clear(f.unreachable)
 	clear(f.executors)
 	f.unregistered = time.Now()
 	delete(m.frameworks, f.id)

@@ -61,13 +61,7 @@ func (f *framework) launch(info *mesospb.TaskInfo, left *holding) (err error) {
 	if newExecutor {
 		f.executors[key] = e
 	}
-	t.Task = &mesospb.Task{
-		Name: info.Name, TaskId: info.TaskId, FrameworkId: f.info.Id, ExecutorId: info.Executor.GetExecutorId(), AgentId: info.AgentId,
-		State: mesospb.TaskState_TASK_STAGING.Enum(), Resources: info.Resources, Labels: info.Labels, KillPolicy: info.KillPolicy,
-	}
-	if user := info.Command.GetUser() + info.Executor.GetCommand().GetUser(); user != "" {
-		t.User = &user
-	}
+	t.Task = link.NewTask(f.info, info)
 	f.tasks[info.TaskId.GetValue()] = t
 	left.agent.ToAgent.Put(link.Launch{Framework: f.info, Task: info, NewExecutor: newExecutor})
 	return nil
@@ -78,11 +72,13 @@ func upgradeAndSum(list []*mesospb.Resource, role string) (resources.Set, error)
 	return resources.Sum(list, role)
 }
 
-// equal compares resources by their sum, so that their order does not count.
+// equal compares resources by their sum, so that their order does not count. An
+// executor without any belongs to no role.
 func (e *executor) equal(other *executor) bool {
 	a, b := proto.CloneOf(e.info), proto.CloneOf(other.info)
 	a.Resources, b.Resources = nil, nil
-	return proto.Equal(a, b) && e.role == other.role && e.resources.Contains(other.resources) && other.resources.Contains(e.resources)
+	return proto.Equal(a, b) && (e.role == other.role || len(e.resources) == 0) &&
+		e.resources.Contains(other.resources) && other.resources.Contains(e.resources)
 }
 
 func (f *framework) executorExited(on *agent, exit link.ExecutorExited) {

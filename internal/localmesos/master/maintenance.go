@@ -54,16 +54,7 @@ func (m *Master) reschedule(schedule *masterpb.Schedule) error {
 			continue
 		}
 		a.unavailability = next
-		m.rescind(func(o *offer) bool { return o.agent == a })
-		for id, o := range m.inverseOffers {
-			if o.agent == a {
-				delete(m.inverseOffers, id)
-				o.framework.send(&schedulerpb.Event{
-					Type:                schedulerpb.Event_RESCIND_INVERSE_OFFER.Enum(),
-					RescindInverseOffer: &schedulerpb.Event_RescindInverseOffer{InverseOfferId: o.message.Id},
-				})
-			}
-		}
+		m.rescindAll(a)
 		for _, f := range m.frameworks {
 			f.filters = slices.DeleteFunc(f.filters, func(x filter) bool { return x.agent == a && x.role == "" })
 		}
@@ -76,7 +67,7 @@ func (m *Master) reschedule(schedule *masterpb.Schedule) error {
 func (m *Master) askForAgentsBack(held []holding) {
 	for _, h := range held {
 		h = holding{framework: h.framework, agent: h.agent}
-		if h.agent.unavailability == nil || h.framework.events == nil || h.filtered() || m.asked(h) {
+		if h.agent.unavailability == nil || h.agent.phase != connected || h.framework.events == nil || h.filtered() || m.asked(h) {
 			continue
 		}
 		message := &mesospb.InverseOffer{

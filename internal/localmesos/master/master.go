@@ -18,7 +18,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/internal/localmesos/link"
-	"github.com/bobbin-project/bobbin/internal/localmesos/resources"
 	"github.com/bobbin-project/bobbin/internal/localmesos/wire"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
@@ -36,11 +35,12 @@ const (
 
 // Master offers the resources of agents to frameworks.
 type Master struct {
-	info *mesospb.MasterInfo
-	log  logrus.FieldLogger
+	info    *mesospb.MasterInfo
+	address netip.AddrPort
+	log     logrus.FieldLogger
 
 	mu            sync.Mutex
-	agents        []*agent
+	agents        []*agent // in every phase
 	frameworks    map[string]*framework
 	completed     []*framework
 	offers        map[string]*offer
@@ -48,16 +48,6 @@ type Master struct {
 	schedule      *masterpb.Schedule
 	turns         map[string]int // offers made to each client of the allocator
 	serials       map[string]int // IDs given out, by format
-}
-
-// agent is what the master knows of an agent.
-type agent struct {
-	link.Link
-	info           *mesospb.AgentInfo
-	ip             string
-	total          resources.Set
-	registered     time.Time
-	unavailability *mesospb.Unavailability
 }
 
 // New returns a master that says it is at address.
@@ -72,6 +62,7 @@ func New(address netip.AddrPort, log logrus.FieldLogger) *Master {
 			Version:  new(version),
 			Address:  &mesospb.Address{Hostname: &host, Ip: &host, Port: new(int32(address.Port()))},
 		},
+		address:       address,
 		log:           log,
 		frameworks:    map[string]*framework{},
 		offers:        map[string]*offer{},
@@ -80,6 +71,23 @@ func New(address netip.AddrPort, log logrus.FieldLogger) *Master {
 		turns:         map[string]int{},
 		serials:       map[string]int{},
 	}
+}
+
+// Successor returns the master that takes over at the same address. It knows
+// only what Mesos keeps in its registry: the agents and their maintenance.
+func (m *Master) Successor() *Master {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	next := New(m.address, m.log)
+	next.schedule = m.schedule
+	for _, a := range m.agents {
+		known := *a
+		if known.Link = link.Closed(); a.registered() {
+			known.phase = recovered
+		}
+		next.agents = append(next.agents, &known)
+	}
+	return next
 }
 
 // Handler serves the master's endpoints.
@@ -93,39 +101,8 @@ func (m *Master) Handler() http.Handler {
 	return routes
 }
 
-// Register admits an agent, before Run. It returns the agent's details as they
-// now stand, with an ID, and the link on which to talk.
-func (m *Master) Register(hostname string, address netip.AddrPort, attributes []*mesospb.Attribute, firm, revocable resources.Set) (*mesospb.AgentInfo, link.Link) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	a := &agent{
-		Link: link.New(),
-		info: &mesospb.AgentInfo{
-			Id:         &mesospb.AgentID{Value: m.newID("S%d")},
-			Hostname:   &hostname,
-			Port:       new(int32(address.Port())),
-			Attributes: attributes,
-			Resources:  firm.List(resources.Endpoint, ""),
-		},
-		ip:         address.Addr().String(),
-		total:      firm.Plus(revocable),
-		registered: time.Now(),
-	}
-	m.agents = append(m.agents, a)
-	return a.info, a.Link
-}
-
-// Run allocates and listens to the agents until ctx ends.
+// Run allocates until ctx ends.
 func (m *Master) Run(ctx context.Context) {
-	var listeners sync.WaitGroup
-	defer listeners.Wait()
-	for _, a := range m.agents {
-		listeners.Go(func() {
-			for message := range a.ToMaster.All(ctx) {
-				m.locked(func() { m.receive(a, message) })
-			}
-		})
-	}
 	for tick := time.Tick(allocationInterval); ; {
 		select {
 		case <-tick:
@@ -151,7 +128,11 @@ func (m *Master) locked(do func()) {
 	do()
 }
 
-func (m *Master) receive(from *agent, message link.ToMaster) {
+// Receive takes a message from an agent that has reregistered.
+func (m *Master) Receive(id *mesospb.AgentID, message link.ToMaster) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	from := m.agent(id)
 	switch message := message.(type) {
 	case link.Update:
 		if f := m.frameworks[message.Framework]; f != nil {
@@ -167,22 +148,6 @@ func (m *Master) receive(from *agent, message link.ToMaster) {
 				AgentId: from.info.Id, ExecutorId: &mesospb.ExecutorID{Value: &message.Executor}, Data: append([]byte{}, message.Data...),
 			}})
 		}
-	}
-}
-
-// agent returns nil for an ID that is unknown or absent.
-func (m *Master) agent(id *mesospb.AgentID) *agent {
-	for _, a := range m.agents {
-		if a.info.Id.GetValue() == id.GetValue() {
-			return a
-		}
-	}
-	return nil
-}
-
-func (m *Master) tellAgents(message link.ToAgent) {
-	for _, a := range m.agents {
-		a.ToAgent.Put(message)
 	}
 }
 

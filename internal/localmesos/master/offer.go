@@ -52,6 +52,20 @@ func (m *Master) rescind(which func(*offer) bool) {
 	}
 }
 
+// rescindAll takes back an agent's offers and inverse offers.
+func (m *Master) rescindAll(a *agent) {
+	m.rescind(func(o *offer) bool { return o.agent == a })
+	for id, o := range m.inverseOffers {
+		if o.agent == a {
+			delete(m.inverseOffers, id)
+			o.framework.send(&schedulerpb.Event{
+				Type:                schedulerpb.Event_RESCIND_INVERSE_OFFER.Enum(),
+				RescindInverseOffer: &schedulerpb.Event_RescindInverseOffer{InverseOfferId: o.message.Id},
+			})
+		}
+	}
+}
+
 func (m *Master) decline(call *schedulerpb.Call_Decline) {
 	for _, id := range call.OfferIds {
 		if o := m.offers[id.GetValue()]; o != nil {

@@ -82,6 +82,9 @@ func (m *Master) getTasks() *masterpb.Response_GetTasks {
 		for _, t := range inOrder(f.tasks) {
 			answer.Tasks = append(answer.Tasks, proto.CloneOf(t.Task)) // it may change while the answer is written
 		}
+		for _, t := range inOrder(f.unreachable) {
+			answer.UnreachableTasks = append(answer.UnreachableTasks, proto.CloneOf(t.Task))
+		}
 		answer.CompletedTasks = append(answer.CompletedTasks, f.completed...)
 	}
 	return answer
@@ -114,7 +117,7 @@ func (m *Master) describe(f *framework) *masterpb.Response_GetFrameworks_Framewo
 		FrameworkInfo:      f.info,
 		Active:             new(f.events != nil),
 		Connected:          new(f.events != nil),
-		Recovered:          new(false),
+		Recovered:          new(f.registered.IsZero()),
 		RegisteredTime:     timeInfo(f.registered),
 		ReregisteredTime:   timeInfo(f.reregistered),
 		UnregisteredTime:   timeInfo(f.unregistered),
@@ -137,14 +140,20 @@ func (m *Master) describe(f *framework) *masterpb.Response_GetFrameworks_Framewo
 func (m *Master) getAgents() *masterpb.Response_GetAgents {
 	answer := &masterpb.Response_GetAgents{}
 	for _, a := range m.agents {
+		if a.phase == recovered {
+			answer.RecoveredAgents = append(answer.RecoveredAgents, a.info)
+		}
+		if !a.registered() {
+			continue
+		}
 		here := func(h holding) bool { return h.agent == a }
 		answer.Agents = append(answer.Agents, &masterpb.Response_GetAgents_Agent{
 			AgentInfo:          a.info,
-			Active:             new(true),
+			Active:             new(a.phase == connected),
 			Deactivated:        new(false),
 			Version:            new(version),
 			Pid:                new("slave(1)@" + net.JoinHostPort(a.ip, strconv.Itoa(int(a.info.GetPort())))),
-			RegisteredTime:     timeInfo(a.registered),
+			RegisteredTime:     timeInfo(a.joined),
 			TotalResources:     a.total.List(resources.Endpoint, ""),
 			AllocatedResources: listByRole(m.allocated(), here),
 			OfferedResources:   listByRole(m.offered(), here),

@@ -2,8 +2,7 @@ package master
 
 import (
 	"bytes"
-
-	"google.golang.org/protobuf/proto"
+	"slices"
 
 	"github.com/bobbin-project/bobbin/internal/localmesos/link"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
@@ -16,6 +15,7 @@ import (
 type task struct {
 	holding
 	*mesospb.Task
+	killed bool // whether the scheduler has asked for that
 }
 
 // newStatus returns a status from the master, which takes no acknowledgement and so has no UUID.
@@ -32,18 +32,12 @@ func (t *task) status(state mesospb.TaskState, reason mesospb.TaskStatus_Reason,
 	return status
 }
 
-// record keeps a status as Mesos does: without its data, and in place of the
-// last if that has the same state.
-func (t *task) record(status *mesospb.TaskStatus, latest mesospb.TaskState) {
-	if !t.GetState().Terminal() {
-		t.State = &latest
-	}
-	if last := len(t.Statuses) - 1; last >= 0 && t.Statuses[last].GetState() == status.GetState() {
-		t.Statuses = t.Statuses[:last]
-	}
-	status = proto.CloneOf(status)
-	status.Data = nil
-	t.Statuses = append(t.Statuses, status)
+// declare records a state that the master has decided on, and returns its status.
+func (t *task) declare(state mesospb.TaskState, reason mesospb.TaskStatus_Reason, message string) *mesospb.TaskStatus {
+	status := t.status(state, reason, message)
+	status.UnreachableTime = t.agent.unreachableSince
+	link.Record(t.Task, status, state)
+	return status
 }
 
 func (f *framework) sendStatus(status *mesospb.TaskStatus) {
@@ -59,7 +53,7 @@ func (f *framework) update(from *agent, update link.Update) {
 	if f.events != nil {
 		t.StatusUpdateState, t.StatusUpdateUuid = update.Status.State, update.Status.Uuid
 	}
-	t.record(update.Status, update.Latest)
+	link.Record(t.Task, update.Status, update.Latest)
 }
 
 func (f *framework) complete(t *task) {
@@ -69,7 +63,7 @@ func (f *framework) complete(t *task) {
 
 func (m *Master) acknowledge(f *framework, call *schedulerpb.Call_Acknowledge) {
 	a := m.agent(call.AgentId)
-	if a == nil {
+	if a == nil || a.phase != connected {
 		return
 	}
 	if t := f.tasks[call.TaskId.GetValue()]; t != nil && t.agent == a {
@@ -86,37 +80,50 @@ func (m *Master) acknowledge(f *framework, call *schedulerpb.Call_Acknowledge) {
 func (m *Master) kill(f *framework, call *schedulerpb.Call_Kill) {
 	switch t := f.tasks[call.TaskId.GetValue()]; {
 	case t == nil:
-		f.sendStatus(m.reconciled(f, call.TaskId, call.AgentId))
+		m.reconcileTask(f, call.TaskId, call.AgentId)
 	case call.AgentId == nil || m.agent(call.AgentId) == t.agent:
+		t.killed = true
 		t.agent.ToAgent.Put(link.Kill{Framework: f.id, Task: call.TaskId.GetValue(), Policy: call.KillPolicy})
 	}
 }
 
 func (m *Master) reconcile(f *framework, named []*schedulerpb.Call_Reconcile_Task) {
 	for _, t := range named {
-		f.sendStatus(m.reconciled(f, t.TaskId, t.AgentId))
+		m.reconcileTask(f, t.TaskId, t.AgentId)
 	}
 	if len(named) == 0 {
 		for _, t := range f.tasks {
-			f.sendStatus(m.reconciled(f, t.TaskId, t.AgentId))
+			m.reconcileTask(f, t.TaskId, t.AgentId)
 		}
 	}
 }
 
-func (m *Master) reconciled(f *framework, id *mesospb.TaskID, agent *mesospb.AgentID) *mesospb.TaskStatus {
-	const reason = mesospb.TaskStatus_REASON_RECONCILIATION
-	t := f.tasks[id.GetValue()]
-	switch {
-	case t == nil && m.agent(agent) != nil:
-		return newStatus(id, agent, link.Lost(f.info, mesospb.TaskState_TASK_GONE), reason, "Reconciliation: the agent has no such task")
-	case t == nil:
-		return newStatus(id, agent, link.Lost(f.info, mesospb.TaskState_TASK_UNKNOWN), reason, "Reconciliation: the task is unknown")
+func (m *Master) reconcileTask(f *framework, id *mesospb.TaskID, on *mesospb.AgentID) {
+	answer := func(state mesospb.TaskState, message string) *mesospb.TaskStatus {
+		return newStatus(id, on, link.Lost(f.info, state), mesospb.TaskStatus_REASON_RECONCILIATION, "Reconciliation: "+message)
 	}
+	mayHaveIt := func(a *agent) bool { return a.phase == recovered && (on == nil || a == m.agent(on)) }
+	switch t, a := f.tasks[id.GetValue()], m.agent(on); {
+	case t != nil:
+		f.sendStatus(t.reconciled())
+	case slices.ContainsFunc(m.agents, mayHaveIt): // no answer, now or later
+	case a == nil:
+		f.sendStatus(answer(mesospb.TaskState_TASK_UNKNOWN, "the task is unknown"))
+	case a.phase == unreachable:
+		status := answer(mesospb.TaskState_TASK_UNREACHABLE, "the task is unreachable")
+		status.UnreachableTime = a.unreachableSince
+		f.sendStatus(status)
+	default:
+		f.sendStatus(answer(mesospb.TaskState_TASK_GONE, "the agent has no such task"))
+	}
+}
+
+func (t *task) reconciled() *mesospb.TaskStatus {
 	state := t.GetState()
 	if t.StatusUpdateState != nil {
 		state = *t.StatusUpdateState // an answer must not overtake the stream of updates
 	}
-	status := t.status(state, reason, "Reconciliation: the task's latest state")
+	status := t.status(state, mesospb.TaskStatus_REASON_RECONCILIATION, "Reconciliation: the task's latest state")
 	if len(t.Statuses) > 0 {
 		status.Healthy = t.Statuses[len(t.Statuses)-1].Healthy
 	}

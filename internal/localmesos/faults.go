@@ -1,0 +1,150 @@
+package localmesos
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+)
+
+// faultsFile, in the work directory, holds the address at which Run takes faults.
+const faultsFile = "faults"
+
+// Faults breaks and mends the cluster that runs on WorkDir, in this process or
+// another. Each method returns once it has taken effect. An agent is named by its
+// Hostname.
+//
+// An agent reregisters as soon as it can reach a master, so to choose the moment,
+// Partition it first and Heal it then. No master gives an agent up by itself.
+type Faults struct{ WorkDir string }
+
+type fault string
+
+const (
+	stopMaster      fault = "stop-master"
+	startMaster     fault = "start-master"
+	stopAgent       fault = "stop-agent"
+	startAgent      fault = "start-agent"
+	partition       fault = "partition"
+	disconnect      fault = "disconnect"
+	markUnreachable fault = "mark-unreachable"
+	heal            fault = "heal"
+)
+
+// StopMaster kills the master. Its port refuses connections.
+func (f Faults) StopMaster(ctx context.Context) error { return f.ask(ctx, stopMaster, "") }
+
+// StartMaster starts a master at the same address, which has only the last one's registry.
+func (f Faults) StartMaster(ctx context.Context) error { return f.ask(ctx, startMaster, "") }
+
+// StopAgent kills an agent but not its executors. A master within reach sees it disconnect.
+func (f Faults) StopAgent(ctx context.Context, agent string) error {
+	return f.ask(ctx, stopAgent, agent)
+}
+
+// StartAgent starts a stopped agent, which gives its executors two seconds to
+// subscribe again, and then reregisters.
+func (f Faults) StartAgent(ctx context.Context, agent string) error {
+	return f.ask(ctx, startAgent, agent)
+}
+
+// Partition loses all messages between an agent and any master until Heal.
+// Neither notices, so the agent is still offered.
+func (f Faults) Partition(ctx context.Context, agent string) error {
+	return f.ask(ctx, partition, agent)
+}
+
+// Disconnect is a Partition in which the master sees its socket break.
+func (f Faults) Disconnect(ctx context.Context, agent string) error {
+	return f.ask(ctx, disconnect, agent)
+}
+
+// MarkUnreachable is a Partition that has lasted until the master gives the agent
+// up: in Mesos 75 seconds, or ten minutes for a master that has never heard from it.
+func (f Faults) MarkUnreachable(ctx context.Context, agent string) error {
+	return f.ask(ctx, markUnreachable, agent)
+}
+
+// Heal ends a partition.
+func (f Faults) Heal(ctx context.Context, agent string) error { return f.ask(ctx, heal, agent) }
+
+func (f Faults) ask(ctx context.Context, what fault, agent string) error {
+	address, err := os.ReadFile(filepath.Join(f.WorkDir, faultsFile))
+	if err != nil {
+		return fmt.Errorf("%s: start local-mesos on this work directory first: %w", what, err)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://%s/%s?agent=%s", address, what, url.QueryEscape(agent)), nil)
+	if err != nil {
+		return err
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		reason, _ := io.ReadAll(response.Body)
+		return fmt.Errorf("%s: %s", what, bytes.TrimSpace(reason))
+	}
+	return nil
+}
+
+// faultHandler takes Run's context, since what a fault starts outlives its request.
+func (c *machines) faultHandler(ctx context.Context) http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /{fault}", func(w http.ResponseWriter, r *http.Request) {
+		if err := c.suffer(ctx, fault(r.PathValue("fault")), r.FormValue("agent")); err != nil {
+			http.Error(w, err.Error(), http.StatusConflict)
+		}
+	})
+	return routes
+}
+
+func (c *machines) suffer(ctx context.Context, what fault, hostname string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.log.WithFields(logrus.Fields{"fault": what, "agent": hostname}).Info("Asked for a fault")
+	i := slices.IndexFunc(c.hosts, func(h *host) bool { return h.info.GetHostname() == hostname })
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("local-mesos is ending")
+	case what == stopMaster:
+		c.stopMaster()
+		return nil
+	case what == startMaster:
+		return c.startMaster(ctx)
+	case i < 0:
+		return fmt.Errorf("no agent has the hostname %q", hostname)
+	case c.resign == nil && (what == disconnect || what == markUnreachable):
+		return errors.New("no master runs: start one first")
+	}
+	switch h := c.hosts[i]; what {
+	case stopAgent:
+		c.stopAgent(h)
+	case startAgent:
+		return c.startAgent(ctx, h)
+	case partition:
+		h.partition()
+	case disconnect:
+		h.partition()
+		c.master.Disconnect(h.info.Id)
+	case markUnreachable:
+		h.partition()
+		c.master.MarkUnreachable(h.info.Id)
+	case heal:
+		h.partitioned = false
+		c.connect(ctx, h)
+	default:
+		return errors.New("no such fault")
+	}
+	return nil
+}
