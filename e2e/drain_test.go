@@ -50,7 +50,7 @@ func TestFlexDownInMidJobLosesNoMapAndNoLog(t *testing.T) {
 		logs, err := r.Hadoop.Command("logs", "-applicationId", report.App, "-log_files", "syslog").Output()
 		require.NoError(t, err)
 		for container := range r.history() {
-			assert.True(t, strings.Contains(string(logs), "Container: "+container), container)
+			assert.Equal(t, 1, strings.Count(string(logs), "Container: "+container), container)
 		}
 		assert.Equal(t, 7+1, strings.Count(string(logs), "' done."), "each task's log is whole")
 	})

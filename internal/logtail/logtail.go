@@ -26,11 +26,11 @@ func Of(path string) string {
 	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(tail), "\n"), func(line string) bool {
 		return strings.HasPrefix(line, "\tat ")
 	})
-	quote := path + " ends with:"
+	quote := []string{path + " ends with:"}
 	for _, line := range lines[max(0, len(lines)-maxLines):] {
-		quote += "\n  " + strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], "")
+		quote = append(quote, strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], ""))
 	}
-	return quote
+	return strings.Join(quote, "\n  ")
 }
 
 func read(path string) (string, error) {

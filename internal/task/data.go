@@ -64,7 +64,7 @@ func DecodeData(encoded []byte) (Data, error) {
 	return d, nil
 }
 
-// AddressLabel, in a node's TASK_RUNNING, holds the host:port under which the
+// AddressLabel holds, in a node's TASK_RUNNING, the host:port under which the
 // ResourceManager knows the node.
 const AddressLabel = "address"
 

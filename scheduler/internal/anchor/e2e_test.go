@@ -224,6 +224,7 @@ func TestRealResourceManager(t *testing.T) {
 	stop = run(t, a)
 	r.shows(t, a, little)
 	assert.ElementsMatch(t, []string{a.large.id.Address(), a.balance.id.Address()}, r.present(t))
+	stopWatching()
 	stopAsking()
 
 	t.Log("Removal leaves nothing, and may be repeated.")
