@@ -25,29 +25,45 @@ func host(text string) (string, error) {
 	return text, nil
 }
 
-// masters reads addresses that commas separate.
-func masters(text string) (addresses []string, err error) {
-	text = strings.ToLower(text)
-	switch {
-	case strings.HasPrefix(text, "zk://"):
-		return nil, errors.New("names ZooKeeper, and Bobbin does not support that: list each master as host:port, and it will find the leader")
-	case strings.Contains(text, "https://"):
+// masters reads addresses that commas separate, or one zk:// URL.
+func masters(text string) ([]string, error) {
+	switch lower := strings.ToLower(text); {
+	case strings.HasPrefix(lower, "zk://"):
+		url, err := zkURL(text)
+		return []string{url}, err
+	case strings.Contains(lower, "https://"):
 		return nil, errors.New("asks for TLS, and Bobbin does not support that: give the master's plain host:port")
+	default:
+		if addresses, ok := servers(strings.ReplaceAll(lower, "http://", ""), "5050"); ok {
+			return addresses, nil
+		}
+		return nil, errors.New("is not a master's address: write host:port, such as 10.0.0.1:5050")
 	}
-	for address := range strings.SplitSeq(strings.TrimSuffix(text, ","), ",") {
-		address = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(address), "http://"), "/")
+}
+
+func zkServers(text string) ([]string, error) {
+	if addresses, ok := servers(text, "2181"); ok {
+		return addresses, nil
+	}
+	return nil, errors.New("is not a list of ZooKeeper's servers: write host:port with commas between, such as z1:2181,z2:2181")
+}
+
+// servers reads addresses that commas separate.
+func servers(text, defaultPort string) (addresses []string, ok bool) {
+	for address := range strings.SplitSeq(strings.TrimSuffix(strings.ToLower(text), ","), ",") {
+		address = strings.TrimSuffix(strings.TrimSpace(address), "/")
 		name, port, err := net.SplitHostPort(address)
 		if err != nil {
-			name, port = address, "5050"
+			name, port = address, defaultPort
 		}
 		name, hostErr := host(name)
 		n, portErr := strconv.ParseUint(port, 10, 16)
 		if hostErr != nil || portErr != nil || n == 0 {
-			return nil, errors.New("is not a master's address: write host:port, such as 10.0.0.1:5050")
+			return nil, false
 		}
 		addresses = append(addresses, net.JoinHostPort(name, strconv.FormatUint(n, 10)))
 	}
-	return addresses, nil
+	return addresses, true
 }
 
 // role applies Mesos's rules, which it would otherwise apply only to a running scheduler.
@@ -87,7 +103,7 @@ func folder(base string) parser[string] {
 			}
 		}
 		if strings.Contains(text, "://") {
-			return "", errors.New("is not a local folder, and Bobbin does not support any other place: write a path on the scheduler's machine")
+			return "", errors.New("is not a local path, and Bobbin does not support any other place: write a path on the scheduler's machine")
 		}
 		text, err := oneLine(text)
 		if err != nil {
@@ -97,12 +113,5 @@ func folder(base string) parser[string] {
 			text = filepath.Join(base, text)
 		}
 		return filepath.Abs(text)
-	}
-}
-
-func store(base string) parser[string] {
-	return func(text string) (string, error) {
-		path, err := folder(base)(text)
-		return fileScheme + path, err
 	}
 }

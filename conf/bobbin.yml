@@ -1,12 +1,12 @@
 # A starting point for Bobbin. Check it with `bobbin config check FILE`.
 # docs/configuration.md describes every key.
 
-mesosMaster: 127.0.0.1:5050        # or a list of all the masters
+mesosMaster: 127.0.0.1:5050        # or a list of all the masters, or zk://z1:2181,z2:2181/mesos
 frameworkRole: yarn
 
 # On the scheduler's machine.
 hadoopConfDir: /etc/hadoop/conf    # its yarn-site.xml says where the ResourceManager is
-stateStore: file:///var/lib/bobbin
+stateStore: file:///var/lib/bobbin # or hdfs://... or zk://...: see docs/state.md
 
 # On the agents.
 yarnEnvironment:

@@ -13,6 +13,16 @@ func (c *Config) readMasters(v value) {
 		addresses, _ := parser[[]string](masters).read(item)
 		c.MesosMaster = append(c.MesosMaster, addresses...)
 	}
+	if len(c.MesosMaster) > 1 && slices.ContainsFunc(c.MesosMaster, func(m string) bool { return placeOf(m).Scheme == "zk" }) {
+		v.fault("has a zk:// URL among other addresses: keep only the URL, outside any brackets")
+	}
+}
+
+func (c *Config) readZKServers(v value) {
+	for _, item := range v.items() {
+		addresses, _ := parser[[]string](zkServers).read(item)
+		c.ZKServers = append(c.ZKServers, addresses...)
+	}
 }
 
 func (c *Config) readEnvironment(v value) {

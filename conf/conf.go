@@ -2,27 +2,29 @@
 // keys keep their names and meanings; docs/configuration.md describes them all.
 package conf
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // Config is a checked configuration with its defaults filled in. Each field is
 // the key of the same name.
 type Config struct {
-	MesosMaster              []string // each is host:port
+	MesosMaster              []string // each is host:port, or the only one is a zk:// URL; see MasterRegistry
 	FrameworkName            string
 	FrameworkRole            string
 	FrameworkUser            string // empty means the scheduler's own user
 	FrameworkFailoverTimeout time.Duration
 	Checkpoint               bool
 
-	RestAPIHost string // empty means the address that reaches the Mesos master
-	RestAPIPort int
+	RestAPIHost      string // empty means the address that reaches the Mesos master
+	RestAPIPort      int
+	RestAPITokenFile string // empty means the default; see TokenFile
 
 	HadoopConfDir   string            // on the scheduler's machine
-	StateStore      string            // always a file:// URL; see StateDir
+	StateStore      string            // a file://, hdfs:// or zk:// URL; see Store
 	YarnEnvironment map[string]string // on the agents; has YARN_HOME or HADOOP_HOME
+
+	HAEnabled bool     // the schedulers of one StateStore elect a leader
+	ZKServers []string // each is host:port; not empty if HAEnabled
+	ZKTimeout time.Duration
 
 	NodeManager NodeManager
 	Executor    Executor
@@ -75,11 +77,4 @@ type Elastic struct {
 type Size struct {
 	CPU int   // vcores
 	Mem int64 // MB
-}
-
-const fileScheme = "file://"
-
-// StateDir returns the folder that StateStore names.
-func (c *Config) StateDir() string {
-	return strings.TrimPrefix(c.StateStore, fileScheme)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// defaults are Myriad's where it has the key, but for the name and checkpointing.
+// defaults are Myriad's where it has the key, but for the name, checkpointing and zkTimeout.
 func defaults() *Config {
 	c := &Config{
 		FrameworkName:            "bobbin",
@@ -15,7 +15,8 @@ func defaults() *Config {
 		FrameworkFailoverTimeout: 24 * time.Hour,
 		Checkpoint:               true,
 		RestAPIPort:              8192,
-		StateStore:               fileScheme + "/var/lib/bobbin",
+		StateStore:               "file://" + defaultDir,
+		ZKTimeout:                8 * time.Second,
 		YarnEnvironment:          map[string]string{},
 		NodeManager:              NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{}},
 		Executor:                 Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
@@ -37,6 +38,7 @@ func read(root value) *Config {
 	written := c.keys(filepath.Dir(root.file.path)).read(root)
 	c.readInstances(written["nmInstances"])
 	c.Elastic.readMaxCPUs(written["nodemanager.maxCpus"])
+	c.checkElection(written["haEnabled"], written["zkServers"])
 	c.NodeManager.addDefaultPorts()
 	return c
 }
@@ -53,7 +55,6 @@ func (c *Config) keys(dir string) section {
 	var (
 		download       = unsupported("downloads to the agents", "remove it, install Hadoop and Java on each agent, and name them in yarnEnvironment")
 		authentication = unsupported("Mesos authentication", "remove it, and use a master without --authenticate_http_frameworks")
-		zooKeeper      = ignored("the scheduler's state is in stateStore")
 	)
 	return section{
 		"mesosMaster":              key{reader: c.readMasters}.required("10.0.0.1:5050"),
@@ -64,8 +65,12 @@ func (c *Config) keys(dir string) section {
 		"checkpoint":               to(&c.Checkpoint, boolean),
 		"restApiHost":              to(&c.RestAPIHost, host),
 		"restApiPort":              to(&c.RestAPIPort, whole("a port", 1, maxPort)),
+		"restApiTokenFile":         to(&c.RestAPITokenFile, folder(dir)),
 		"hadoopConfDir":            hadoopConfDir,
 		"stateStore":               to(&c.StateStore, store(dir)),
+		"haEnabled":                to(&c.HAEnabled, boolean),
+		"zkServers":                {reader: c.readZKServers},
+		"zkTimeout":                to(&c.ZKTimeout, zkTimeout),
 		"yarnEnvironment":          key{reader: c.readEnvironment}.required("{YARN_HOME: /opt/hadoop}"),
 		"profiles":                 key{reader: c.readProfiles}.required("{zero: {cpu: 0, mem: 0}}"),
 		"nmInstances":              {reader: func(value) {}}, // read once the profiles are known
@@ -99,9 +104,6 @@ func (c *Config) keys(dir string) section {
 
 		"frameworkSuperUser": ignored("Mesos starts each node as frameworkUser, with no sudo"),
 		"nativeLibrary":      ignored("Bobbin speaks to Mesos over HTTP, with no libmesos"),
-		"zkServers":          zooKeeper,
-		"zkTimeout":          zooKeeper,
-		"haEnabled":          ignored("a restarted scheduler always finds its nodes again, through stateStore"),
 		"rebalancer":         ignored("nodes come from nmInstances and flexup, and elastic ones grow with demand"),
 		"cgroupPath":         ignored("Bobbin leaves cgroups to the Mesos agent"),
 
@@ -143,6 +145,30 @@ func (e *Elastic) readMaxCPUs(v value) {
 	default:
 		e.MaxPerNode.CPU, _ = limit(vcores).read(v)
 	}
+}
+
+// checkElection finds the election a ZooKeeper, and its candidates a store to share.
+func (c *Config) checkElection(enabled, servers value) {
+	if !c.HAEnabled {
+		if !servers.blank() {
+			servers.warn("is ignored: only haEnabled uses it")
+		}
+		return
+	}
+	if c.Store().Scheme == "file" {
+		enabled.fault("needs a store that a standby can reach: set stateStore to hdfs://... or zk://..., or remove haEnabled, since a lone scheduler keeps its state too")
+		return
+	}
+	if !servers.blank() {
+		return
+	}
+	for _, place := range []Place{c.Store(), c.MasterRegistry()} {
+		if place.Scheme == "zk" {
+			c.ZKServers = place.Servers
+			return
+		}
+	}
+	enabled.fault("needs a ZooKeeper: add a line such as `zkServers: z1:2181,z2:2181,z3:2181`")
 }
 
 // everyPath returns the full name of every key.

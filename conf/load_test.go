@@ -111,8 +111,10 @@ func TestDefaults(t *testing.T) {
 		Anchor:       true,
 		Elastic:      Elastic{IdleTimeout: 5 * time.Second, MaxLeaseAge: 5 * time.Minute},
 		DrainTimeout: 10 * time.Minute,
+		ZKTimeout:    8 * time.Second,
 	}, cfg)
-	assert.Equal(t, "/var/lib/bobbin", cfg.StateDir())
+	assert.Equal(t, Place{Scheme: "file", Path: "/var/lib/bobbin"}, cfg.Store())
+	assert.Equal(t, "/var/lib/bobbin/api-token", cfg.TokenFile())
 }
 
 func TestValues(t *testing.T) {
@@ -132,6 +134,17 @@ func TestValues(t *testing.T) {
 		"restApiHost: '[::]'":              func(c *Config) { c.RestAPIHost = "::" },
 		"stateStore: state":                func(c *Config) { c.StateStore = "file://" + here + "/state" },
 		"stateStore: file:/a b/":           func(c *Config) { c.StateStore = "file:///a b" },
+		"stateStore: hdfs://Pair/a/b/":     func(c *Config) { c.StateStore = "hdfs://Pair/a/b" },
+		"stateStore: hdfs:///a":            func(c *Config) { c.StateStore = "hdfs:///a" },
+		"mesosMaster: ZK://a,b:1/Mesos/":   func(c *Config) { c.MesosMaster = []string{"zk://a:2181,b:1/Mesos"} },
+		"restApiTokenFile: token":          func(c *Config) { c.RestAPITokenFile = here + "/token" },
+		"zkTimeout: 20000":                 func(c *Config) { c.ZKTimeout = 20 * time.Second },
+		"stateStore: zk://a/b\nhaEnabled: true": func(c *Config) {
+			c.StateStore, c.HAEnabled, c.ZKServers = "zk://a:2181/b", true, []string{"a:2181"}
+		},
+		"stateStore: hdfs:///b\nhaEnabled: true\nzkServers: y, z:1": func(c *Config) {
+			c.StateStore, c.HAEnabled, c.ZKServers = "hdfs:///b", true, []string{"y:2181", "z:1"}
+		},
 		"drainTimeout: 0":                  func(c *Config) { c.DrainTimeout = 0 },
 		"elastic: {max: {mem: 1.5 GiB}}":   func(c *Config) { c.Elastic.Max.Mem = 1536 },
 		"elastic: {maxPerNode: {mem: 1g}}": func(c *Config) { c.Elastic.MaxPerNode.Mem = 1024 },

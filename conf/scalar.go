@@ -166,6 +166,14 @@ func positiveDuration(text string) (time.Duration, error) {
 }
 
 // idleTimeout leaves YARN the time to use a lease: its nodes and masters report once a second.
+func zkTimeout(text string) (time.Duration, error) {
+	d, err := milliseconds(text)
+	if err == nil && d < 2*time.Second {
+		err = errors.New("would depose a leader at the least delay: write at least 2s (a bare number is milliseconds)")
+	}
+	return d, err
+}
+
 func idleTimeout(text string) (time.Duration, error) {
 	d, err := duration(text)
 	if err == nil && d < time.Second {

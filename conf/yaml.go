@@ -20,8 +20,12 @@ type (
 		Checkpoint               bool               `yaml:"checkpoint"`
 		RestAPIHost              string             `yaml:"restApiHost"`
 		RestAPIPort              int                `yaml:"restApiPort"`
+		RestAPITokenFile         string             `yaml:"restApiTokenFile,omitempty"`
 		HadoopConfDir            string             `yaml:"hadoopConfDir"`
 		StateStore               string             `yaml:"stateStore"`
+		HAEnabled                bool               `yaml:"haEnabled"`
+		ZKServers                []string           `yaml:"zkServers,flow,omitempty"`
+		ZKTimeout                time.Duration      `yaml:"zkTimeout"`
 		YarnEnvironment          map[string]string  `yaml:"yarnEnvironment"`
 		NodeManager              nodeManager        `yaml:"nodemanager"`
 		Executor                 executor           `yaml:"executor"`
@@ -73,8 +77,12 @@ func (c *Config) YAML() ([]byte, error) {
 		Checkpoint:               c.Checkpoint,
 		RestAPIHost:              c.RestAPIHost,
 		RestAPIPort:              c.RestAPIPort,
+		RestAPITokenFile:         c.RestAPITokenFile,
 		HadoopConfDir:            c.HadoopConfDir,
 		StateStore:               c.StateStore,
+		HAEnabled:                c.HAEnabled,
+		ZKServers:                c.ZKServers,
+		ZKTimeout:                c.ZKTimeout,
 		YarnEnvironment:          c.YarnEnvironment,
 		NodeManager:              nodeManager(c.NodeManager),
 		Executor:                 executor(c.Executor),

@@ -18,7 +18,11 @@ checkpoint: true
 restApiHost: "::"
 restApiPort: 1
 hadoopConfDir: conf
-stateStore: state
+restApiTokenFile: token
+stateStore: zk://[::1],b/c
+haEnabled: true
+zkServers: [a, "b:1"]
+zkTimeout: 2500
 yarnEnvironment: {YARN_HOME: /h, "No": " a: #b ", LINES: "a\n\t# b\n", EMPTY: ""}
 nodemanager: {cpus: 0.125, jvmMaxMemoryMB: 1g, jvmOpts: -Da=*, ports: {myriad.yarn.nodemanager.address: 9}}
 executor: {cpus: 1, jvmMaxMemoryMB: 64}

@@ -3,33 +3,24 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bobbin-project/bobbin/internal/child"
-	"github.com/bobbin-project/bobbin/internal/freeport"
 	"github.com/bobbin-project/bobbin/internal/localcluster"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/localmesos"
-	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
-
-const hdfsBlockSize = 1 << 20 // the least that a NameNode takes
 
 func TestTeraSortRunsBesideItsBlocks(t *testing.T) {
 	long(t)
 	const (
 		blocks     = 8
-		rows       = blocks * hdfsBlockSize / 100
+		rows       = blocks * localhadoop.BlockSize / 100
 		leastLocal = 0.8 * blocks
 	)
 	a, b := agentA, agentB
@@ -66,70 +57,25 @@ func TestTeraSortRunsBesideItsBlocks(t *testing.T) {
 	r.requireEveryContainerNamed()
 }
 
-// hdfs is a NameNode and its DataNodes, which end with the test.
+// hdfs is a file system that ends with the test.
 type hdfs struct {
 	*rig
-	rpc, web string // the NameNode's host:port
+	*localhadoop.HDFS
 }
 
-// startHDFS puts a DataNode on each host, and returns once all have registered. It must
-// come before the nodes, which copy the configuration as they start.
+// startHDFS puts a DataNode on each host. It must come before the nodes.
 func (r *rig) startHDFS(hosts ...string) *hdfs {
 	r.t.Helper()
-	ports, err := freeport.Reserve(2)
+	fs, err := r.Hadoop.StartHDFS(r.ctx, localhadoop.HDFSOptions{Hosts: hosts})
 	require.NoError(r.t, err)
-	r.t.Cleanup(ports.Release)
-	fs := &hdfs{r, fmt.Sprintf("127.0.0.1:%d", ports.First), fmt.Sprintf("127.0.0.1:%d", ports.Last)}
-
-	require.NoError(r.t, site.File{Properties: map[string]string{
-		"dfs.namenode.rpc-address":  fs.rpc,
-		"dfs.namenode.http-address": fs.web,
-		"dfs.replication":           "1",
-		"dfs.blocksize":             fmt.Sprint(hdfsBlockSize),
-		// The NameNode takes a DataNode's IP address from its connection: 127.0.0.1.
-		"dfs.client.use.datanode.hostname":   "true",
-		"dfs.datanode.use.datanode.hostname": "true",
-	}}.Write(filepath.Join(r.Hadoop.ConfDir, "hdfs-site.xml")))
-	// The daemons insist on folders of web pages in the class path. The jars have none.
-	for _, name := range []string{"hdfs", "datanode"} {
-		require.NoError(r.t, os.MkdirAll(filepath.Join(r.Hadoop.ConfDir, "webapps", name), 0o755))
-	}
-
-	const nameNode, dataNode = "org.apache.hadoop.hdfs.server.namenode.NameNode", "org.apache.hadoop.hdfs.server.datanode.DataNode"
-	out, err := r.Hadoop.Command(nameNode, "-format").CombinedOutput()
-	require.NoError(r.t, err, "%s", out)
-	start := func(log string, args ...string) *child.Process {
-		daemon, err := child.Start(r.Hadoop.Command(args...), r.Path(log))
-		require.NoError(r.t, err)
-		r.t.Cleanup(daemon.Kill)
-		return daemon
-	}
-	daemon := start("namenode.log", nameNode)
-	for _, host := range hosts {
-		start("datanode-"+host+".log", dataNode,
-			"-Ddfs.datanode.hostname="+host,
-			"-Ddfs.datanode.address="+host+":0",
-			"-Ddfs.datanode.ipc.address="+host+":0",
-			"-Ddfs.datanode.http.address="+host+":0",
-			"-Ddfs.datanode.data.dir="+r.Path("datanode-"+host))
-	}
-	require.NoError(r.t, daemon.Await(r.ctx, "the DataNodes to register", func() error {
-		var state struct {
-			Beans [1]struct{ NumLiveDataNodes int }
-		}
-		err := fs.get("/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", &state)
-		if live := state.Beans[0].NumLiveDataNodes; err == nil && live < len(hosts) {
-			return fmt.Errorf("%d are live", live)
-		}
-		return err
-	}))
-	return fs
+	r.t.Cleanup(fs.Close)
+	return &hdfs{r, fs}
 }
 
 // example runs a job that has HDFS as its file system, for its jar and splits too.
 func (fs *hdfs) example(name string, args ...string) localhadoop.Report {
 	fs.t.Helper()
-	report, err := fs.Hadoop.Example(fs.ctx, name, append([]string{"-fs", "hdfs://" + fs.rpc}, args...)...)
+	report, err := fs.Hadoop.Example(fs.ctx, name, append([]string{"-fs", fs.URL}, args...)...)
 	require.NoError(fs.t, err)
 	return report
 }
@@ -140,7 +86,7 @@ func (fs *hdfs) blocksByHost(path string) map[string]int {
 	var file struct {
 		BlockLocations struct{ BlockLocation []struct{ Hosts []string } }
 	}
-	require.NoError(fs.t, fs.get("/webhdfs/v1"+path+"?op=GETFILEBLOCKLOCATIONS", &file))
+	require.NoError(fs.t, fs.NameNodes[0].Get(fs.ctx, "/webhdfs/v1"+path+"?op=GETFILEBLOCKLOCATIONS", &file))
 	counts := map[string]int{}
 	for _, block := range file.BlockLocations.BlockLocation {
 		for _, host := range block.Hosts {
@@ -148,20 +94,4 @@ func (fs *hdfs) blocksByHost(path string) map[string]int {
 		}
 	}
 	return counts
-}
-
-func (fs *hdfs) get(path string, answer any) error {
-	request, err := http.NewRequestWithContext(fs.ctx, http.MethodGet, "http://"+fs.web+path, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answers %s", request.URL, response.Status)
-	}
-	return json.NewDecoder(response.Body).Decode(answer)
 }

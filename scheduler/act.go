@@ -20,9 +20,9 @@ const (
 )
 
 // record stores a round, and only then lets the world hear of it.
-func (s *scheduler) record(_ context.Context, r *round) {
+func (s *scheduler) record(ctx context.Context, r *round) {
 	if change := (store.Change{FrameworkID: r.frameworkID, Save: r.plan.Save, Forget: r.plan.Forget}); !change.Empty() {
-		if err := s.store.Apply(change); err != nil {
+		if err := s.store.Apply(ctx, change); err != nil {
 			s.stop(err)
 			return
 		}
@@ -44,6 +44,7 @@ func (s *scheduler) record(_ context.Context, r *round) {
 		s.toRM.put(address)
 	}
 	s.toMesos.put(r)
+	s.stored <- struct{}{}
 }
 
 // send makes a round's calls to the master. None is repeated: a call that may be lost

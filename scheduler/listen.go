@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -21,41 +20,45 @@ type endpoint struct {
 	token string // empty on loopback
 }
 
-func (s *scheduler) listen(ctx context.Context) (e endpoint, err error) {
-	bind, public := s.config.RestAPIHost, s.config.RestAPIHost
+func (p *process) listen(ctx context.Context) (e endpoint, err error) {
+	bind, public := p.config.RestAPIHost, p.config.RestAPIHost
 	if bind == "" || net.ParseIP(bind).IsUnspecified() {
-		if public, err = s.ownAddress(ctx); err != nil {
+		if public, err = p.ownAddress(ctx); err != nil {
 			return e, err
 		}
 		if bind == "" {
 			bind = public
 		}
 	}
-	if e.Listener, err = net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(s.config.RestAPIPort))); err != nil {
-		return e, fmt.Errorf("%w: set restApiHost and restApiPort to a free address of this machine", err)
+	if e.Listener, err = net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(p.config.RestAPIPort))); err != nil {
+		return e, fmt.Errorf("%w: if another scheduler runs there, stop it; else set restApiHost and restApiPort to a free address of this machine", err)
 	}
 	address := e.Addr().(*net.TCPAddr)
 	e.url = "http://" + net.JoinHostPort(public, strconv.Itoa(address.Port))
 	if address.IP.IsLoopback() {
-		s.log.Infof("the API is at %s", e.url)
+		p.log.Infof("the API is at %s", e.url)
 		return e, nil
 	}
 
-	path := filepath.Join(s.config.StateDir(), "api-token")
-	if e.token, err = api.LoadToken(path); err != nil {
+	path := p.config.TokenFile()
+	load := api.LoadToken
+	if p.config.HAEnabled {
+		load = api.SharedToken
+	}
+	if e.token, err = load(path); err != nil {
 		return e, errors.Join(err, e.Close())
 	}
-	s.log.Infof("the API is at %s, and its token in %s", e.url, path)
+	p.log.Infof("the API is at %s, and its token in %s", e.url, path)
 	return e, nil
 }
 
 // ownAddress returns the address from which this machine reaches a master. It waits
-// only for a name or a route: to connect over UDP sends nothing.
-func (s *scheduler) ownAddress(ctx context.Context) (string, error) {
-	away := outage.New(s.log, "a route to mesosMaster")
+// only for ZooKeeper, a name or a route: to connect over UDP sends nothing.
+func (p *process) ownAddress(ctx context.Context) (string, error) {
+	away := outage.New(p.log, "a route to mesosMaster")
 	for {
-		var failures error
-		for _, master := range s.config.MesosMaster {
+		masters, failures := p.masters(ctx)
+		for _, master := range masters {
 			conn, err := new(net.Dialer).DialContext(ctx, "udp", master)
 			if err == nil {
 				away.Report(nil)

@@ -3,14 +3,19 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
 )
 
-// tick is how often the core plans when nothing happens.
-const tick = 200 * time.Millisecond
+const (
+	// tick is how often the core plans when nothing happens.
+	tick = 200 * time.Millisecond
+	// storePatience is how long a request waits for its round to be stored.
+	storePatience = 15 * time.Second
+)
 
 // event runs on the loop's goroutine, which alone touches the core.
 type event func(*round)
@@ -27,27 +32,42 @@ type round struct {
 	durable     []chan struct{} // to close once stored
 }
 
+// loop plans only while no round is with the store. Events go on into the next round
+// meanwhile, so a slow store makes rounds larger and not more.
 func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
+	r := &round{core: c}
+	due, storing := false, false
 	for {
 		select {
 		case <-s.events.filled:
+			due = true
 		case <-ticker.C:
+			due = true
+		case <-s.stored:
+			storing = false
 		case <-ctx.Done():
 			return
 		}
-		r := &round{now: time.Now(), core: c}
+		r.now = time.Now()
 		for _, apply := range s.events.takeAll() {
 			apply(r)
+			due = true
 		}
-		r.plan = c.Plan(r.now)
-		s.toStore.put(r)
+		if due && !storing {
+			r.plan = c.Plan(r.now)
+			s.toStore.put(r)
+			r, due, storing = &round{core: c}, false, true
+		}
 	}
 }
 
 // Do runs f on the core, and returns once all that f changed is durable.
 func (s *scheduler) Do(ctx context.Context, f func(*core.Core)) error {
+	if err := s.store.Away(); err != nil && s.store.Stalled() {
+		return fmt.Errorf("this request has had no effect, because the scheduler is %w", err)
+	}
 	durable := make(chan struct{})
 	s.events.put(func(r *round) {
 		f(r.core)
@@ -58,7 +78,9 @@ func (s *scheduler) Do(ctx context.Context, f func(*core.Core)) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-s.stopping:
-		return errors.New("the scheduler is stopping: when it is back, see in /api/state whether the request took effect")
+	case <-time.After(storePatience):
+		return fmt.Errorf("the store has taken no write for %v: when /readyz no longer waits for it, see in /api/state whether the request took effect", storePatience)
+	case <-s.working.Done():
+		return errors.New("the scheduler is stopping: when it or a standby is back, see in /api/state whether the request took effect")
 	}
 }

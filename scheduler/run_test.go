@@ -198,7 +198,7 @@ func TestFlexRequestsSurviveARestartUnderTheSameFramework(t *testing.T) {
 
 func TestReadinessFollowsTheMasterAndHealthDoesNot(t *testing.T) {
 	r := newRig(t)
-	r.start("/healthz")
+	r.start("/api/state")
 	status, answer := r.call(http.MethodGet, "/readyz", "")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 	assert.Contains(t, answer, "Mesos master")

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
 	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 )
@@ -17,15 +18,24 @@ func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
 		if err != nil {
 			return err
 		}
-		master := mesos.NewScheduler(s.config.MesosMaster, info, s.log)
+		master := mesos.NewSchedulerFinding(s.masters, info, s.log)
 		s.master.Store(master)
+		admitted := false
 		err = master.Run(ctx, func(event *schedulerpb.Event) {
+			if subscribed := event.GetSubscribed(); subscribed != nil {
+				admitted, frameworkID = true, subscribed.GetFrameworkId().GetValue()
+			}
 			s.events.put(func(r *round) { s.handle(r, event) })
 		}, func() {
 			s.events.put(s.disconnect)
 		})
 		if !errors.Is(err, mesos.ErrFrameworkRemoved) {
-			return err
+			if err == nil || !admitted || !s.config.HAEnabled {
+				return err
+			}
+			// A SUBSCRIBE of the last leader's may have been on its way for long.
+			s.log.Warnf("subscribing again, because this scheduler leads though %v", err)
+			continue
 		}
 		if s.tearingDown.Load() {
 			s.stop(errTornDown)
@@ -49,9 +59,7 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 		r.core.Subscribed(r.now)
 		s.subscribed.Store(true)
 	case schedulerpb.Event_OFFERS:
-		for _, offer := range event.GetOffers().GetOffers() {
-			r.core.Offer(r.now, framework.Offer(offer))
-		}
+		s.takeOffers(r, event.GetOffers().GetOffers())
 	case schedulerpb.Event_RESCIND:
 		r.core.Rescind(event.GetRescind().GetOfferId().GetValue())
 	case schedulerpb.Event_INVERSE_OFFERS:
@@ -67,6 +75,22 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 			r.acks = append(r.acks, ack)
 		}
 	}
+}
+
+// takeOffers declines them all while the store holds up the rounds, lest other
+// frameworks starve.
+func (s *scheduler) takeOffers(r *round, offers []*mesospb.Offer) {
+	if !s.store.Stalled() {
+		for _, offer := range offers {
+			r.core.Offer(r.now, framework.Offer(offer))
+		}
+		return
+	}
+	aside := new(round)
+	for _, offer := range offers {
+		aside.plan.Declines = append(aside.plan.Declines, offer.GetId().GetValue())
+	}
+	s.toMesos.put(aside)
 }
 
 func (s *scheduler) disconnect(r *round) {

@@ -45,7 +45,8 @@ func (s *scheduler) survey(ctx context.Context) {
 func (s *scheduler) agents(ctx context.Context) (agents []*masterpb.Response_GetAgents_Agent, err error) {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	for _, master := range s.config.MesosMaster {
+	masters, err := s.masters(ctx)
+	for _, master := range masters {
 		var response *masterpb.Response
 		if response, err = mesos.Operate(ctx, master, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()}); err == nil {
 			return response.GetGetAgents().GetAgents(), nil

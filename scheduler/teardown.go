@@ -1,12 +1,14 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
+	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
 var errTornDown = errors.New("the framework is torn down")
@@ -15,6 +17,9 @@ var errTornDown = errors.New("the framework is torn down")
 func (s *scheduler) Teardown(ctx context.Context) error {
 	if !s.subscribed.Load() {
 		return errors.New("a teardown needs the Mesos master: try again when /readyz no longer waits for it")
+	}
+	if err := cmp.Or(context.Cause(s.working), s.store.Away()); err != nil {
+		return fmt.Errorf("nothing is torn down: %w", err)
 	}
 	if s.tearingDown.Swap(true) {
 		return errors.New("a teardown is under way")
@@ -35,7 +40,7 @@ func (s *scheduler) Teardown(ctx context.Context) error {
 
 // cleanUp removes what Mesos does not. The nodes unregister themselves as they stop.
 func (s *scheduler) cleanUp(ctx context.Context) error {
-	err := s.store.Clear()
+	err := s.store.Apply(ctx, store.Change{Clear: true})
 	if s.anchor != nil {
 		if err := s.anchor.Remove(ctx); err != nil {
 			s.log.Warnf("the ResourceManager may list the anchor for ten minutes: %v", err)

@@ -30,7 +30,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(schedulerCommand(log), executorCommand(log), configCommand(), localMesosCommand(log), demoCommand())
+	root.AddCommand(schedulerCommand(log), executorCommand(log), configCommand(), stateCommand(log), localMesosCommand(log), demoCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -35,11 +35,11 @@ const (
 
 // Scheduler keeps one framework subscribed to the leading master.
 type Scheduler struct {
-	masters []string
-	info    *mesospb.FrameworkInfo // Run's own
-	client  client
-	outage  *outage.Log
-	live    atomic.Pointer[session] // nil between subscriptions
+	find   Finder
+	info   *mesospb.FrameworkInfo // Run's own
+	client client
+	outage *outage.Log
+	live   atomic.Pointer[session] // nil between subscriptions
 }
 
 // A session is a subscription that the master has confirmed.
@@ -48,14 +48,22 @@ type session struct {
 	framework *mesospb.FrameworkID
 }
 
+// A Finder returns the masters to try, as host:port: at least one, or an error.
+type Finder func(context.Context) ([]string, error)
+
 // NewScheduler takes at least one master, as host:port. If info has an ID, the
 // Scheduler takes that framework over.
 func NewScheduler(masters []string, info *mesospb.FrameworkInfo, log logrus.FieldLogger) *Scheduler {
+	return NewSchedulerFinding(func(context.Context) ([]string, error) { return masters, nil }, info, log)
+}
+
+// NewSchedulerFinding is NewScheduler for masters that may change.
+func NewSchedulerFinding(find Finder, info *mesospb.FrameworkInfo, log logrus.FieldLogger) *Scheduler {
 	return &Scheduler{
-		masters: masters,
-		info:    proto.CloneOf(info),
-		client:  newClient("/api/v1/scheduler"),
-		outage:  outage.New(log, "the Mesos master"),
+		find:   find,
+		info:   proto.CloneOf(info),
+		client: newClient("/api/v1/scheduler"),
+		outage: outage.New(log, "the Mesos master"),
 	}
 }
 
@@ -69,7 +77,11 @@ func (s *Scheduler) Run(ctx context.Context, onEvent func(*schedulerpb.Event), o
 	defer s.client.transport.CloseIdleConnections()
 
 	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		for _, master := range s.masters {
+		masters, err := s.find(ctx)
+		if err != nil {
+			s.outage.Report(err)
+		}
+		for _, master := range masters {
 			began := time.Now()
 			err := s.follow(ctx, master, onEvent)
 			wasLive := s.live.Swap(nil) != nil

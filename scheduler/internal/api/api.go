@@ -22,14 +22,12 @@ type Scheduler interface {
 	Teardown(ctx context.Context) error
 }
 
-// New returns the API. If token is not empty, every route needs it but the probes and
-// the binary, for which Mesos's fetcher sends no credentials.
-func New(scheduler Scheduler, binary *Binary, token string) http.Handler {
+// New returns the API of a scheduler that leads, to go behind a Front. If token is not
+// empty, every route needs it but the probe.
+func New(scheduler Scheduler, token string) http.Handler {
 	router := mux.NewRouter()
 	read := []string{http.MethodGet, http.MethodHead}
-	router.Handle("/healthz", probe(func() error { return nil })).Methods(read...)
 	router.Handle("/readyz", probe(scheduler.Ready)).Methods(read...)
-	router.Handle(binary.Path(), binary).Methods(read...)
 
 	m := myriad{scheduler}
 	router.Handle("/api/state", guard(token, view(scheduler, state))).Methods(read...)
@@ -50,9 +48,13 @@ func view[T any](scheduler Scheduler, read func(*core.Core) T) http.HandlerFunc 
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
+		respond(w, answer)
 	}
+}
+
+func respond[T any](w http.ResponseWriter, answer T) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
 }
 
 func probe(check func() error) http.HandlerFunc {

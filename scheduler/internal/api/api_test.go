@@ -41,8 +41,12 @@ func newRig(t *testing.T, token string, stored ...core.Node) *rig {
 		Profiles: map[string]core.Profile{"small": {}, "zero": {}},
 		NewID:    func() string { serial++; return strconv.Itoa(serial) },
 	}, stored)}
-	r.handler = New(r, r.binary, token)
+	r.handler = r.front(r.binary, token)
 	return r
+}
+
+func (r *rig) front(binary *Binary, token string) http.Handler {
+	return Front(func() Role { return Role{API: New(r, token)} }, binary, token)
 }
 
 func openBinary(t *testing.T, path, content string) *Binary {
@@ -165,7 +169,7 @@ func TestBinaryIsServedByGetAndHead(t *testing.T) {
 func TestUpgradeOnDiskPutsNoNewBytesBehindAnOldPath(t *testing.T) {
 	r, path := newRig(t, ""), filepath.Join(t.TempDir(), "bobbin")
 	old, upgraded := openBinary(t, path, "old"), openBinary(t, path, "new")
-	r.handler = New(r, old, "")
+	r.handler = r.front(old, "")
 	assert.Equal(t, "old", r.call(http.MethodGet, old.Path(), "").Body.String())
 	assert.Equal(t, http.StatusNotFound, r.call(http.MethodGet, upgraded.Path(), "").Code)
 }

@@ -6,47 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
 
-	"github.com/bobbin-project/bobbin/internal/core"
-	"github.com/bobbin-project/bobbin/internal/placement"
-	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/conf"
 )
-
-// format1 is what testdata/format1 means.
-func format1(t *testing.T) State {
-	rack, err := placement.ParseConstraint("rack LIKE a.*")
-	require.NoError(t, err)
-	bare := func(agent, host string) *core.Launch {
-		return &core.Launch{Agent: agent, Host: placement.Host{Name: host}, MilliCPUPerVCore: 1000}
-	}
-	return State{FrameworkID: "7c9e6679-0001", Nodes: []core.Node{
-		{
-			ID: "nm.small.a", Serial: 7, Profile: "small", Constraints: placement.Constraints{rack},
-			State: core.Stopping, Failures: 2, Address: "host-a:31000",
-			NotBefore: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC),
-			Deadline:  time.Date(2026, 1, 2, 4, 0, 0, 0, time.UTC),
-			Launch: &core.Launch{
-				Agent: "S1", Host: placement.Host{Name: "host-a", Attributes: map[string][]string{"rack": {"a1", "a2"}}},
-				Size: resource.Of(2, 2048), Elastic: true, Label: "gpu", MilliCPUPerVCore: 500,
-				Task: resource.Pool{{
-					Origin: "WgYKBHlhcm5qCBoEeWFybiAB", Reserved: true,
-					Amount: resource.Of(1.2, 2560), Ports: []resource.PortRange{{First: 31000, Last: 31001}},
-				}},
-				Executor: resource.Pool{{Origin: "WgYKBHlhcm4=", Amount: resource.Of(0.1, 64)}},
-				Ports:    map[string]int{"yarn.nodemanager.address": 31000},
-				Template: []byte{0x78, 0x02},
-			},
-		},
-		{ID: "nm.zero.b", Serial: 8, Profile: "zero", State: core.Pending},
-		{ID: "nm.zero.c", Serial: 9, Profile: "zero", State: core.Staging, Launch: bare("S2", "host-c")},
-		{ID: "nm.zero.d", Serial: 10, Profile: "zero", State: core.Running, Launch: bare("S3", "host-d")},
-	}}
-}
 
 // raw returns a bbolt file with the records, which are written as in testdata.
 func raw(t *testing.T, records string) []byte {
@@ -81,34 +47,35 @@ func storeOf(t *testing.T, file []byte) (dir, path string) {
 	return dir, path
 }
 
-// visit opens the store, makes the changes and returns what it held before.
-func visit(t *testing.T, dir string, changes ...Change) State {
-	file, state, err := Open(dir)
-	require.NoError(t, err)
-	for _, change := range changes {
-		require.NoError(t, file.Apply(change))
-	}
-	require.NoError(t, file.Close())
-	return state
+func inFolder(t *testing.T, dir string) Options {
+	return Options{Place: conf.Place{Scheme: "file", Path: dir}, Log: logTo(t)}
 }
 
-func TestChangesOutliveTheProcess(t *testing.T) {
-	dir, want := filepath.Join(t.TempDir(), "not", "yet"), format1(t)
-	assert.Equal(t, State{Fresh: true}, visit(t, dir))
-	assert.Equal(t, State{Fresh: true}, visit(t, dir, Change{FrameworkID: &want.FrameworkID}, Change{Save: want.Nodes}),
-		"a start that stored nothing does not count")
+func TestFileKeepsTheContract(t *testing.T) {
+	contract(t, func(t *testing.T) Options { return inFolder(t, filepath.Join(t.TempDir(), "not", "yet")) })
+}
 
-	brief := core.Node{ID: "nm.zero.e", State: core.Pending}
-	assert.Equal(t, want, visit(t, dir, Change{Save: []core.Node{brief}, Forget: []string{brief.ID, "nm.small.a", "nm.never.known"}}))
+// bbolt commits by writing one of its two first pages, in turn.
+func TestTornWriteToTheFileIsUndone(t *testing.T) {
+	o := inFolder(t, t.TempDir())
+	visit(t, o, Change{FrameworkID: new("acknowledged")})
+	path := filepath.Join(o.Place.Path, "state.db")
+	before := content(t, path)
+	visit(t, o, Change{FrameworkID: new("torn")})
 
-	want.Nodes = want.Nodes[1:]
-	assert.Equal(t, want, visit(t, dir, Change{FrameworkID: new(""), Forget: []string{"nm.zero.b", "nm.zero.c", "nm.zero.d"}}))
-	assert.Equal(t, State{}, visit(t, dir), "an emptied store is not fresh, or nmInstances would apply again")
+	torn := content(t, path)
+	for page := range 2 {
+		if from := page * os.Getpagesize(); !bytes.Equal(before[from:from+80], torn[from:from+80]) {
+			clear(torn[from+40 : from+80])
+		}
+	}
+	require.NoError(t, os.WriteFile(path, torn, 0o600))
+	assert.Equal(t, "acknowledged", visit(t, o).FrameworkID)
 }
 
 func TestFormat1OpensWhole(t *testing.T) {
 	dir, _ := storeOf(t, raw(t, string(content(t, "testdata/format1"))))
-	assert.Equal(t, format1(t), visit(t, dir))
+	assert.Equal(t, format1(t), visit(t, inFolder(t, dir)))
 }
 
 func TestUnreadableStoreIsRefusedAndLeftAlone(t *testing.T) {
@@ -129,23 +96,10 @@ func TestUnreadableStoreIsRefusedAndLeftAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, path := storeOf(t, c.file)
-			_, _, err := Open(dir)
+			_, err := newStore(t, inFolder(t, dir)).Acquire(t.Context())
 			require.ErrorContains(t, err, c.cause)
 			assert.ErrorContains(t, err, path)
 			assert.True(t, bytes.Equal(c.file, content(t, path)), "the file has changed")
 		})
 	}
-}
-
-func TestSecondOpenerIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	first, _, err := Open(dir)
-	require.NoError(t, err)
-
-	_, _, err = Open(dir)
-	assert.ErrorContains(t, err, "another scheduler is using "+dir)
-
-	require.NoError(t, first.Apply(Change{FrameworkID: new("first")}))
-	require.NoError(t, first.Close())
-	assert.Equal(t, "first", visit(t, dir).FrameworkID)
 }

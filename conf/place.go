@@ -1,0 +1,96 @@
+package conf
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+const defaultDir = "/var/lib/bobbin"
+
+// Place is the parts of a URL that may name several servers.
+type Place struct {
+	Scheme string // file, hdfs or zk
+	// Servers are host:port for zk. For hdfs there is one, a NameNode or a nameservice,
+	// or none for the default file system.
+	Servers []string
+	Path    string
+}
+
+func (p Place) String() string { return p.Scheme + "://" + strings.Join(p.Servers, ",") + p.Path }
+
+// Store returns where StateStore points.
+func (c *Config) Store() Place { return placeOf(c.StateStore) }
+
+// MasterRegistry returns where in ZooKeeper the masters register, or the zero Place
+// if MesosMaster lists them.
+func (c *Config) MasterRegistry() Place {
+	if len(c.MesosMaster) != 1 {
+		return Place{}
+	}
+	return placeOf(c.MesosMaster[0])
+}
+
+// TokenFile returns the path of the API's token.
+func (c *Config) TokenFile() string {
+	dir := defaultDir
+	if store := c.Store(); store.Scheme == "file" {
+		dir = store.Path
+	}
+	return cmp.Or(c.RestAPITokenFile, filepath.Join(dir, "api-token"))
+}
+
+func placeOf(url string) Place {
+	scheme, rest, ok := strings.Cut(url, "://")
+	if !ok {
+		return Place{}
+	}
+	servers, below, _ := strings.Cut(rest, "/")
+	place := Place{Scheme: strings.ToLower(scheme), Path: path.Clean("/" + below)}
+	if servers != "" {
+		place.Servers = strings.Split(servers, ",")
+	}
+	return place
+}
+
+func store(base string) parser[string] {
+	return func(text string) (string, error) {
+		switch placeOf(text).Scheme {
+		case "", "file":
+			dir, err := folder(base)(text)
+			return "file://" + dir, err
+		case "hdfs":
+			return hdfsURL(text)
+		case "zk":
+			return zkURL(text)
+		}
+		return "", errors.New("is a kind of store that Bobbin does not support: write file:///folder, hdfs://namenode/folder or zk://host:2181/path")
+	}
+}
+
+// hdfsURL keeps the server as it is written: only hdfs-site.xml tells a nameservice from a host.
+func hdfsURL(text string) (string, error) {
+	place := placeOf(text)
+	ok := len(place.Servers) == 0
+	if len(place.Servers) == 1 {
+		_, ok = servers(place.Servers[0], "8020")
+	}
+	if !ok || place.Path == "/" || !isWord(place.Path) || strings.Contains(place.Path, ":") {
+		return "", errors.New("is not a folder in HDFS: write hdfs://namenode:8020/bobbin, hdfs://nameservice/bobbin, or hdfs:///bobbin for fs.defaultFS")
+	}
+	return place.String(), nil
+}
+
+func zkURL(text string) (string, error) {
+	place := placeOf(text)
+	if strings.Contains(text, "@") {
+		return "", errors.New("has credentials for ZooKeeper, and Bobbin does not support those: remove them (anyone may read where the Mesos masters are)")
+	}
+	var ok bool
+	if place.Servers, ok = servers(strings.Join(place.Servers, ","), "2181"); !ok || place.Path == "/" || !isWord(place.Path) {
+		return "", errors.New("is not a path in ZooKeeper: write zk://host:port,host:port/path")
+	}
+	return place.String(), nil
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+)
+
+const backupFormat = 1
+
+type backup struct {
+	Format      int         `json:"format"`
+	FrameworkID string      `json:"frameworkID"`
+	Nodes       []core.Node `json:"nodes"`
+}
+
+// Export writes what the store holds as JSON. It changes nothing, and takes the place
+// of Acquire.
+func (s *Store) Export(ctx context.Context, w io.Writer) error {
+	var state State
+	if err := s.retry(ctx, func() (err error) { state, err = s.backend.read(ctx); return err }); err != nil {
+		return err
+	}
+	if state.Fresh {
+		return fmt.Errorf("%s holds nothing: check stateStore", s.where)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(backup{backupFormat, state.FrameworkID, append([]core.Node{}, state.Nodes...)})
+}
+
+// Import fills an empty store with what Export wrote. It takes the place of Acquire.
+func (s *Store) Import(ctx context.Context, r io.Reader) error {
+	b, err := readBackup(r)
+	if err != nil {
+		return err
+	}
+	state, err := s.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	if state.FrameworkID != "" || len(state.Nodes) > 0 {
+		return fmt.Errorf("%s is not empty (framework %q, %d nodes): point stateStore at a new place", s.where, state.FrameworkID, len(state.Nodes))
+	}
+	return s.Apply(ctx, Change{FrameworkID: &b.FrameworkID, Save: b.Nodes})
+}
+
+func readBackup(r io.Reader) (b backup, err error) {
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return b, err
+	}
+	// A newer format may fail to decode, but what follows the failure is still read.
+	switch err = json.Unmarshal(data, &b); {
+	case b.Format > backupFormat:
+		return b, newer("the backup", fmt.Sprint(b.Format), fmt.Sprint(backupFormat))
+	case err == nil && (b.Format != backupFormat || b.Nodes == nil):
+		err = errors.New(`it lacks "format" or "nodes"`)
+	case err == nil:
+		err = checkAll(b.Nodes)
+	}
+	if err != nil {
+		return b, fmt.Errorf("the backup is damaged (%w): give a file that `bobbin state export` wrote", err)
+	}
+	return b, nil
+}
+
+func checkAll(nodes []core.Node) error {
+	seen := map[string]bool{}
+	for _, node := range nodes {
+		if err := check(node); err != nil {
+			return fmt.Errorf("node %q: %w", node.ID, err)
+		}
+		if seen[node.ID] {
+			return fmt.Errorf("node %q is there twice", node.ID)
+		}
+		seen[node.ID] = true
+	}
+	return nil
+}

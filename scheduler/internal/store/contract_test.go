@@ -1,0 +1,179 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/placement"
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// format1 is what each fixture of format 1 means.
+func format1(t *testing.T) State {
+	rack, err := placement.ParseConstraint("rack LIKE a.*")
+	require.NoError(t, err)
+	bare := func(agent, host string) *core.Launch {
+		return &core.Launch{Agent: agent, Host: placement.Host{Name: host}, MilliCPUPerVCore: 1000}
+	}
+	return State{FrameworkID: "7c9e6679-0001", Nodes: []core.Node{
+		{
+			ID: "nm.small.a", Serial: 7, Profile: "small", Constraints: placement.Constraints{rack},
+			State: core.Stopping, Failures: 2, Address: "host-a:31000",
+			NotBefore: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC),
+			Deadline:  time.Date(2026, 1, 2, 4, 0, 0, 0, time.UTC),
+			Launch: &core.Launch{
+				Agent: "S1", Host: placement.Host{Name: "host-a", Attributes: map[string][]string{"rack": {"a1", "a2"}}},
+				Size: resource.Of(2, 2048), Elastic: true, Label: "gpu", MilliCPUPerVCore: 500,
+				Task: resource.Pool{{
+					Origin: "WgYKBHlhcm5qCBoEeWFybiAB", Reserved: true,
+					Amount: resource.Of(1.2, 2560), Ports: []resource.PortRange{{First: 31000, Last: 31001}},
+				}},
+				Executor: resource.Pool{{Origin: "WgYKBHlhcm4=", Amount: resource.Of(0.1, 64)}},
+				Ports:    map[string]int{"yarn.nodemanager.address": 31000},
+				Template: []byte{0x78, 0x02},
+			},
+		},
+		{ID: "nm.zero.b", Serial: 8, Profile: "zero", State: core.Pending},
+		{ID: "nm.zero.c", Serial: 9, Profile: "zero", State: core.Staging, Launch: bare("S2", "host-c")},
+		{ID: "nm.zero.d", Serial: 10, Profile: "zero", State: core.Running, Launch: bare("S3", "host-d")},
+	}}
+}
+
+func logTo(t *testing.T) *logrus.Logger {
+	log := logrus.New()
+	log.SetOutput(t.Output())
+	return log
+}
+
+// newStore returns a store that is closed with the test, if not before.
+func newStore(t *testing.T, o Options) *Store {
+	s, err := New(o)
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+func acquire(t *testing.T, o Options) (*Store, State) {
+	t.Helper()
+	s := newStore(t, o)
+	state, err := s.Acquire(t.Context())
+	require.NoError(t, err)
+	return s, state
+}
+
+// visit opens the store, makes the changes and returns what it held before.
+func visit(t *testing.T, o Options, changes ...Change) State {
+	t.Helper()
+	s, state := acquire(t, o)
+	defer s.Close()
+	for _, change := range changes {
+		require.NoError(t, s.Apply(t.Context(), change))
+	}
+	return state
+}
+
+// hold runs Hold until stop is called.
+func hold(t *testing.T, s *Store) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var holding sync.WaitGroup
+	holding.Go(func() { assert.NoError(t, s.Hold(ctx)) })
+	stop = func() { cancel(); holding.Wait() }
+	t.Cleanup(stop)
+	return stop
+}
+
+func pending(count int) (nodes []core.Node) {
+	for i := range count {
+		nodes = append(nodes, core.Node{ID: fmt.Sprintf("nm.zero.%0100d", i), Serial: int64(i), Profile: "zero", State: core.Pending})
+	}
+	return nodes
+}
+
+// contract is what every kind of store does. unused returns a place where none is yet.
+func contract(t *testing.T, unused func(*testing.T) Options) {
+	for name, test := range map[string]func(*testing.T, Options){
+		"changes outlive the process":   changesOutliveTheProcess,
+		"a change may be repeated":      changeMayBeRepeated,
+		"a change may be large":         changeMayBeLarge,
+		"a second writer is refused":    secondWriterIsRefused,
+		"a backup goes out and back in": backupGoesOutAndBackIn,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, unused(t)) })
+	}
+}
+
+func changesOutliveTheProcess(t *testing.T, o Options) {
+	want := format1(t)
+	assert.Equal(t, State{Fresh: true}, visit(t, o))
+	assert.Equal(t, State{Fresh: true}, visit(t, o, Change{FrameworkID: &want.FrameworkID}, Change{Save: want.Nodes}),
+		"a start that stored nothing does not count")
+
+	brief := core.Node{ID: "nm.zero.e", State: core.Pending}
+	assert.Equal(t, want, visit(t, o, Change{Save: []core.Node{brief}, Forget: []string{brief.ID, "nm.small.a", "nm.never.known"}}))
+
+	want.Nodes = want.Nodes[1:]
+	assert.Equal(t, want, visit(t, o, Change{FrameworkID: new(""), Forget: []string{"nm.zero.b", "nm.zero.c", "nm.zero.d"}}))
+	assert.Equal(t, State{}, visit(t, o, Change{Save: want.Nodes}, Change{Clear: true}), "an emptied store is not fresh, or nmInstances would apply again")
+	assert.Equal(t, State{Fresh: true}, visit(t, o, Change{FrameworkID: new("next")}))
+	assert.Equal(t, State{FrameworkID: "next"}, visit(t, o))
+}
+
+func changeMayBeRepeated(t *testing.T, o Options) {
+	nodes := pending(3)
+	change := Change{Save: nodes, Forget: []string{nodes[2].ID}}
+	visit(t, o, change, change)
+	assert.Equal(t, nodes[:2], visit(t, o, Change{Clear: true}, Change{Clear: true}).Nodes)
+	assert.True(t, visit(t, o).Fresh)
+}
+
+// The largest flexup outgrows a request to ZooKeeper, and a block of the tests' HDFS.
+func changeMayBeLarge(t *testing.T, o Options) {
+	nodes := pending(12_000)
+	visit(t, o, Change{FrameworkID: new("id")}, Change{Save: nodes})
+	assert.Equal(t, nodes, visit(t, o, Change{Forget: []string{nodes[0].ID}}).Nodes)
+	assert.Equal(t, State{FrameworkID: "id", Nodes: nodes[1:]}, visit(t, o))
+}
+
+func secondWriterIsRefused(t *testing.T, o Options) {
+	first, _ := acquire(t, o)
+	stop := hold(t, first)
+
+	_, err := newStore(t, o).Acquire(t.Context())
+	assert.ErrorContains(t, err, "another scheduler is using")
+	err = newStore(t, o).Import(t.Context(), strings.NewReader(`{"format": 1, "nodes": []}`))
+	assert.ErrorContains(t, err, "another scheduler is using")
+
+	require.NoError(t, first.Apply(t.Context(), Change{FrameworkID: new("first")}))
+	stop()
+	first.Close()
+	assert.Equal(t, "first", visit(t, o).FrameworkID)
+}
+
+func backupGoesOutAndBackIn(t *testing.T, o Options) {
+	once := func(use func(*Store) error) error {
+		s := newStore(t, o)
+		defer s.Close()
+		return use(s)
+	}
+	var exported bytes.Buffer
+	fixture := content(t, "testdata/backup1.json")
+	export := func(s *Store) error { return s.Export(t.Context(), &exported) }
+	restore := func(s *Store) error { return s.Import(t.Context(), bytes.NewReader(fixture)) }
+
+	assert.ErrorContains(t, once(export), "holds nothing")
+	require.NoError(t, once(restore))
+	assert.ErrorContains(t, once(restore), "is not empty")
+	assert.Equal(t, format1(t), visit(t, o))
+	require.NoError(t, once(export))
+	assert.JSONEq(t, string(fixture), exported.String())
+}

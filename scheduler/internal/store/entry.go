@@ -1,0 +1,65 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+)
+
+// In format 1 a journal is entries with consecutive numbers:
+//
+//	0000000041.snapshot   a Change that builds the whole state from nothing
+//	0000000042.change     a Change
+//
+// Those before the last snapshot are void. Each entry is one line:
+//
+//	bobbin 1 CRC JSON
+//
+// Any other name that starts with a number is a piece of that entry, or of a write
+// that was torn. A later format must keep a snapshot with those first two words, so
+// that this one refuses it.
+const journalFormat = "1"
+
+const snapshotKind, changeKind = "snapshot", "change"
+
+func entryName(number int64, kind string) string { return fmt.Sprintf("%010d.%s", number, kind) }
+
+// parseName returns number 0 for a name that is not the journal's.
+func parseName(name string) (number int64, kind string) {
+	digits, kind, _ := strings.Cut(name, ".")
+	number, _ = strconv.ParseInt(digits, 10, 64)
+	return number, kind
+}
+
+func checksum(data []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(data)) }
+
+func encodeEntry(change Change) ([]byte, error) {
+	body, err := json.Marshal(change)
+	return fmt.Appendf(nil, "bobbin %s %s %s\n", journalFormat, checksum(body), body), err
+}
+
+func decodeEntry(where, name string, data []byte) (change Change, err error) {
+	fault := func(cause error) error { return damaged(where, fmt.Errorf("entry %s: %w", name, cause)) }
+	words := bytes.SplitN(bytes.TrimSuffix(data, []byte("\n")), []byte(" "), 4)
+	switch {
+	case len(words) < 3 || string(words[0]) != "bobbin":
+		return change, fault(errors.New("it has no header"))
+	case string(words[1]) != journalFormat:
+		return change, newer(where, string(words[1]), journalFormat)
+	case len(words) < 4 || string(words[2]) != checksum(words[3]):
+		return change, fault(errors.New("its checksum is wrong"))
+	}
+	if err := json.Unmarshal(words[3], &change); err != nil {
+		return change, fault(err)
+	}
+	for _, node := range change.Save {
+		if err := check(node); err != nil {
+			return change, fault(fmt.Errorf("node %s: %w", node.ID, err))
+		}
+	}
+	return change, nil
+}

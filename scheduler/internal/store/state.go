@@ -1,0 +1,57 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+)
+
+// State is all that a store holds.
+type State struct {
+	Fresh       bool // nothing was ever stored: this is the first start
+	FrameworkID string
+	Nodes       []core.Node // by ID
+}
+
+// Change is stored whole or not at all. To make it twice is the same as once. Its
+// JSON is part of the journal's format.
+type Change struct {
+	FrameworkID *string     `json:"frameworkID,omitempty"`
+	Save        []core.Node `json:"save,omitempty"`
+	Forget      []string    `json:"forget,omitempty"` // after Save
+	Clear       bool        `json:"clear,omitempty"`  // instead of the rest: the next start is a first one
+}
+
+// Empty reports whether there is nothing to store.
+func (c Change) Empty() bool {
+	return c.FrameworkID == nil && len(c.Save)+len(c.Forget) == 0 && !c.Clear
+}
+
+// check refuses a node that the core could not work with.
+func check(node core.Node) error {
+	if node.ID == "" {
+		return errors.New("it has no ID")
+	}
+	if (node.Launch == nil) != (node.State == core.Pending) {
+		return fmt.Errorf("its launch does not match its state %q", node.State)
+	}
+	return nil
+}
+
+// final marks an error that no retry would mend.
+type final struct{ error }
+
+func (f final) Unwrap() error { return f.error }
+
+func damaged(where string, cause error) error {
+	return final{fmt.Errorf("%s is damaged or not Bobbin's (%w): move it away, and then import a backup or tear the framework down in Mesos", where, cause)}
+}
+
+func newer(where, found, known string) error {
+	return final{fmt.Errorf("%s has format %q and this Bobbin reads format %s: run the newer Bobbin that wrote it", where, found, known)}
+}
+
+func inUse(where string) error {
+	return final{fmt.Errorf("another scheduler is using %s: stop it, or give this one a stateStore of its own", where)}
+}

@@ -1,0 +1,80 @@
+package zookeeper
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+)
+
+// Registry is the znode under which Mesos's masters register. It is safe for
+// concurrent use.
+type Registry struct {
+	*Client
+	path string
+
+	mu   sync.Mutex
+	last []string
+}
+
+// NewRegistry returns the registry at path. The caller must Close it.
+func NewRegistry(servers []string, path string) *Registry {
+	return &Registry{Client: New(servers, 3*time.Second), path: path}
+}
+
+// Masters returns each master's host:port, the leader's first. While ZooKeeper names
+// none, it returns the last that it did name.
+func (r *Registry) Masters(ctx context.Context) ([]string, error) {
+	var masters []string
+	err := r.Do(ctx, func(conn *zk.Conn) (err error) { masters, err = r.read(conn); return err })
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		r.last = masters
+	} else if r.last == nil {
+		return nil, err
+	}
+	return r.last, nil
+}
+
+func (r *Registry) read(conn *zk.Conn) (masters []string, err error) {
+	names, _, err := conn.Children(r.path)
+	if err != nil && !errors.Is(err, zk.ErrNoNode) {
+		return nil, err
+	}
+	slices.Sort(names) // each ends in ten digits, and the lowest leads
+	for _, name := range names {
+		if !strings.HasPrefix(name, "json.info_") {
+			continue
+		}
+		data, _, err := conn.Get(path.Join(r.path, name))
+		if err != nil && !errors.Is(err, zk.ErrNoNode) {
+			return nil, err
+		}
+		// The top-level "ip" is a packed number, which Mesos has deprecated.
+		var info struct {
+			Address struct {
+				IP, Hostname string
+				Port         int
+			}
+		}
+		if json.Unmarshal(data, &info) == nil && info.Address.Port != 0 {
+			masters = append(masters, net.JoinHostPort(cmp.Or(info.Address.IP, info.Address.Hostname), strconv.Itoa(info.Address.Port)))
+		}
+	}
+	if len(masters) == 0 {
+		return nil, fmt.Errorf("no Mesos master is registered under %s: give mesosMaster the URL of the masters' --zk flag", r.path)
+	}
+	return masters, nil
+}

@@ -1,0 +1,116 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/scheduler/internal/anchor"
+	"github.com/bobbin-project/bobbin/scheduler/internal/api"
+	"github.com/bobbin-project/bobbin/scheduler/internal/election"
+	"github.com/bobbin-project/bobbin/scheduler/internal/estimator"
+	"github.com/bobbin-project/bobbin/scheduler/internal/store"
+)
+
+// scheduler is the adapters around the core, for one term as the leader. Queues join
+// them, so that none of them can hold up the loop.
+type scheduler struct {
+	*process
+	store  *store.Store
+	rmAway *outage.Log
+	anchor *anchor.Anchor               // nil if off
+	api    atomic.Pointer[http.Handler] // nil until the store is read
+
+	master     atomic.Pointer[mesos.Scheduler]
+	subscribed atomic.Bool
+
+	// working ends with the term. Every effect on the world must ask it first, or a
+	// context that was derived from it just then: see election.Guard.
+	working     context.Context
+	stop        context.CancelCauseFunc
+	tearingDown atomic.Bool
+	tornDown    chan error // the result of cleanUp
+
+	events           *queue[event]
+	toStore, toMesos *queue[*round]
+	toRM             *queue[string]
+	stored           chan struct{} // tells the loop that its round has left the store
+}
+
+// lead takes the store and schedules. It returns why it has stopped.
+func (p *process) lead(ctx context.Context) (err error) {
+	s := &scheduler{
+		process: p, rmAway: outage.New(p.log, "the ResourceManager"),
+		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
+		stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
+	}
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s.working, s.stop = election.Guard(working), stop
+	if p.config.Anchor {
+		s.anchor = anchor.New(p.rm, anchor.Options{Name: p.config.FrameworkName, Largest: p.largest, Site: p.hadoop, Log: p.log, Away: s.rmAway.Fork()})
+	}
+	if s.store, err = newStore(p.config, p.election(), p.log); err != nil {
+		return err
+	}
+	defer s.store.Close()
+
+	p.leading.Store(s)
+	defer p.leading.Store(nil)
+	state, err := s.store.Acquire(s.working)
+	if err != nil {
+		return err
+	}
+	c, err := newCore(p.config, p.endpoint.url+p.binary.Path(), p.largest, state)
+	if err != nil {
+		return err
+	}
+	s.api.Store(new(api.New(s, p.endpoint.token)))
+	s.work(s.working, c, state.FrameworkID)
+
+	if err = context.Cause(working); errors.Is(err, errTornDown) {
+		return cmp.Or(s.cleanUp(ctx), err)
+	}
+	return err
+}
+
+// work runs the loop and its adapters until ctx ends. One that fails ends ctx.
+func (s *scheduler) work(ctx context.Context, c *core.Core, frameworkID string) {
+	var workers sync.WaitGroup
+	workers.Go(func() { s.loop(ctx, c) })
+	workers.Go(func() { s.stop(s.store.Hold(ctx)) })
+	workers.Go(func() { s.stop(s.subscribe(ctx, frameworkID)) })
+	workers.Go(func() { s.survey(ctx) })
+	workers.Go(func() { estimator.YARN(ctx, s.rm, s.estimate, s.rmAway.Fork()) })
+	workers.Go(func() { s.toStore.serve(ctx, s.record) })
+	workers.Go(func() { s.toMesos.serve(ctx, s.send) })
+	workers.Go(func() { s.toRM.serve(ctx, s.unregister) })
+	if s.anchor != nil {
+		workers.Go(func() { s.anchor.Run(ctx) })
+	}
+	workers.Wait()
+}
+
+func (s *scheduler) estimate(estimate core.Estimate) {
+	s.events.put(func(r *round) { r.core.Estimate(estimate) })
+}
+
+// Ready returns why the scheduler cannot serve jobs, or nil.
+func (s *scheduler) Ready() error {
+	if err := cmp.Or(context.Cause(s.working), s.store.Away()); err != nil {
+		return err
+	}
+	if !s.subscribed.Load() {
+		return mesos.ErrNotSubscribed
+	}
+	if s.anchor != nil {
+		return s.anchor.Ready()
+	}
+	return nil
+}

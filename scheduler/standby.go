@@ -1,0 +1,69 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/bobbin-project/bobbin/scheduler/internal/api"
+	"github.com/bobbin-project/bobbin/scheduler/internal/election"
+	"github.com/bobbin-project/bobbin/scheduler/internal/store"
+)
+
+var (
+	errStarting = errors.New("the scheduler is opening its store")
+	errNoLeader = errors.New("no scheduler leads: if that lasts beyond zkTimeout, see whether they reach zkServers")
+)
+
+// election names the contest for this store, or is empty if there is none.
+func (p *process) election() string {
+	if !p.config.HAEnabled {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.config.StateStore)))
+}
+
+func (p *process) newCandidate() *election.Candidate {
+	return election.New(election.Options{
+		Servers: p.config.ZKServers, Name: p.election(), URL: p.endpoint.url, Timeout: p.config.ZKTimeout, Log: p.log,
+	})
+}
+
+// campaign leads whenever it is elected. Each term starts afresh from the store.
+func (p *process) campaign(ctx context.Context) error {
+	for {
+		switch err := p.candidate.Lead(ctx, p.lead); {
+		case errors.Is(err, election.ErrDeposed), errors.Is(err, store.ErrLost):
+			p.log.Warn(err)
+		case errors.Is(err, election.ErrDissolved):
+			p.log.Info(err)
+			return errTornDown
+		case errors.Is(err, errTornDown):
+			if err := p.candidate.Dissolve(ctx); err != nil {
+				p.log.Warnf("stop the standbys, or one of them will start a new framework: %v", err)
+			}
+			return errTornDown
+		default:
+			return err
+		}
+	}
+}
+
+// role tells the API who is to answer.
+func (p *process) role() api.Role {
+	switch s := p.leading.Load(); {
+	case s != nil:
+		if handler := s.api.Load(); handler != nil {
+			return api.Role{API: *handler}
+		}
+		return api.Role{Waiting: cmp.Or(s.store.Away(), errStarting)}
+	case p.candidate == nil:
+		return api.Role{Waiting: errStarting}
+	}
+	if leader := p.candidate.Leader(); leader != "" {
+		return api.Role{Leader: leader}
+	}
+	return api.Role{Waiting: errNoLeader}
+}
