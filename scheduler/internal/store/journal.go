@@ -46,6 +46,7 @@ type journal struct {
 	name     string // as a holder
 	claimed  bool   // or has tried to
 	sweeps   sync.WaitGroup
+	sweeping sync.Mutex // two at once would trip over each other
 
 	last                   int64 // entry
 	snapshotSize, weighing int   // the last snapshot's bytes, and the weight of the changes since
@@ -131,6 +132,8 @@ func (j *journal) apply(ctx context.Context, change Change) error {
 
 // sweep removes all that is older than a snapshot.
 func (j *journal) sweep(ctx context.Context, snapshot int64) error {
+	j.sweeping.Lock()
+	defer j.sweeping.Unlock()
 	names, err := j.medium.list(ctx, j.name)
 	return errors.Join(err, j.medium.remove(ctx, j.name, slices.DeleteFunc(names, func(name string) bool {
 		number, _ := parseName(name)

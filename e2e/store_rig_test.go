@@ -1,0 +1,258 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/child"
+	"github.com/bobbin-project/bobbin/internal/freeport"
+	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/internal/logtail"
+)
+
+var flexProfiles = []string{"a", "b", "c"}
+
+// storeRig is local-mesos and a store. There is no YARN: a node's NodeManager is a
+// script that sleeps, so the node stays staging.
+type storeRig struct {
+	*localcluster.Cluster
+	t   *testing.T
+	url string // of the store
+}
+
+func newStoreRig(t *testing.T, url string) *storeRig {
+	var agents []localmesos.Agent
+	for i := range 4 {
+		agents = append(agents, localmesos.Agent{Hostname: fmt.Sprint("127.0.0.", i+2), Resources: "cpus:4;mem:4096"})
+	}
+	cluster, err := localcluster.New(localcluster.Options{Binary: binary, Home: hadoop, Dir: t.TempDir(), Agents: agents})
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	require.NoError(t, os.MkdirAll(cluster.Path("sleeper", "bin"), 0o755))
+	require.NoError(t, os.WriteFile(cluster.Path("sleeper", "bin", "yarn"), fmt.Appendf(nil, "#!/bin/sh\necho >>%q\nexec sleep 3600\n", cluster.Path("sleeper", "starts")), 0o755))
+	require.NoError(t, cluster.StartMesos(t.Context()))
+	return &storeRig{cluster, t, url}
+}
+
+// contender is one scheduler, through any number of processes.
+type contender struct {
+	*child.Process
+	t                *testing.T
+	api, config, log string
+}
+
+// contender writes a scheduler's file, and starts nothing. Each change is a line that
+// takes the place of the one with its key.
+func (r *storeRig) contender(changes ...string) *contender {
+	ports, err := freeport.Reserve(1)
+	require.NoError(r.t, err)
+	r.t.Cleanup(ports.Release)
+	name := fmt.Sprint("scheduler-", ports.First)
+	c := &contender{t: r.t, api: fmt.Sprint("http://127.0.0.1:", ports.First), config: r.Path(name + ".yml"), log: r.Path(name + ".log")}
+
+	lines := []string{
+		"mesosMaster: " + r.Master,
+		fmt.Sprint("restApiPort: ", ports.First),
+		"hadoopConfDir: " + r.Hadoop.ConfDir,
+		"stateStore: " + r.url,
+		"anchor: off",
+		fmt.Sprintf("yarnEnvironment: {YARN_HOME: %q, HADOOP_CONF_DIR: %q, PATH: %q}", r.Path("sleeper"), r.Hadoop.ConfDir, os.Getenv("PATH")),
+		"nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}",
+		"profiles: {" + strings.Join(flexProfiles, ": {cpu: 0, mem: 0}, ") + ": {cpu: 0, mem: 0}}",
+	}
+	for _, change := range changes {
+		key, _, _ := strings.Cut(change, " ")
+		lines = append(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, key) }), change)
+	}
+	require.NoError(r.t, os.WriteFile(c.config, []byte(strings.Join(lines, "\n")), 0o644))
+	r.t.Cleanup(func() {
+		if c.Process != nil {
+			c.Kill()
+		}
+		if r.t.Failed() {
+			r.t.Log(logtail.Of(c.log))
+		}
+	})
+	return c
+}
+
+func (c *contender) start() *contender {
+	var err error
+	c.Process, err = child.Start(exec.Command(binary, "scheduler", "--config", c.config), c.log)
+	require.NoError(c.t, err)
+	return c
+}
+
+// call returns status 0 if nothing answers.
+func (c *contender) call(method, path, body string) (status int, answer string) {
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.api+path, strings.NewReader(body))
+	if err != nil {
+		return 0, err.Error()
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body) // a body that a kill has cut fails whoever reads it
+	return response.StatusCode, string(text)
+}
+
+// await waits until a route answers with the status and says the text.
+func (c *contender) await(path string, status int, text string) *contender {
+	c.t.Helper()
+	require.EventuallyWithT(c.t, func(t *assert.CollectT) {
+		got, answer := c.call(http.MethodGet, path, "")
+		assert.Equal(t, status, got, answer)
+		assert.Contains(t, answer, text)
+	}, patience/2, poll/2)
+	return c
+}
+
+func (c *contender) ready() *contender { return c.await("/readyz", http.StatusOK, "") }
+
+// flex adds a node, or with -1 removes one.
+func (c *contender) flex(profile string, by int) (status int, answer string) {
+	if by > 0 {
+		return c.call(http.MethodPut, "/api/cluster/flexup", fmt.Sprintf(`{"profile": %q, "instances": 1}`, profile))
+	}
+	return c.call(http.MethodPut, "/api/cluster/flexdown", fmt.Sprintf(`{"profile": %q, "instances": 1}`, profile))
+}
+
+func (c *contender) add(profile string) {
+	c.t.Helper()
+	status, answer := c.flex(profile, 1)
+	require.Equal(c.t, http.StatusAccepted, status, answer)
+}
+
+func (c *contender) state() (state localcluster.State, ok bool) {
+	status, answer := c.call(http.MethodGet, "/api/state", "")
+	return state, status == http.StatusOK && json.Unmarshal([]byte(answer), &state) == nil
+}
+
+// count returns how many nodes of the profile are wanted, or -1 if there is no answer.
+func (c *contender) count(profile string) int {
+	state, ok := c.state()
+	if !ok {
+		return -1
+	}
+	return strings.Count(fmt.Sprint(state.PendingTasks, state.StagingTasks, state.ActiveTasks), "nm."+profile+".")
+}
+
+func (c *contender) logged() string {
+	text, err := os.ReadFile(c.log)
+	require.NoError(c.t, err)
+	return string(text)
+}
+
+// awaitLaunched waits until the master runs that many nodes, the very ones that c has launched.
+func (r *storeRig) awaitLaunched(c *contender, count int) {
+	r.t.Helper()
+	require.EventuallyWithT(r.t, func(t *assert.CollectT) {
+		tasks, err := r.Tasks(r.t.Context())
+		require.NoError(t, err)
+		var live []string
+		for _, task := range tasks {
+			if !task.Ended {
+				live = append(live, task.ID)
+			}
+		}
+		require.Len(t, live, count)
+		state, _ := c.state()
+		assert.ElementsMatch(t, state.StagingTasks, live)
+	}, patience/2, poll/2)
+}
+
+// awaitSleeper waits until a node has fetched its executor, and so needs no scheduler.
+func (r *storeRig) awaitSleeper() {
+	r.t.Helper()
+	require.Eventually(r.t, func() bool { return exists(r.Path("sleeper", "starts")) }, patience/2, poll)
+}
+
+// requireOneStartEach returns how many nodes the master has been asked to launch.
+func (r *storeRig) requireOneStartEach() int {
+	r.t.Helper()
+	tasks, err := r.Tasks(r.t.Context())
+	require.NoError(r.t, err)
+	seen := map[string]bool{}
+	for _, task := range tasks {
+		require.False(r.t, seen[task.ID], "%s was launched twice", task.ID)
+		seen[task.ID] = true
+	}
+	// The master forgets old tasks, and the agents keep every sandbox.
+	sandboxes, err := filepath.Glob(r.Path("mesos/slaves/*/frameworks/*/executors/*/runs/*-*"))
+	require.NoError(r.t, err)
+	require.NotEmpty(r.t, sandboxes)
+	started := map[string]bool{}
+	for _, sandbox := range sandboxes {
+		node := filepath.Base(filepath.Dir(filepath.Dir(sandbox)))
+		require.False(r.t, started[node], "%s was started twice", node)
+		started[node] = true
+	}
+	return len(started)
+}
+
+// tap passes connections on to a server, and counts the bytes that clients send.
+type tap struct {
+	address string
+	sent    atomic.Int64
+}
+
+// newTap hangs up on each request if server is empty.
+func newTap(t *testing.T, server string) *tap {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
+	p := &tap{address: listener.Addr().String()}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go p.pass(client, server)
+		}
+	}()
+	return p
+}
+
+func (p *tap) pass(client net.Conn, address string) {
+	defer client.Close()
+	if address == "" {
+		_, _ = io.CopyN(p, client, 1)
+		return
+	}
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	go func() {
+		_, _ = io.Copy(client, server)
+		_ = client.(*net.TCPConn).CloseWrite() // what the client still sends must count
+	}()
+	_, _ = io.Copy(io.MultiWriter(p, server), client)
+}
+
+func (p *tap) Write(data []byte) (int, error) {
+	p.sent.Add(int64(len(data)))
+	return len(data), nil
+}
