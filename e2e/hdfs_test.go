@@ -35,7 +35,7 @@ func TestTeraSortRunsBesideItsBlocks(t *testing.T) {
 	var generated localhadoop.Report
 	for try := 0; ; try++ {
 		input = fmt.Sprintf("/input-%d", try)
-		generated = fs.example("teragen", "-Dmapreduce.job.maps=1", fmt.Sprint(rows), input)
+		generated = fs.example("teragen", "-Dmapreduce.job.maps=1", fmt.Sprint(rows), fs.URL+input)
 		spread := fs.blocksByHost(input + "/part-m-00000")
 		t.Logf("blocks: %v", spread)
 		require.Equal(t, blocks, spread[a.Hostname]+spread[b.Hostname], "each block is on one agent")
@@ -44,13 +44,13 @@ func TestTeraSortRunsBesideItsBlocks(t *testing.T) {
 		}
 	}
 
-	sorted := fs.example("terasort", "-Dmapreduce.job.reduces=2", input, "/sorted").Counters
+	sorted := fs.example("terasort", "-Dmapreduce.job.reduces=2", fs.URL+input, fs.URL+"/sorted").Counters
 	t.Logf("%d of %d maps were data-local", sorted["DATA_LOCAL_MAPS"], sorted["TOTAL_LAUNCHED_MAPS"])
 	assert.EqualValues(t, blocks, sorted["TOTAL_LAUNCHED_MAPS"])
 	assert.GreaterOrEqual(t, float64(sorted["DATA_LOCAL_MAPS"]), leastLocal)
 
 	// TeraValidate succeeds on any input, and lists the faults beside the checksum.
-	fs.example("teravalidate", "/sorted", "file://"+r.Path("verdict"))
+	fs.example("teravalidate", fs.URL+"/sorted", r.Path("verdict"))
 	assert.Equal(t, fmt.Sprintf("checksum\t%x\n", generated.Counters["CHECKSUM"]), r.read(r.Path("verdict", "part-r-00000")))
 
 	r.awaitOverheadOnly(2)
@@ -72,10 +72,9 @@ func (r *rig) startHDFS(hosts ...string) *hdfs {
 	return &hdfs{r, fs}
 }
 
-// example runs a job that has HDFS as its file system, for its jar and splits too.
 func (fs *hdfs) example(name string, args ...string) localhadoop.Report {
 	fs.t.Helper()
-	report, err := fs.Hadoop.Example(fs.ctx, name, append([]string{"-fs", fs.URL}, args...)...)
+	report, err := fs.Hadoop.Example(fs.ctx, name, args...)
 	require.NoError(fs.t, err)
 	return report
 }

@@ -162,6 +162,7 @@ func (r *rig) startDriver(spark sparkHome) *sparkDriver {
 		"spark.yarn.am.memory=640m",
 
 		"spark.yarn.jars=local:"+spark.jars(),
+		"spark.executorEnv.PYTHONPATH="+string(spark),
 		"spark.yarn.stagingDir="+d.path("staging"),
 		"spark.local.dir="+d.path("local"),
 		"spark.ui.enabled=false",

@@ -3,6 +3,7 @@
 package localcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,7 @@ type Options struct {
 	Home   *localhadoop.Home
 	Hadoop localhadoop.Options
 	Agents []localmesos.Agent // free ports are added to their resources
+	Store  string             // the default is a file in Dir
 	Config string             // YAML, added to the scheduler's file, which ends in its profiles
 }
 
@@ -86,7 +88,7 @@ func (c *Cluster) writeConfig() error {
 		HadoopConfDir   string            `yaml:"hadoopConfDir"`
 		StateStore      string            `yaml:"stateStore"`
 		YarnEnvironment map[string]string `yaml:"yarnEnvironment"`
-	}{c.Master, c.ports.First + 1, c.Hadoop.ConfDir, c.Path("state"), c.Hadoop.Env()})
+	}{c.Master, c.ports.First + 1, c.Hadoop.ConfDir, cmp.Or(c.options.Store, c.Path("state")), c.Hadoop.Env()})
 	text = append(text, `frameworkRole: yarn
 nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}
 executor: {cpus: 0.1, jvmMaxMemoryMB: 64}

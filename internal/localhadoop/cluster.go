@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,6 +31,8 @@ type Options struct {
 	Fair bool
 	// Recovery lets running jobs survive a restart of the ResourceManager.
 	Recovery bool
+	// ZooKeeper, a host:port, gives the cluster a Pair of ResourceManagers.
+	ZooKeeper string
 }
 
 // Cluster is a Hadoop configuration on loopback, and its ResourceManager. It
@@ -39,6 +40,8 @@ type Options struct {
 type Cluster struct {
 	// ConfDir holds the *-site.xml files.
 	ConfDir string
+	// Pair takes the place of StartRM if the options name a ZooKeeper.
+	Pair []*Daemon
 
 	home  *Home
 	dir   string
@@ -60,7 +63,7 @@ func (h *Home) NewCluster(dir string, options Options) (*Cluster, error) {
 	if strings.ContainsAny(dir, " \t\n,:") {
 		return nil, fmt.Errorf("cannot run Hadoop in %q: choose a folder with no space, comma or colon in its path", dir)
 	}
-	ports, err := freeport.Reserve(len(rmAddresses))
+	ports, err := freeport.Reserve(2 * len(rmAddresses))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +90,7 @@ func (c *Cluster) Env() map[string]string {
 }
 
 // WebURL returns the address of the ResourceManager's web page.
-func (c *Cluster) WebURL() string { return "http://" + c.addresses()[rmWebAddress] }
+func (c *Cluster) WebURL() string { return "http://" + c.addresses(0)[rmWebAddress] }
 
 // Examples returns the path of Hadoop's example jobs, for `yarn jar`.
 func (c *Cluster) Examples() string { return c.home.examples }
@@ -131,28 +134,15 @@ func (c *Cluster) StartRM(ctx context.Context) (*child.Process, error) {
 
 // probeRM tries every port, because the RM opens them seconds apart.
 func (c *Cluster) probeRM(ctx context.Context) error {
-	addresses := c.addresses()
-	for _, address := range addresses {
+	for _, address := range c.addresses(0) {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err != nil {
 			return err
 		}
 		conn.Close()
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.WebURL()+"/ws/v1/cluster/info", nil)
-	if err != nil {
-		return err
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answers %s", request.URL, response.Status)
-	}
-	return nil
+	_, err := c.haState(ctx, 0)
+	return err
 }
 
 // SetCapacity lays more over capacity-scheduler.xml, as Options.Capacity does, and
@@ -186,6 +176,9 @@ func (c *Cluster) Close() {
 	}
 	if c.rm != nil {
 		c.rm.Kill() // it has nothing to save, and takes seconds to stop when asked
+	}
+	for _, rm := range c.Pair {
+		rm.Kill()
 	}
 	c.ports.Release()
 }

@@ -80,11 +80,11 @@ func (c *Cluster) writeCapacity(changes map[string]string) error {
 	return c.write("capacity-scheduler.xml", c.capacity)
 }
 
-// addresses returns the value of each of rmAddresses.
-func (c *Cluster) addresses() map[string]string {
+// addresses returns the value of each of rmAddresses, for the first ResourceManager or the second.
+func (c *Cluster) addresses(rm int) map[string]string {
 	addresses := map[string]string{}
 	for i, name := range rmAddresses {
-		addresses[name] = fmt.Sprintf("127.0.0.1:%d", c.ports.First+i)
+		addresses[name] = fmt.Sprintf("127.0.0.1:%d", c.ports.First+rm*len(rmAddresses)+i)
 	}
 	return addresses
 }
@@ -110,7 +110,7 @@ func (c *Cluster) yarnSite(options Options) map[string]string {
 		"yarn.nodemanager.webapp.address":     "127.0.0.1:0",
 		"yarn.nodemanager.vmem-check-enabled": "false",
 	}
-	maps.Copy(properties, c.addresses())
+	maps.Copy(properties, c.addresses(0))
 	if options.Fair {
 		properties["yarn.resourcemanager.scheduler.class"] = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 	}
@@ -121,6 +121,9 @@ func (c *Cluster) yarnSite(options Options) map[string]string {
 			"yarn.resourcemanager.store.class":                      "org.apache.hadoop.yarn.server.resourcemanager.recovery.FileSystemRMStateStore",
 			"yarn.resourcemanager.fs.state-store.uri":               "file://" + c.path("rm-state"),
 		})
+	}
+	if options.ZooKeeper != "" {
+		maps.Copy(properties, c.pairSite(options.ZooKeeper))
 	}
 	maps.Copy(properties, options.Properties)
 	return properties

@@ -1,0 +1,67 @@
+package localhadoop
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+const resourceManagerClass = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
+
+// pairSite configures two ResourceManagers, rm0 and rm1, that elect the active one and keep their state in ZooKeeper.
+func (c *Cluster) pairSite(zooKeeper string) map[string]string {
+	properties := map[string]string{
+		"yarn.resourcemanager.zk-address":       zooKeeper,
+		"yarn.resourcemanager.cluster-id":       "local",
+		"yarn.resourcemanager.ha.enabled":       "true",
+		"yarn.resourcemanager.ha.rm-ids":        "rm0,rm1",
+		"yarn.resourcemanager.recovery.enabled": "true",
+		"yarn.resourcemanager.store.class":      "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore",
+	}
+	for rm := range 2 {
+		id := "rm" + strconv.Itoa(rm)
+		properties["yarn.resourcemanager.hostname."+id] = "127.0.0.1"
+		for name, address := range c.addresses(rm) {
+			properties[name+"."+id] = address
+		}
+		c.Pair = append(c.Pair, &Daemon{
+			cluster: c, name: id, args: []string{resourceManagerClass, "-Dyarn.resourcemanager.ha.id=" + id},
+			probe: func(ctx context.Context) error { _, err := c.haState(ctx, rm); return err },
+		})
+	}
+	return properties
+}
+
+// ActiveRM returns the one of the Pair that is active.
+func (c *Cluster) ActiveRM(ctx context.Context) (*Daemon, error) {
+	for rm, daemon := range c.Pair {
+		if state, _ := c.haState(ctx, rm); strings.EqualFold(state, "active") {
+			return daemon, nil
+		}
+	}
+	return nil, errors.New("no ResourceManager is active")
+}
+
+func (c *Cluster) haState(ctx context.Context, rm int) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.addresses(rm)[rmWebAddress]+"/ws/v1/cluster/info", nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Accept", "application/json")
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s answers %s", request.URL, response.Status)
+	}
+	var answer struct{ ClusterInfo struct{ HAState string } }
+	err = json.NewDecoder(response.Body).Decode(&answer)
+	return answer.ClusterInfo.HAState, err
+}
