@@ -169,13 +169,10 @@ func (s *Scheduler) Call(ctx context.Context, call *schedulerpb.Call) error {
 	call = proto.CloneOf(call)
 	call.FrameworkId = live.framework
 
-	// A call to a master that is gone must not hold up those to the next. But TEARDOWN
-	// itself ends the subscription, and may do so before its answer comes.
+	// A call to a master that is gone must not hold up those to the next.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if call.GetType() != schedulerpb.Call_TEARDOWN {
-		defer context.AfterFunc(live.ctx, func() { cancel(errors.New("the subscription has ended")) })()
-	}
+	defer context.AfterFunc(live.ctx, func() { cancel(errors.New("the subscription has ended")) })()
 
 	err := s.client.send(ctx, live.peer, http.Header{streamIDHeader: {live.id}}, call)
 	if err == nil {

@@ -179,20 +179,6 @@ func TestCallEndsWithItsSubscription(t *testing.T) {
 	assert.ErrorContains(t, receive(t, result), "the subscription has ended")
 }
 
-func TestTeardownOutlastsItsSubscription(t *testing.T) {
-	master := newPeer(t)
-	s := runScheduler(t, master.address)
-	stream, _ := s.admit(master, "one", time.Hour)
-	result := start(t, func(ctx context.Context) error {
-		return s.Call(ctx, &schedulerpb.Call{Type: schedulerpb.Call_TEARDOWN.Enum()})
-	})
-	teardown := master.next(new(schedulerpb.Call))
-	stream.finish()
-	s.sees("disconnect")
-	teardown.answer(http.StatusAccepted, "")
-	assert.NoError(t, receive(t, result))
-}
-
 func TestSchedulerStopsWhenRefused(t *testing.T) {
 	for _, code := range []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden} {
 		master := newPeer(t)
