@@ -136,6 +136,9 @@ func (r *storeRig) outageLosesNothing(server *localhadoop.Daemon) {
 	require.Error(t, err)
 	assert.Contains(t, string(second), "another scheduler is using "+r.url)
 
+	status, answer := c.call(http.MethodPut, "/api/cluster/flexup", `{"profile": "c", "instances": 1, "constraints": ["rack LIKE none"]}`)
+	require.Equal(t, http.StatusAccepted, status, "a node that waits keeps the offers coming: %s", answer)
+
 	require.NoError(t, server.Pause())
 	defer server.Resume() //nolint:errcheck // for the next test, if this one fails
 	paused := time.Now()
@@ -144,12 +147,21 @@ func (r *storeRig) outageLosesNothing(server *localhadoop.Daemon) {
 	c.await("/readyz", http.StatusServiceUnavailable, "waiting for the store")
 	c.await("/api/state", http.StatusServiceUnavailable, "has had no effect")
 	c.await("/healthz", http.StatusOK, "")
-	status, answer := c.flex("b", 1)
+	status, answer = c.flex("b", 1)
 	assert.Equal(t, http.StatusServiceUnavailable, status, answer)
 	if *all {
 		time.Sleep(time.Until(paused.Add(35 * time.Second)))
 	}
 	require.Eventually(t, func() bool { return strings.Contains(c.logged(), "waiting for the store") }, patience, poll)
+	require.EventuallyWithT(t, func(collect *assert.CollectT) {
+		agents, err := r.Agents(t.Context())
+		require.NoError(collect, err)
+		offered := 0
+		for _, agent := range agents {
+			offered += min(1, len(agent.GetOfferedResources()))
+		}
+		assert.LessOrEqual(collect, offered, 1, "only the offer for a launch that waits may be kept")
+	}, patience/8, poll)
 
 	require.NoError(t, server.Resume())
 	assert.Contains(t, []int{http.StatusAccepted, http.StatusServiceUnavailable}, <-answered, "it waits, or is told that it may yet take effect")

@@ -29,6 +29,7 @@ type scheduler struct {
 
 	master     atomic.Pointer[mesos.Scheduler]
 	subscribed atomic.Bool
+	offers     openOffers
 
 	// working ends with the term. Every effect on the world must ask it first, or a
 	// context that was derived from it just then: see election.Guard.
@@ -40,7 +41,7 @@ type scheduler struct {
 	events           *queue[event]
 	toStore, toMesos *queue[*round]
 	toRM             *queue[string]
-	stored           chan struct{} // tells the loop that its round has left the store
+	stored           chan *round // back to the loop
 }
 
 // lead takes the store and schedules. It returns why it has stopped.
@@ -48,7 +49,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	s := &scheduler{
 		process: p, rmAway: outage.New(p.log, "the ResourceManager"),
 		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
-		stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
+		offers: openOffers{}, stored: make(chan *round, 1), tornDown: make(chan error, 1),
 	}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -45,8 +45,9 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			due = true
 		case <-ticker.C:
 			due = true
-		case <-s.stored:
+		case stored := <-s.stored:
 			storing = false
+			s.offers.close(stored.plan.Declines...)
 		case <-ctx.Done():
 			return
 		}
@@ -55,8 +56,13 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			apply(r)
 			due = true
 		}
-		if due && !storing {
+		if storing && s.store.Stalled() {
+			s.returnOffers(c)
+		} else if due && !storing {
 			r.plan = c.Plan(r.now)
+			for _, accept := range r.plan.Accepts {
+				s.offers.close(accept.Offers...)
+			}
 			s.toStore.put(r)
 			r, due, storing = &round{core: c}, false, true
 		}

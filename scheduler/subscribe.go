@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/bobbin-project/bobbin/internal/mesos"
-	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
 	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 )
@@ -59,9 +58,13 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 		r.core.Subscribed(r.now)
 		s.subscribed.Store(true)
 	case schedulerpb.Event_OFFERS:
-		s.takeOffers(r, event.GetOffers().GetOffers())
+		for _, offer := range event.GetOffers().GetOffers() {
+			r.core.Offer(r.now, framework.Offer(offer))
+			s.offers[offer.GetId().GetValue()] = true
+		}
 	case schedulerpb.Event_RESCIND:
 		r.core.Rescind(event.GetRescind().GetOfferId().GetValue())
+		s.offers.close(event.GetRescind().GetOfferId().GetValue())
 	case schedulerpb.Event_INVERSE_OFFERS:
 		for _, notice := range event.GetInverseOffers().GetInverseOffers() {
 			r.core.InverseOffer(framework.InverseOffer(notice))
@@ -77,23 +80,8 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 	}
 }
 
-// takeOffers declines them all while the store holds up the rounds, lest other
-// frameworks starve.
-func (s *scheduler) takeOffers(r *round, offers []*mesospb.Offer) {
-	if !s.store.Stalled() {
-		for _, offer := range offers {
-			r.core.Offer(r.now, framework.Offer(offer))
-		}
-		return
-	}
-	aside := new(round)
-	for _, offer := range offers {
-		aside.plan.Declines = append(aside.plan.Declines, offer.GetId().GetValue())
-	}
-	s.toMesos.put(aside)
-}
-
 func (s *scheduler) disconnect(r *round) {
 	r.core.Disconnected()
+	clear(s.offers)
 	s.subscribed.Store(false)
 }

@@ -91,3 +91,20 @@ func TestMisuseFailsAndNamesTheMistake(t *testing.T) {
 		assert.Contains(t, refusal(t, strings.Fields(line)...), want)
 	}
 }
+
+func TestStateMovesFromOneStoreToAnother(t *testing.T) {
+	const backup = `{"format": 1, "frameworkID": "f", "nodes": [{"id": "nm.medium.a", "serial": 0, "profile": "medium", "state": "pending"}]}`
+	moved := backup
+	for range 2 {
+		config := write(t, strings.Replace(goodConfig, "/nowhere/state", t.TempDir(), 1))
+		assert.Contains(t, refusal(t, "state", "export", "--config", config), "holds nothing")
+
+		status, _, stderr := bobbin("state", "import", "--config", config, write(t, moved))
+		require.Zero(t, status, stderr)
+		assert.Contains(t, refusal(t, "state", "import", "--config", config, write(t, moved)), "is not empty")
+
+		status, moved, stderr = bobbin("state", "export", "--config", config)
+		require.Zero(t, status, stderr)
+	}
+	assert.JSONEq(t, backup, moved)
+}

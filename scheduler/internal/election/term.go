@@ -21,6 +21,13 @@ type term struct {
 	end      context.CancelCauseFunc
 }
 
+func begin(ctx context.Context, began time.Time, length time.Duration) (context.Context, *term) {
+	t := &term{length: length}
+	t.extend(began)
+	ctx, t.end = context.WithCancelCause(context.WithValue(ctx, termKey{}, t))
+	return Guard(ctx), t
+}
+
 // extend takes the time at which a write that has succeeded was begun.
 func (t *term) extend(began time.Time) { t.deadline.Store(new(began.Add(t.length))) }
 
@@ -32,17 +39,14 @@ func (t *term) check() {
 
 // serve runs work, and renews the term meanwhile.
 func (c *Candidate) serve(ctx context.Context, began time.Time, work func(context.Context) error) error {
-	t := &term{length: c.own.Timeout * 3 / 4} // the rest is for calls that are on their way
-	t.extend(began)
-	ctx, t.end = context.WithCancelCause(context.WithValue(ctx, termKey{}, t))
-	ctx = Guard(ctx)
-
+	ctx, t := begin(ctx, began, c.own.Timeout*3/4) // the rest is for calls that are on their way
 	var keepers sync.WaitGroup
 	defer keepers.Wait()
 	defer t.end(nil)
 	keepers.Go(func() { c.renew(ctx, t) })
 	keepers.Go(func() {
-		for sleep(ctx, time.Until(*t.deadline.Load())) { //nolint:revive // each look at ctx checks the deadline
+		for sleep(ctx, time.Until(*t.deadline.Load())) {
+			t.check()
 		}
 	})
 	return work(ctx)

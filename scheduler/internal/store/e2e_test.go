@@ -163,6 +163,8 @@ func (s server) unreadableIsRefused(t *testing.T) {
 func silentHolderIsFenced(t *testing.T, o Options) {
 	first, _ := acquire(t, o)
 	require.NoError(t, first.Apply(t.Context(), Change{FrameworkID: new("first")}))
+	last := time.AfterFunc(pulseInterval, func() { assert.NoError(t, first.backend.pulse(t.Context()), "it was on its way") })
+	defer last.Stop()
 	requireFencedBy(t, first, o)
 }
 

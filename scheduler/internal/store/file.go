@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -51,6 +52,14 @@ func (f *file) acquire(context.Context) (State, error) {
 }
 
 func (f *file) open(readOnly bool) (state State, err error) {
+	// bbolt checks only its first two pages. It panics at a bad one further on, and
+	// faults at one that is cut off.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damaged(f.path, fmt.Errorf("%v", cause))
+		}
+	}()
 	f.db, err = bbolt.Open(f.path, 0o600, &bbolt.Options{Timeout: time.Second, ReadOnly: readOnly})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,13 +87,15 @@ func TestUnreadableStoreIsRefusedAndLeftAlone(t *testing.T) {
 		file  []byte
 		cause string
 	}{
-		"newer format":           {raw(t, "meta format 999\nother key value"), `has format "999"`},
-		"garbage":                {bytes.Repeat([]byte("no store "), 10_000), damaged},
-		"short garbage":          {[]byte("no store"), damaged},
-		"another program's":      {raw(t, "users alice 1"), damaged},
-		"broken node":            {raw(t, "meta format 1\nnodes nm.a.1 {"), "node nm.a.1"},
-		"running with no launch": {raw(t, "meta format 1\n"+`nodes nm.a.1 {"id":"nm.a.1","state":"running"}`), "node nm.a.1"},
-		"cut in its header":      {whole[:page+page/2], damaged},
+		"newer format":            {raw(t, "meta format 999\nother key value"), `has format "999"`},
+		"garbage":                 {bytes.Repeat([]byte("no store "), 10_000), damaged},
+		"short garbage":           {[]byte("no store"), damaged},
+		"another program's":       {raw(t, "users alice 1"), damaged},
+		"broken node":             {raw(t, "meta format 1\nnodes nm.a.1 {"), "node nm.a.1"},
+		"running with no launch":  {raw(t, "meta format 1\n"+`nodes nm.a.1 {"id":"nm.a.1","state":"running"}`), "node nm.a.1"},
+		"cut after its header":    {whole[:2*page], damaged},
+		"zeroed after its header": {slices.Concat(whole[:2*page], make([]byte, len(whole)-2*page)), damaged},
+		"cut in its header":       {whole[:page+page/2], damaged},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, path := storeOf(t, c.file)

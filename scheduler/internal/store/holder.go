@@ -36,10 +36,10 @@ func (j *journal) acquire(ctx context.Context) (State, error) {
 	return j.state(), err
 }
 
-func (j *journal) takeFrom(ctx context.Context, h holder) error {
+func (j *journal) takeFrom(ctx context.Context, h holder) (err error) {
 	deposed := j.election != "" && strings.HasPrefix(h.name, j.election+"-")
-	if h.name != "" && h.name != nobody && !deposed {
-		if err := j.awaitSilence(ctx, h); err != nil {
+	if h.name != "" && !deposed {
+		if h, err = j.awaitSilence(ctx, h); err != nil {
 			return err
 		}
 	}
@@ -50,19 +50,22 @@ func (j *journal) takeFrom(ctx context.Context, h holder) error {
 	return j.medium.claim(ctx, h.name, j.name)
 }
 
-func (j *journal) awaitSilence(ctx context.Context, h holder) error {
-	for range looks {
+// awaitSilence returns the holder once it is dead or nobody. It takes two signs of life
+// to refuse, since one may be the last write of a process that has just been killed.
+func (j *journal) awaitSilence(ctx context.Context, h holder) (holder, error) {
+	for silent, stirred := 0, false; silent < looks && h.name != nobody; silent++ {
 		sleep(ctx, lookInterval)
 		switch now, err := j.medium.holder(ctx); {
 		case err != nil:
-			return err
-		case now.name == nobody:
-			return fmt.Errorf("%s has only just let go", h.name)
-		case now != h:
-			return inUse(j.where)
+			return h, err
+		case now == h:
+		case stirred && now.name != nobody:
+			return h, inUse(j.where)
+		default:
+			h, silent, stirred = now, 0, true
 		}
 	}
-	return nil
+	return h, nil
 }
 
 func (j *journal) pulse(ctx context.Context) error {

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// standby returns a rig that follows leader, and the server through which it does.
+func standby(t *testing.T, leader *rig, token string) (*rig, *httptest.Server) {
+	server := httptest.NewServer(leader.handler)
+	t.Cleanup(server.Close)
+	r := newRig(t, token)
+	r.handler = Front(func() Role { return Role{Leader: server.URL} }, r.binary, token)
+	return r, server
+}
+
+func TestStandbyForwardsOnlyWhatBothWouldAllow(t *testing.T) {
+	for _, tokens := range [][2]string{{"secret", "secret"}, {"secret", ""}, {"", "secret"}} {
+		leader := newRig(t, tokens[0])
+		r, _ := standby(t, leader, tokens[1])
+		const token = "Authorization: Bearer secret"
+		assert.Equal(t, http.StatusUnauthorized, r.call(http.MethodPut, flexUpPath, oneSmall).Code, tokens)
+		assert.Equal(t, http.StatusForbidden, r.call(http.MethodPut, flexUpPath, oneSmall, token, "Origin: http://elsewhere").Code, tokens)
+		assert.Empty(t, leader.core.Nodes())
+
+		assert.Equal(t, http.StatusAccepted, r.call(http.MethodPut, flexUpPath, oneSmall, token, "Origin: http://localhost").Code, tokens)
+		assert.Len(t, leader.core.Nodes(), 1)
+		assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/readyz", "").Code)
+	}
+}
+
+func TestStandbyOfADeadLeaderIsHealthyAndServesItsBinary(t *testing.T) {
+	r, server := standby(t, newRig(t, ""), "")
+	server.Close()
+	assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/healthz", "").Code)
+	assert.Equal(t, program, r.call(http.MethodGet, r.binary.Path(), "").Body.String())
+	assert.JSONEq(t, `{"role": "standby", "leader": "`+server.URL+`"}`, r.call(http.MethodGet, "/api/v1/role", "").Body.String())
+	for _, path := range []string{"/readyz", "/api/state"} {
+		answer := r.call(http.MethodGet, path, "")
+		assert.Equal(t, http.StatusServiceUnavailable, answer.Code)
+		assert.Contains(t, answer.Body.String(), server.URL+" does not answer")
+	}
+}
+
+func TestRequestIsForwardedOnceAtMost(t *testing.T) {
+	leader := newRig(t, "")
+	deposed, _ := standby(t, leader, "")
+	r, _ := standby(t, deposed, "")
+	assert.Equal(t, http.StatusServiceUnavailable, r.call(http.MethodPut, flexUpPath, oneSmall).Code)
+	assert.Empty(t, leader.core.Nodes())
+}
+
+func TestRequestWaitsForALeaderAndTheProbeDoesNot(t *testing.T) {
+	r, asked := newRig(t, ""), 0
+	r.handler = Front(func() Role {
+		if asked++; asked < 10 {
+			return Role{Waiting: errors.New("no scheduler leads")}
+		}
+		return Role{API: New(r, "")}
+	}, r.binary, "")
+	assert.Equal(t, "no scheduler leads\n", r.call(http.MethodGet, "/readyz", "").Body.String())
+	assert.Equal(t, http.StatusAccepted, r.call(http.MethodPut, flexUpPath, oneSmall).Code)
+}
+
+func TestSharedTokenIsNeverMade(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "api-token")
+	_, err := SharedToken(path)
+	assert.ErrorContains(t, err, "write it into "+path)
+
+	require.NoError(t, os.WriteFile(path, []byte("secret\n"), 0o600))
+	token, err := SharedToken(path)
+	require.NoError(t, err)
+	assert.Equal(t, "secret", token)
+}
