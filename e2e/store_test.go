@@ -139,7 +139,7 @@ func (r *storeRig) outageLosesNothing(server *localhadoop.Daemon) {
 	status, answer := c.call(http.MethodPut, "/api/cluster/flexup", `{"profile": "c", "instances": 1, "constraints": ["rack LIKE none"]}`)
 	require.Equal(t, http.StatusAccepted, status, "a node that waits keeps the offers coming: %s", answer)
 
-	require.NoError(t, server.Pause())
+	require.NoError(t, server.Pause(t.Context()))
 	defer server.Resume() //nolint:errcheck // for the next test, if this one fails
 	paused := time.Now()
 	answered := make(chan int, 1)
@@ -250,7 +250,7 @@ func (r *storeRig) pausedLeaderDoesNothing() {
 	second := r.contender(ha...).start().await("/api/v1/role", http.StatusOK, "standby")
 	r.awaitSleeper()
 
-	require.NoError(t, syscall.Kill(first.Pid(), syscall.SIGSTOP))
+	require.NoError(t, localhadoop.Pause(t.Context(), first.Process))
 	answered := make(chan int, 1)
 	go func() { status, _ := first.flex("b", 1); answered <- status }()
 	second.leads().add("c")

@@ -11,6 +11,8 @@ import (
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
+const teardownPatience = 10 * time.Second
+
 var errTornDown = errors.New("the framework is torn down")
 
 // Teardown has Mesos stop every node, which ends Run, and returns once that has cleaned up.
@@ -24,15 +26,21 @@ func (s *scheduler) Teardown(ctx context.Context) error {
 	if s.tearingDown.Swap(true) {
 		return errors.New("a teardown is under way")
 	}
-	// If the call is lost, the flag stays up for a while: the master may have acted on it.
-	if err := s.master.Load().Call(context.WithoutCancel(ctx), &schedulerpb.Call{Type: schedulerpb.Call_TEARDOWN.Enum()}); err != nil {
-		time.AfterFunc(10*time.Second, func() { s.tearingDown.Store(false) })
-		return fmt.Errorf("the master has not confirmed the teardown, so try again: %w", err)
+	// The master may end the subscription, and so the call, before it answers. The next
+	// subscription then learns that the framework is removed.
+	var unconfirmed <-chan time.Time
+	lost := s.master.Load().Call(context.WithoutCancel(ctx), &schedulerpb.Call{Type: schedulerpb.Call_TEARDOWN.Enum()})
+	if lost == nil {
+		s.stop(errTornDown)
+	} else {
+		unconfirmed = time.After(teardownPatience)
+		time.AfterFunc(teardownPatience, func() { s.tearingDown.Store(false) })
 	}
-	s.stop(errTornDown)
 	select {
 	case err := <-s.tornDown:
 		return err
+	case <-unconfirmed:
+		return fmt.Errorf("the master has not confirmed the teardown, so try again: %w", lost)
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -1,7 +1,11 @@
 package localhadoop
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/bobbin-project/bobbin/internal/child"
@@ -44,8 +48,25 @@ func (d *Daemon) Kill() {
 	}
 }
 
-// Pause sends SIGSTOP: connections stay open, and nothing answers.
-func (d *Daemon) Pause() error { return syscall.Kill(d.process.Pid(), syscall.SIGSTOP) }
+// Pause stops the daemon where it is: connections stay open, and nothing answers.
+func (d *Daemon) Pause(ctx context.Context) error { return Pause(ctx, d.process) }
 
 // Resume undoes Pause.
 func (d *Daemon) Resume() error { return syscall.Kill(d.process.Pid(), syscall.SIGCONT) }
+
+// Pause sends SIGSTOP to any process, and waits until it has taken hold. On a busy
+// machine some threads run on for a while.
+func Pause(ctx context.Context, process *child.Process) error {
+	if err := syscall.Kill(process.Pid(), syscall.SIGSTOP); err != nil {
+		return err
+	}
+	return process.Await(ctx, "every thread to stop", func() error {
+		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", process.Pid()))
+		for _, thread := range threads {
+			if status, err := os.ReadFile(thread); err == nil && !bytes.Contains(status, []byte("State:\tT")) {
+				return fmt.Errorf("%s shows one that runs", thread)
+			}
+		}
+		return err
+	})
+}
