@@ -208,17 +208,38 @@ func (r haRig) killRMs() {
 	require.NoError(r.t, r.Hadoop.Pair[1].Start(r.ctx))
 }
 
-// killRMAtResync leaves an NM that has been told to register with no RM to do so.
+// killRMAtResync leaves NMs that are told to register with no RM to do so. They are
+// paused meanwhile, since they would otherwise need only milliseconds.
 func (r haRig) killRMAtResync() {
-	resyncs := func() (count int) {
-		for _, name := range []string{"rm0.log", "rm1.log"} {
-			count += strings.Count(r.read(r.Path("hadoop", "logs", name)), "Node not found resyncing 127.0.0.")
+	awaitMore := func(text string, logs ...string) (wait func()) {
+		count := func() (n int) {
+			for _, log := range logs {
+				n += strings.Count(r.read(log), text)
+			}
+			return n
 		}
-		return count
+		before := count()
+		return func() { require.Eventually(r.t, func() bool { return count() > before }, patience, poll/5, text) }
 	}
-	before := resyncs()
+	signalNMs := func(signal syscall.Signal) {
+		for _, pid := range r.processes("nodemanager.NodeManager") {
+			require.NoError(r.t, syscall.Kill(pid, signal))
+		}
+	}
+	rmLogs := []string{r.Path("hadoop/logs/rm0.log"), r.Path("hadoop/logs/rm1.log")}
+	elected, resynced := awaitMore("Transitioning to active state", rmLogs...), awaitMore("Node not found resyncing 127.0.0.", rmLogs...)
+	answered := awaitMore("Registered with ResourceManager", r.sandboxFiles("stdout")...)
+
 	r.awaitActiveRM().Kill()
-	require.Eventually(r.t, func() bool { return resyncs() > before }, patience, 10*time.Millisecond)
+	elected()
+	signalNMs(syscall.SIGSTOP)
+	resynced()
+	r.awaitActiveRM()
+	for _, rm := range r.Hadoop.Pair {
+		rm.Kill()
+	}
+	signalNMs(syscall.SIGCONT)
+	answered() // by its relay alone
 	r.killRMs()
 }
 
@@ -285,7 +306,7 @@ func (r haRig) awaitContainerEnd() {
 // pauseStore has the scheduler wait with a write: that of a node for which there is no host.
 func (r haRig) pauseStore() {
 	nameNode := r.hdfs.NameNodes[0]
-	require.NoError(r.t, nameNode.Pause())
+	require.NoError(r.t, nameNode.Pause(r.ctx))
 	defer nameNode.Resume() //nolint:errcheck // for the cleanup, if this test fails
 	back := time.After(30 * time.Second)
 	assert.Contains(r.t, r.request(r.t, http.MethodPut, "/api/cluster/flexup", `{"profile": "small", "instances": 1}`), "503")

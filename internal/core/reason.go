@@ -61,7 +61,7 @@ func (r Reason) explain(want Want) string {
 		if want.Strict {
 			where += " on the hosts or racks that the request insists on"
 		}
-		return "no node has room, and no elastic node runs" + cmp.Or(where, " in the default partition") + ": flex one up"
+		return "no node has room, and no healthy elastic node runs" + cmp.Or(where, " in the default partition") + ": flex one up"
 	case OtherResource:
 		return "Bobbin leases only cpus and memory, so only a static NodeManager can give " + want.Other
 	}

@@ -35,6 +35,7 @@ dataDir=%s
 clientPortAddress=127.0.0.1
 clientPort=%d
 admin.enableServer=false
+forceSync=no
 `, c.path("zookeeper"), ports.First), 0o644)
 	if err == nil {
 		err = z.Start(ctx)

@@ -22,9 +22,12 @@ const original = "original-"
 // of its own, so that containers go on reading the site's.
 const log4jFile = "nodemanager-log4j.properties"
 
+// console also quiets Configuration, which would warn of each final setting at each
+// container's launch.
 const console = `
 
 log4j.rootLogger=${hadoop.root.logger}
+log4j.logger.org.apache.hadoop.conf.Configuration=ERROR
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.target=System.err
 log4j.appender.console.layout=org.apache.log4j.PatternLayout
