@@ -44,7 +44,7 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 		s.toRM.put(address)
 	}
 	s.toMesos.put(r)
-	s.stored <- r
+	s.stored <- struct{}{}
 }
 
 // send makes a round's calls to the master. None is repeated: a call that may be lost

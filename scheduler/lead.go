@@ -29,7 +29,6 @@ type scheduler struct {
 
 	master     atomic.Pointer[mesos.Scheduler]
 	subscribed atomic.Bool
-	offers     openOffers
 
 	// working ends with the term. Every effect on the world must ask it first, or a
 	// context that was derived from it just then: see election.Guard.
@@ -41,7 +40,7 @@ type scheduler struct {
 	events           *queue[event]
 	toStore, toMesos *queue[*round]
 	toRM             *queue[string]
-	stored           chan *round // back to the loop
+	stored           chan struct{} // back to the loop
 }
 
 // lead takes the store and schedules. It returns why it has stopped.
@@ -49,7 +48,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	s := &scheduler{
 		process: p, rmAway: outage.New(p.log, "the ResourceManager"),
 		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
-		offers: openOffers{}, stored: make(chan *round, 1), tornDown: make(chan error, 1),
+		stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
 	}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -39,15 +39,15 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 	defer ticker.Stop()
 	r := &round{core: c}
 	due, storing := false, false
+	var declines []string // of the round that is with the store
 	for {
 		select {
 		case <-s.events.filled:
 			due = true
 		case <-ticker.C:
 			due = true
-		case stored := <-s.stored:
+		case <-s.stored:
 			storing = false
-			s.offers.close(stored.plan.Declines...)
 		case <-ctx.Done():
 			return
 		}
@@ -57,12 +57,12 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			due = true
 		}
 		if storing && s.store.Stalled() {
-			s.returnOffers(c)
+			// That must not starve other frameworks, and a decline needs no record.
+			s.toMesos.put(&round{plan: core.Plan{Declines: append(c.ReturnOffers(), declines...)}})
+			declines = nil
 		} else if due && !storing {
 			r.plan = c.Plan(r.now)
-			for _, accept := range r.plan.Accepts {
-				s.offers.close(accept.Offers...)
-			}
+			declines = r.plan.Declines
 			s.toStore.put(r)
 			r, due, storing = &round{core: c}, false, true
 		}

@@ -60,11 +60,9 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 	case schedulerpb.Event_OFFERS:
 		for _, offer := range event.GetOffers().GetOffers() {
 			r.core.Offer(r.now, framework.Offer(offer))
-			s.offers[offer.GetId().GetValue()] = true
 		}
 	case schedulerpb.Event_RESCIND:
 		r.core.Rescind(event.GetRescind().GetOfferId().GetValue())
-		s.offers.close(event.GetRescind().GetOfferId().GetValue())
 	case schedulerpb.Event_INVERSE_OFFERS:
 		for _, notice := range event.GetInverseOffers().GetInverseOffers() {
 			r.core.InverseOffer(framework.InverseOffer(notice))
@@ -82,6 +80,5 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 
 func (s *scheduler) disconnect(r *round) {
 	r.core.Disconnected()
-	clear(s.offers)
 	s.subscribed.Store(false)
 }

@@ -69,6 +69,22 @@ func (c *Core) Rescind(offerID string) {
 	}
 }
 
+// ReturnOffers gives up every offer, for a caller that cannot act on a plan, and returns their IDs.
+func (c *Core) ReturnOffers() (ids []string) {
+	for _, a := range c.offering() {
+		ids = append(ids, a.offerIDs()...)
+		a.offers, a.pool = nil, nil
+	}
+	return ids
+}
+
+func (a *agent) offerIDs() (ids []string) {
+	for _, offer := range a.offers {
+		ids = append(ids, offer.ID)
+	}
+	return ids
+}
+
 // offering returns the agents whose offers are held, by ID.
 func (c *Core) offering() (agents []*agent) {
 	for _, id := range slices.Sorted(maps.Keys(c.agents)) {
@@ -85,21 +101,16 @@ func (c *Core) answerOffers(now time.Time, waiting []*node) {
 	hosts := c.hosts()
 	for _, a := range c.offering() {
 		a.spare, a.changedAt = a.pool.Total(), now
-		var ids []string
-		for _, offer := range a.offers {
-			ids = append(ids, offer.ID)
-		}
-
 		resident := hosts[a.host.Key()]
 		useful := resident == nil && slices.ContainsFunc(waiting, func(n *node) bool { return n.Constraints.Allow(a.host) }) ||
 			resident != nil && resident.takesLeases() && len(c.demand.unmet) > 0
 		switch {
 		case len(a.tasks) > 0:
-			c.plan.Accepts = append(c.plan.Accepts, Accept{Agent: a.id, Offers: ids, Tasks: a.tasks})
+			c.plan.Accepts = append(c.plan.Accepts, Accept{Agent: a.id, Offers: a.offerIDs(), Tasks: a.tasks})
 		case useful && now.Sub(a.heldSince) < holdTime:
 			continue
 		default:
-			c.plan.Declines = append(c.plan.Declines, ids...)
+			c.plan.Declines = append(c.plan.Declines, a.offerIDs()...)
 		}
 		a.offers, a.pool, a.tasks = nil, nil, nil
 		if resident == nil {

@@ -27,9 +27,7 @@ func (c *Core) Subscribed(now time.Time) {
 // Disconnected ends a subscription, and with it every offer.
 func (c *Core) Disconnected() {
 	c.session = session{}
-	for _, a := range c.agents {
-		a.offers, a.pool = nil, nil
-	}
+	c.ReturnOffers()
 }
 
 // Removed takes the master's word that the framework, and so each of its tasks, is gone.

@@ -23,7 +23,7 @@ type scheduler struct {
 	looks      link            // from the RM and the master's operator API
 	estimate   core.Estimate
 	next       round
-	rounds     link // on their way to the store
+	rounds     link // to the store, one at a time
 
 	store       map[string]core.Node
 	storeDownTo time.Time
@@ -74,9 +74,13 @@ func (s *scheduler) step() {
 	}
 	w.master.events.deliver()
 	s.look()
-	s.plan()
+	if len(s.rounds.messages) == 0 {
+		s.plan()
+	}
 	if w.due(s.storeDownTo) {
 		s.rounds.deliver()
+	} else {
+		s.send(core.Plan{Declines: s.core.ReturnOffers()}, nil)
 	}
 }
 
