@@ -25,7 +25,7 @@ func TestWordCountOnEachVersionAndScheduler(t *testing.T) {
 		{"default-calculator", localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.resource-calculator": ""}}},
 		{"fair", localhadoop.Options{Fair: true}},
 	}
-	always := []string{"3.3.6/synchronous", "3.4.2/default-calculator", "3.5.0/fair"}
+	always := []string{"3.3.6/default-calculator", "3.5.0/fair"}
 
 	for _, version := range []string{"3.3.6", "3.4.2", "3.5.0"} {
 		for _, scheduler := range schedulers {

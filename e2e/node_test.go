@@ -80,6 +80,7 @@ func TestFixedNodeComesAndGoesAtARealSite(t *testing.T) {
 }
 
 func TestDeadNodeManagerTakesItsContainersAlongAndIsReplaced(t *testing.T) {
+	long(t)
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA}, Config: "nmInstances: {zero: 1}"}).up(1)
 	first := r.nodes()[0]
 	wait := r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1})

@@ -41,6 +41,7 @@ func TestCappedQueueHoldsThreeLeasesUntilTheCapRises(t *testing.T) {
 }
 
 func TestQueuesGetTheirSharesBesideAStaticNM(t *testing.T) {
+	long(t)
 	const preemption = "yarn.resourcemanager.monitor.capacity.preemption."
 	const staticHost = "127.0.0.4"
 	r := newRig(t, localcluster.Options{
@@ -103,6 +104,7 @@ func TestQueuesGetTheirSharesBesideAStaticNM(t *testing.T) {
 }
 
 func TestLabelledJobRunsOnLingeringLeasesOfItsPartition(t *testing.T) {
+	long(t)
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{agentA, {Hostname: "127.0.0.3", Attributes: "rack:b", Resources: "cpus:4.3;mem:8192"}},
 		Config: "  fast: {cpu: 0, mem: 0, label: ssd}\ncpusPerVcore: 2\nelastic: {linger: 3s}\n",

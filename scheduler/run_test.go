@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -263,4 +264,18 @@ func TestStartThatFailsLeavesTheFirstStartToTheNext(t *testing.T) {
 
 	r.start("/healthz")
 	assert.Len(t, r.nodes(), 2)
+}
+
+func TestConcurrentFlexRequestsAllCount(t *testing.T) {
+	r := newRig(t)
+	r.start("/healthz")
+	var clients sync.WaitGroup
+	for range 20 {
+		clients.Go(func() {
+			r.flex("up", "small", 3)
+			r.flex("down", "small", 2)
+		})
+	}
+	clients.Wait()
+	assert.Len(t, r.nodes(), 2+20)
 }

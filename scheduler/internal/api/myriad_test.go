@@ -75,6 +75,7 @@ func TestRefusedFlexSaysWhyAndChangesNothing(t *testing.T) {
 			`{"profile": "small"`:                  shape,
 			`[]`:                                   shape,
 			`null`:                                 "profile is missing",
+			`{"profile": null, "instances": 1}`:    "profile is missing",
 			`{"instances": 1}`:                     "profile is missing",
 			`{"profile": "Small", "instances": 1}`: "the config has: small, zero",
 			`{"profile": "small", "instances": 1, "instance": 1}`:     `unknown field "instance"`,

@@ -114,6 +114,12 @@ func TestOnlyFirmCPUsAndWholeMegabytesCount(t *testing.T) {
 	assertLaunches(t, pool, scalar(t, "cpus", 1, unreserved), scalar(t, "mem", 100, unreserved))
 }
 
+func TestMissingResourceIsZeroAndRepeatedOnesAddUp(t *testing.T) {
+	pool := offered(scalar(t, "cpus", 1, unreserved), scalar(t, "cpus", 2, static))
+	assert.Equal(t, resource.Of(3, 0), pool.Total())
+	assert.Zero(t, offered().Total())
+}
+
 // Mesos refuses a task whose ExecutorInfo differs from that of the running executor.
 func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) {
 	pool := offered(fromNewerMesos(scalar(t, "cpus", 0.05, dynamic)), scalar(t, "cpus", 4, unreserved), scalar(t, "mem", 4096, unreserved))
