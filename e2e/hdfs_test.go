@@ -44,7 +44,8 @@ func TestTeraSortRunsBesideItsBlocks(t *testing.T) {
 		}
 	}
 
-	sorted := fs.example("terasort", "-Dmapreduce.job.reduces=2", fs.URL+input, fs.URL+"/sorted").Counters
+	// The default file system is local, so a task must be kept in its own folder to find the partitions.
+	sorted := fs.example("terasort", "-Dmapreduce.job.working.dir=.", "-Dmapreduce.job.reduces=2", fs.URL+input, fs.URL+"/sorted").Counters
 	t.Logf("%d of %d maps were data-local", sorted["DATA_LOCAL_MAPS"], sorted["TOTAL_LAUNCHED_MAPS"])
 	assert.EqualValues(t, blocks, sorted["TOTAL_LAUNCHED_MAPS"])
 	assert.GreaterOrEqual(t, float64(sorted["DATA_LOCAL_MAPS"]), leastLocal)
