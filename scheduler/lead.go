@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -77,6 +78,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	if err = context.Cause(working); errors.Is(err, errTornDown) {
 		return cmp.Or(s.cleanUp(ctx), err)
 	}
+	s.tornDown <- fmt.Errorf("repeat the teardown at the next scheduler, since this one has stopped: %w", err)
 	return err
 }
 

@@ -6,10 +6,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
-	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
 var (
@@ -17,12 +17,21 @@ var (
 	errNoLeader = errors.New("no scheduler leads: if that lasts beyond zkTimeout, see whether they reach zkServers")
 )
 
-// election names the contest for this store, or is empty if there is none.
+// election names the contest for this store, or is empty if there is none. Schedulers of
+// different releases must agree on it.
 func (p *process) election() string {
 	if !p.config.HAEnabled {
 		return ""
 	}
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.config.StateStore)))
+	store := p.config.Store()
+	switch {
+	case store.Scheme == "zk":
+		store.Servers = nil // an ensemble's members change
+	case len(store.Servers) == 0: // Hadoop clusters may share a ZooKeeper
+		server := strings.TrimPrefix(strings.TrimSpace(p.hadoop.Get("fs.defaultFS")), "hdfs://")
+		store.Servers = []string{strings.TrimSuffix(server, "/")}
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(store.String())))
 }
 
 func (p *process) newCandidate() *election.Candidate {
@@ -35,15 +44,10 @@ func (p *process) newCandidate() *election.Candidate {
 func (p *process) campaign(ctx context.Context) error {
 	for {
 		switch err := p.candidate.Lead(ctx, p.lead); {
-		case errors.Is(err, election.ErrDeposed), errors.Is(err, store.ErrLost):
+		case errors.Is(err, election.ErrDeposed):
 			p.log.Warn(err)
 		case errors.Is(err, election.ErrDissolved):
 			p.log.Info(err)
-			return errTornDown
-		case errors.Is(err, errTornDown):
-			if err := p.candidate.Dissolve(ctx); err != nil {
-				p.log.Warnf("stop the standbys, or one of them will start a new framework: %v", err)
-			}
 			return errTornDown
 		default:
 			return err

@@ -12,7 +12,7 @@ import (
 // subscribe feeds the master's events to the loop until ctx ends. If the master has
 // removed the framework, it starts a new one, on which the nodes are launched again.
 func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
-	for {
+	for reclaimed := false; ; {
 		info, err := framework.Info(s.config, frameworkID)
 		if err != nil {
 			return err
@@ -29,11 +29,12 @@ func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
 			s.events.put(s.disconnect)
 		})
 		if !errors.Is(err, mesos.ErrFrameworkRemoved) {
-			if err == nil || !admitted || !s.config.HAEnabled {
+			if err == nil || !admitted || reclaimed {
 				return err
 			}
-			// A SUBSCRIBE of the last leader's may have been on its way for long.
-			s.log.Warnf("subscribing again, because this scheduler leads though %v", err)
+			// A SUBSCRIBE of the store's last holder may have been on its way for long.
+			reclaimed = true
+			s.log.Warnf("subscribing once more, because this scheduler holds the store though %v", err)
 			continue
 		}
 		if s.tearingDown.Load() {

@@ -54,6 +54,11 @@ func (s *scheduler) cleanUp(ctx context.Context) error {
 			s.log.Warnf("the ResourceManager may list the anchor for ten minutes: %v", err)
 		}
 	}
+	if s.candidate != nil {
+		if err := s.candidate.Dissolve(context.WithoutCancel(ctx)); err != nil {
+			s.log.Warnf("stop the standbys, or one of them will start a new framework: %v", err)
+		}
+	}
 	s.log.Info(errTornDown)
 	s.tornDown <- err
 	return err

@@ -20,7 +20,8 @@ func (c *Core) Subscribed(now time.Time) {
 	c.Disconnected()
 	c.session = session{subscribed: true, since: now, revive: true}
 	for _, n := range c.nodes {
-		n.unconfirmed, n.killAt = n.State != Pending, time.Time{}
+		// One that was out of reach may have come back unseen.
+		n.unconfirmed, n.lostAt, n.killAt = n.State != Pending, time.Time{}, time.Time{}
 	}
 }
 

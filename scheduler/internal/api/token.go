@@ -39,7 +39,7 @@ func readToken(path string) (string, error) {
 	content, err := os.ReadFile(path)
 	token := strings.TrimSpace(string(content))
 	if err == nil && token == "" {
-		err = fmt.Errorf("%s is empty: write a token into it, or remove it to have one made", path)
+		err = fmt.Errorf("%s is empty: write a token into it, such as one from `openssl rand -hex 16`", path)
 	}
 	return token, err
 }

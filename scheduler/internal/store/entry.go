@@ -37,23 +37,36 @@ func parseName(name string) (number int64, kind string) {
 
 func checksum(data []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(data)) }
 
+// seal puts a checksum and a space before data.
+func seal(data []byte) []byte { return fmt.Appendf(nil, "%s %s", checksum(data), data) }
+
+func unseal(sealed []byte) ([]byte, error) {
+	sum, data, _ := bytes.Cut(sealed, []byte(" "))
+	if string(sum) != checksum(data) {
+		return nil, errors.New("its checksum is wrong")
+	}
+	return data, nil
+}
+
 func encodeEntry(change Change) ([]byte, error) {
 	body, err := json.Marshal(change)
-	return fmt.Appendf(nil, "bobbin %s %s %s\n", journalFormat, checksum(body), body), err
+	return fmt.Appendf(nil, "bobbin %s %s\n", journalFormat, seal(body)), err
 }
 
 func decodeEntry(where, name string, data []byte) (change Change, err error) {
 	fault := func(cause error) error { return damaged(where, fmt.Errorf("entry %s: %w", name, cause)) }
-	words := bytes.SplitN(bytes.TrimSuffix(data, []byte("\n")), []byte(" "), 4)
+	words := bytes.SplitN(bytes.TrimSuffix(data, []byte("\n")), []byte(" "), 3)
 	switch {
 	case len(words) < 3 || string(words[0]) != "bobbin":
 		return change, fault(errors.New("it has no header"))
 	case string(words[1]) != journalFormat:
 		return change, newer(where, string(words[1]), journalFormat)
-	case len(words) < 4 || string(words[2]) != checksum(words[3]):
-		return change, fault(errors.New("its checksum is wrong"))
 	}
-	if err := json.Unmarshal(words[3], &change); err != nil {
+	body, err := unseal(words[2])
+	if err == nil {
+		err = json.Unmarshal(body, &change)
+	}
+	if err != nil {
 		return change, fault(err)
 	}
 	for _, node := range change.Save {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -18,10 +19,10 @@ import (
 
 // Format 1 is a bbolt file with two buckets:
 //
-//	meta:  "format" -> "1", "frameworkID" -> the ID, or nothing
-//	nodes: task ID -> core.Node as JSON
+//	meta:  "format" -> "1", "frameworkID" -> CRC ID, or nothing
+//	nodes: task ID -> CRC JSON, of a core.Node
 //
-// A file with no buckets has never been written to.
+// bbolt itself has no checksums on values. A file with no buckets has never been written to.
 const fileFormat = "1"
 
 var (
@@ -60,12 +61,18 @@ func (f *file) open(readOnly bool) (state State, err error) {
 			err = damaged(f.path, fmt.Errorf("%v", cause))
 		}
 	}()
+	if info, err := os.Stat(f.path); err == nil && info.Size() == 0 { // bbolt would start it anew
+		return state, damaged(f.path, errors.New("it is empty"))
+	}
 	f.db, err = bbolt.Open(f.path, 0o600, &bbolt.Options{Timeout: time.Second, ReadOnly: readOnly})
+	_, refused := errors.AsType[syscall.Errno](err)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return state, inUse(f.path)
 	case errors.Is(err, os.ErrPermission):
 		return state, final{fmt.Errorf("%w: run Bobbin as the store's owner", err)}
+	case refused:
+		return state, final{fmt.Errorf("cannot open %s: %w", f.path, err)}
 	case err != nil:
 		return state, damaged(f.path, err)
 	}
@@ -85,10 +92,20 @@ func (f *file) decode(tx *bbolt.Tx) (State, error) {
 		return State{}, damaged(f.path, errors.New("a bucket is missing"))
 	}
 
-	state := State{FrameworkID: string(meta.Get(frameworkKey))}
-	err := nodes.ForEach(func(id, encoded []byte) error {
+	var state State
+	if sealed := meta.Get(frameworkKey); sealed != nil {
+		id, err := unseal(sealed)
+		if err != nil {
+			return State{}, damaged(f.path, fmt.Errorf("the framework ID: %w", err))
+		}
+		state.FrameworkID = string(id)
+	}
+	err := nodes.ForEach(func(id, sealed []byte) error {
 		var node core.Node
-		err := json.Unmarshal(encoded, &node)
+		encoded, err := unseal(sealed)
+		if err == nil {
+			err = json.Unmarshal(encoded, &node)
+		}
 		if err == nil {
 			err = check(node)
 		}
@@ -113,11 +130,11 @@ func (f *file) apply(_ context.Context, change Change) error {
 		}
 		errs := []error{meta.Put(formatKey, []byte(fileFormat))}
 		if change.FrameworkID != nil {
-			errs = append(errs, meta.Put(frameworkKey, []byte(*change.FrameworkID)))
+			errs = append(errs, meta.Put(frameworkKey, seal([]byte(*change.FrameworkID))))
 		}
 		for _, node := range change.Save {
 			encoded, err := json.Marshal(node)
-			errs = append(errs, err, nodes.Put([]byte(node.ID), encoded))
+			errs = append(errs, err, nodes.Put([]byte(node.ID), seal(encoded)))
 		}
 		for _, id := range change.Forget {
 			errs = append(errs, nodes.Delete([]byte(id)))

@@ -26,6 +26,7 @@ type holder struct {
 }
 
 func (j *journal) acquire(ctx context.Context) (State, error) {
+	j.rewind()
 	h, err := j.medium.holder(ctx)
 	if err == nil && h.name != j.name { // else an earlier attempt has got further than it knew
 		err = j.takeFrom(ctx, h)

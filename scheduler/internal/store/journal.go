@@ -58,7 +58,14 @@ func newJournal(m medium, where, election string) *journal {
 	return &journal{medium: m, where: where, election: election, name: cmp.Or(election, "alone") + "-" + rand.Text()}
 }
 
+// rewind forgets what an earlier attempt has read. The store may have been replaced since.
+func (j *journal) rewind() {
+	j.last, j.snapshotSize, j.weighing = 0, 0, 0
+	j.play(Change{Clear: true})
+}
+
 func (j *journal) read(ctx context.Context) (State, error) {
+	j.rewind()
 	h, err := j.medium.holder(ctx)
 	if err == nil {
 		err = j.catchUp(ctx, h.name)
