@@ -25,7 +25,7 @@ func TestTeraSortRunsBesideItsBlocks(t *testing.T) {
 	)
 	a, b := agentA, agentB
 	a.Resources, b.Resources = "cpus:12;mem:13312", "cpus:12;mem:13312" // either holds the whole job
-	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{a, b}, Config: "nmInstances: {zero: 2}"})
+	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{a, b}, Config: "nmInstances: {zero: 2}"}).metered()
 	fs := r.startHDFS(a.Hostname, b.Hostname)
 	r.up(2)
 

@@ -50,7 +50,7 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 			"yarn.nodemanager.aux-services.spark_shuffle.classpath": service + ":" + spark.jars(),
 			"spark.shuffle.service.port":                            fmt.Sprint(port.First),
 		}},
-	})
+	}).metered()
 	r.compileShuffleService(spark, service)
 	driver := r.up(2).startDriver(spark)
 

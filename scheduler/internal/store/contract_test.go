@@ -28,7 +28,7 @@ func format1(t *testing.T) State {
 	return State{FrameworkID: "7c9e6679-0001", Nodes: []core.Node{
 		{
 			ID: "nm.small.a", Serial: 7, Profile: "small", Constraints: placement.Constraints{rack},
-			State: core.Stopping, Failures: 2, Address: "host-a:31000",
+			State: core.Stopping, Failures: 2, FailedOn: map[string]int{"host-z": 2}, Address: "host-a:31000",
 			NotBefore: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC),
 			Deadline:  time.Date(2026, 1, 2, 4, 0, 0, 0, time.UTC),
 			Launch: &core.Launch{
