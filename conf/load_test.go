@@ -215,7 +215,7 @@ func TestMyriadsFiles(t *testing.T) {
 
 	cfg, warnings, err := Load(dir + "/default.yml")
 	require.NoError(t, err)
-	assert.Len(t, warnings, 8)
+	assert.Len(t, warnings, 6)
 	assert.Equal(t, 12*time.Hour, cfg.FrameworkFailoverTimeout)
 	assert.Equal(t, Profile{CPU: 4, Mem: 4096}, cfg.Profiles["medium"])
 
