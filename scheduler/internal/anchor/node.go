@@ -173,6 +173,9 @@ func (n *node) status(healthy bool) *yarnpb.NodeStatusProto {
 	return &yarnpb.NodeStatusProto{
 		NodeId:     n.id,
 		ResponseId: new(int32(0)),
+		// Should a heartbeat without these reach its scheduler, the RM could list no node any more.
+		NodeUtilization:       &yarnpb.ResourceUtilizationProto{},
+		ContainersUtilization: &yarnpb.ResourceUtilizationProto{},
 		NodeHealthStatus: &yarnpb.NodeHealthStatusProto{
 			IsNodeHealthy:        &healthy,
 			HealthReport:         new("Anchor of " + n.opts.Name + ": stands for what Mesos could grant, and runs no containers"),
