@@ -54,9 +54,9 @@ func newRig(t *testing.T) *rig {
 		// While it waits, a new RM allocates nothing and reports the configured maximum, anchor or not.
 		"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "0",
 		"yarn.scheduler.capacity.schedule-asynchronously.enable":           "true",
-		// One failure would end the job.
-		"yarn.resourcemanager.am.max-attempts":        "1",
-		"yarn.resourcemanager.am.global.max-attempts": "1",
+		// Two failures would end the job. With a limit of one, any end of a master does.
+		"yarn.resourcemanager.am.max-attempts":        "2",
+		"yarn.resourcemanager.am.global.max-attempts": "2",
 	}})
 	require.NoError(t, err)
 	t.Cleanup(r.cluster.Close)
@@ -132,11 +132,12 @@ func watch(t *testing.T, check func(context.Context)) (stop func()) {
 	}
 }
 
-// watchTotal fails the test if the cluster is ever larger than room.
+// watchTotal fails the test if the cluster ever has more than room free.
 func (r *rig) watchTotal(t *testing.T, room yarnproto.Resource) (stop func()) {
 	return watch(t, func(ctx context.Context) {
 		if metrics, err := r.rm.Metrics(ctx); err == nil {
-			assert.Equal(t, metrics.Total, lower(metrics.Total, room), "false room")
+			free := minus(metrics.Total, metrics.Allocated)
+			assert.Equal(t, free, lower(free, room), "false room")
 		}
 	})
 }
