@@ -34,28 +34,33 @@ func (r *round) breakDeadlock() {
 	}
 	d.deadlockSince = r.now
 
-	for _, cl := range slices.Backward(running) {
-		if cl.home != nil && cl.home.agent != nil && len(cl.home.node.leases) > 0 {
-			r.warnf("%d ApplicationMasters leave no room for any of their tasks, so some are stopped on %s, to start again later: lower YARN's limit on them", len(running), cl.home.host)
-			r.evict(cl.home.node, d.evicted)
-			d.evicted = true
-			return
-		}
+	// Only the executors know which lease holds which AM, so the newest is a guess. If it
+	// was an older application's, YARN gives that one the next room again. Then all must
+	// go, so that the oldest starts alone.
+	leases := leasesUnder(running)
+	if !d.evicted || patience == stallTime {
+		leases = leases[:min(1, len(leases))]
+	}
+	for _, id := range leases {
+		r.plan.Kills = append(r.plan.Kills, Kill{ID: id})
+	}
+	if len(leases) > 0 {
+		d.evicted = true
+		r.warnf("%d ApplicationMasters leave no room for any of their tasks, so some are stopped, to start again later: lower YARN's limit on them", len(running))
 	}
 }
 
-// evict kills a node's newest lease, or all. Only the executor knows which holds which
-// AM, and if it was the older application's, YARN gives that one the next room again.
-func (r *round) evict(n *node, all bool) {
-	ids := slices.SortedFunc(maps.Keys(n.leases), func(a, b string) int {
-		return cmp.Or(n.leases[b].at.Compare(n.leases[a].at), strings.Compare(b, a))
+// leasesUnder returns the leases of the nodes on which the applications have their AMs, newest first.
+func leasesUnder(running []*claimant) []string {
+	leases := map[string]lease{}
+	for _, cl := range running {
+		if cl.home != nil && cl.home.agent != nil {
+			maps.Copy(leases, cl.home.node.leases)
+		}
+	}
+	return slices.SortedFunc(maps.Keys(leases), func(a, b string) int {
+		return cmp.Or(leases[b].at.Compare(leases[a].at), strings.Compare(b, a))
 	})
-	if !all {
-		ids = ids[:1]
-	}
-	for _, id := range ids {
-		r.plan.Kills = append(r.plan.Kills, Kill{ID: id})
-	}
 }
 
 // proceeds reports whether the application has a task, or waits for anything but room
