@@ -14,66 +14,70 @@ const (
 	stallTime    = 5 * time.Minute  // if a neighbour may be to blame, or a quota that we cannot see
 )
 
-// breakDeadlock stops one of several AMs that hold the room that their tasks need. Tasks
-// may be larger than admits could know, and YARN may put an AM on a task's lease. An AM
-// that is stopped so loses none of its attempts.
+// breakDeadlock stops AMs that hold the room that their tasks need. Tasks may be larger
+// than admits could know, and YARN may put an AM on a task's lease. An AM that is stopped
+// so loses none of its attempts.
 func (r *round) breakDeadlock() {
 	running := slices.DeleteFunc(slices.Clone(r.claimants), func(cl *claimant) bool { return cl.Containers == 0 })
+	hasTask := func(cl *claimant) bool { return cl.Containers > 1 }
+	content := func(cl *claimant) bool { return hasTask(cl) || len(cl.Wants) == 0 }
 	d := &r.demand
-	d.evicted = d.evicted && len(r.claimants) > 1 && !slices.ContainsFunc(running, func(cl *claimant) bool { return cl.Containers > 1 })
-	if len(running) < 2 || slices.ContainsFunc(running, r.proceeds) {
+	d.evicted = d.evicted && len(r.claimants) > 1 && !slices.ContainsFunc(running, hasTask)
+	if len(running) < 2 || slices.ContainsFunc(running, content) || !slices.ContainsFunc(running, r.lacksRoom) {
 		d.deadlockSince = time.Time{}
 		return
 	}
 	patience := deadlockTime
-	if slices.ContainsFunc(running, r.fitsEmptyAgent) {
+	if slices.ContainsFunc(running, r.hasHope) {
 		patience = stallTime
 	}
 	if d.deadlockSince = cmp.Or(d.deadlockSince, r.now); r.now.Sub(d.deadlockSince) < patience {
 		return
 	}
-	d.deadlockSince = r.now
 
 	// Only the executors know which lease holds which AM, so the newest is a guess. If it
 	// was an older application's, YARN gives that one the next room again. Then all must
 	// go, so that the oldest starts alone.
 	leases := leasesUnder(running)
+	victims := slices.SortedFunc(maps.Keys(leases), func(a, b string) int {
+		return cmp.Or(leases[b].at.Compare(leases[a].at), strings.Compare(b, a))
+	})
 	if !d.evicted || patience == stallTime {
-		leases = leases[:min(1, len(leases))]
+		victims = slices.DeleteFunc(victims, func(id string) bool { return leases[id].at.After(d.deadlockSince) }) // those are idle
+		victims = victims[:min(1, len(victims))]
 	}
-	for _, id := range leases {
+	for _, id := range victims {
 		r.plan.Kills = append(r.plan.Kills, Kill{ID: id})
 	}
-	if len(leases) > 0 {
+	if d.deadlockSince = r.now; len(victims) > 0 {
 		d.evicted = true
 		r.warnf("%d ApplicationMasters leave no room for any of their tasks, so some are stopped, to start again later: lower YARN's limit on them", len(running))
 	}
 }
 
-// leasesUnder returns the leases of the nodes on which the applications have their AMs, newest first.
-func leasesUnder(running []*claimant) []string {
+// leasesUnder returns the leases of the nodes on which the applications have their AMs.
+func leasesUnder(running []*claimant) map[string]lease {
 	leases := map[string]lease{}
 	for _, cl := range running {
 		if cl.home != nil && cl.home.agent != nil {
 			maps.Copy(leases, cl.home.node.leases)
 		}
 	}
-	return slices.SortedFunc(maps.Keys(leases), func(a, b string) int {
-		return cmp.Or(leases[b].at.Compare(leases[a].at), strings.Compare(b, a))
-	})
+	return leases
 }
 
-// proceeds reports whether the application has a task, or waits for anything but room
-// that another AM may be holding.
-func (r *round) proceeds(cl *claimant) bool {
-	if cl.Containers > 1 || !slices.Contains([]Reason{MesosFull, ClusterMax, NodeMax}, cl.stopped) || cl.share > cl.Allocated.MemMB {
-		return true
+// lacksRoom reports whether the application waits for room that another AM may be holding.
+func (r *round) lacksRoom(cl *claimant) bool {
+	return slices.Contains([]Reason{MesosFull, ClusterMax, NodeMax}, cl.stopped) &&
+		r.config.MaxLeased.Min(r.config.MaxLeasedPerNode).Covers(cl.left[0].Size)
+}
+
+// hasHope reports whether its next task could start if other frameworks held nothing. To
+// have room is not enough: YARN lets no application pass one that lacks headroom.
+func (r *round) hasHope(cl *claimant) bool {
+	if refused := cl.pause > 0; refused || !r.lacksRoom(cl) {
+		return !refused
 	}
-	return !r.config.MaxLeased.Min(r.config.MaxLeasedPerNode).Covers(cl.left[0].Size)
-}
-
-// fitsEmptyAgent reports whether its next task would get a lease if other frameworks held nothing.
-func (r *round) fitsEmptyAgent(cl *claimant) bool {
 	want := cl.left[0]
 	return slices.ContainsFunc(r.candidates(cl, want), func(s *slot) bool {
 		if s.agent == nil {

@@ -61,12 +61,29 @@ func (rm *resourceManager) describe(a *app) core.App {
 	return app
 }
 
-// allocate places one container, for the first application whose next one fits.
+// headroom is what YARN believes to be free.
+func (rm *resourceManager) headroom() resource.Amount {
+	free := rm.anchor
+	for _, n := range rm.nodes {
+		free = free.Add(n.size.Beyond(rm.allocated(n)))
+	}
+	return free
+}
+
+// allocate places one container, for the first application whose next one fits. As in the
+// Capacity scheduler, one may pass in the hope of a better node, and one that lacks
+// headroom blocks those behind it.
 func (rm *resourceManager) allocate(n *rmNode) {
 	w, free := rm.w, n.size.Sub(rm.allocated(n))
 	for _, a := range rm.apps {
 		app := rm.describe(a)
-		if app.Inactive || len(app.Wants) == 0 || !free.Covers(app.Wants[0].Size) || !app.Wants[0].Master && app.Containers > a.limit {
+		if app.Inactive || len(app.Wants) == 0 || !app.Wants[0].Master && app.Containers > a.limit {
+			continue
+		}
+		if !rm.headroom().Covers(app.Wants[0].Size) {
+			return
+		}
+		if !free.Covers(app.Wants[0].Size) || !app.Wants[0].Master && w.IntN(10) == 0 {
 			continue
 		}
 		c := &container{id: w.name("c"), app: a, master: app.Wants[0].Master, size: app.Wants[0].Size, address: n.address, startAt: w.within(time.Second)}

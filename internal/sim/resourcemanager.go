@@ -18,6 +18,7 @@ type resourceManager struct {
 	downTo     time.Time
 	oneMaster  bool // its limit on AMs admits one; else any number
 	nodes      []*rmNode
+	anchor     resource.Amount
 	resizes    link // accepted, and not yet applied
 	apps       []*app
 	containers []*container // whose end their applications have not heard of

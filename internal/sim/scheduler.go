@@ -113,6 +113,9 @@ func (s *scheduler) plan() {
 			delete(s.store, id)
 		}
 		s.promised += r.flexed
+		if plan.Room != nil {
+			s.w.rm.anchor = *plan.Room
+		}
 		for _, note := range plan.Notes {
 			s.w.logf("scheduler: %s", note.Text)
 		}
