@@ -17,6 +17,9 @@ const (
 // breakDeadlock stops AMs that hold the room that their tasks need. Tasks may be larger
 // than admits could know, and YARN may put an AM on a task's lease. An AM that is stopped
 // so loses none of its attempts.
+//
+// That some application has room is no sign of progress: YARN lets none pass an earlier
+// one that lacks headroom.
 func (r *round) breakDeadlock() {
 	running := slices.DeleteFunc(slices.Clone(r.claimants), func(cl *claimant) bool { return cl.Containers == 0 })
 	hasTask := func(cl *claimant) bool { return cl.Containers > 1 }
@@ -28,7 +31,7 @@ func (r *round) breakDeadlock() {
 		return
 	}
 	patience := deadlockTime
-	if slices.ContainsFunc(running, r.hasHope) {
+	if slices.ContainsFunc(running, r.blamesNeighbours) {
 		patience = stallTime
 	}
 	if d.deadlockSince = cmp.Or(d.deadlockSince, r.now); r.now.Sub(d.deadlockSince) < patience {
@@ -72,11 +75,10 @@ func (r *round) lacksRoom(cl *claimant) bool {
 		r.config.MaxLeased.Min(r.config.MaxLeasedPerNode).Covers(cl.left[0].Size)
 }
 
-// hasHope reports whether its next task could start if other frameworks held nothing. To
-// have room is not enough: YARN lets no application pass one that lacks headroom.
-func (r *round) hasHope(cl *claimant) bool {
-	if refused := cl.pause > 0; refused || !r.lacksRoom(cl) {
-		return !refused
+// blamesNeighbours reports whether it lacks only room that other frameworks hold.
+func (r *round) blamesNeighbours(cl *claimant) bool {
+	if !r.lacksRoom(cl) {
+		return false
 	}
 	want := cl.left[0]
 	return slices.ContainsFunc(r.candidates(cl, want), func(s *slot) bool {
