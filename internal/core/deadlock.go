@@ -26,15 +26,17 @@ func (r *round) breakDeadlock() {
 	content := func(cl *claimant) bool { return hasTask(cl) || len(cl.Wants) == 0 }
 	d := &r.demand
 	d.evicted = d.evicted && len(r.claimants) > 1 && !slices.ContainsFunc(running, hasTask)
-	if len(running) < 2 || slices.ContainsFunc(running, content) || !slices.ContainsFunc(running, r.lacksRoom) {
+	if len(running) < 2 || slices.ContainsFunc(running, content) {
 		d.deadlockSince = time.Time{}
 		return
 	}
-	patience := deadlockTime
-	if slices.ContainsFunc(running, r.blamesNeighbours) {
-		patience = stallTime
-	}
-	if d.deadlockSince = cmp.Or(d.deadlockSince, r.now); r.now.Sub(d.deadlockSince) < patience {
+	d.deadlockSince = cmp.Or(d.deadlockSince, r.now)
+	stalled := r.now.Sub(d.deadlockSince)
+	certain := stalled >= deadlockTime && slices.ContainsFunc(running, r.lacksRoom) && !slices.ContainsFunc(running, r.blamesNeighbours)
+	suspected := stalled >= stallTime && slices.ContainsFunc(running, func(cl *claimant) bool {
+		return cl.stopped == MesosFull && !cl.unmetSince.IsZero() && r.now.Sub(cl.unmetSince) >= stallTime
+	})
+	if !certain && !suspected {
 		return
 	}
 
@@ -45,7 +47,7 @@ func (r *round) breakDeadlock() {
 	victims := slices.SortedFunc(maps.Keys(leases), func(a, b string) int {
 		return cmp.Or(leases[b].at.Compare(leases[a].at), strings.Compare(b, a))
 	})
-	if !d.evicted || patience == stallTime {
+	if !d.evicted || !certain {
 		victims = slices.DeleteFunc(victims, func(id string) bool { return leases[id].at.After(d.deadlockSince) }) // those are idle
 		victims = victims[:min(1, len(victims))]
 	}
