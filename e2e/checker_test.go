@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/localcluster"
@@ -28,6 +29,7 @@ type checker struct {
 	web     map[string]string // each NM's REST address by node ID, kept for when the RM is down
 	cancel  func()
 	running sync.WaitGroup
+	metered atomic.Bool
 
 	mu         sync.Mutex
 	violations []string
@@ -39,11 +41,12 @@ type checker struct {
 }
 
 // use is memory-seconds, in MB·s, on nodes of the profile zero. A container counts
-// from when its NM first has it until it is done.
-type use struct{ leased, used float64 }
+// as used from when its NM first has it until it is done. The RM counts it from its
+// allocation, which the AM hears of only at its next heartbeat.
+type use struct{ leased, used, allocated float64 }
 
 func (u use) String() string {
-	return fmt.Sprintf("leased %.0f GB·s, used %.0f GB·s: %.3f", u.leased/1024, u.used/1024, u.leased/u.used)
+	return fmt.Sprintf("leased %.0f GB·s, used %.0f GB·s: %.3f, and %.3f of what the RM allocated", u.leased/1024, u.used/1024, u.leased/u.used, u.leased/u.allocated)
 }
 
 func startChecker(cluster *localcluster.Cluster, rm *yarnproto.Client) *checker {
@@ -93,6 +96,11 @@ func (c *checker) check(ctx context.Context) {
 		return
 	}
 
+	var atRM []yarnproto.Node
+	if c.metered.Load() {
+		atRM, _ = c.rm.Nodes(ctx) // none while it starts
+	}
+
 	held, counted := map[string]resource.Amount{}, map[string]bool{}
 	for _, t := range slices.Concat(before, after) {
 		if !t.Ended && !counted[t.ID] {
@@ -102,7 +110,7 @@ func (c *checker) check(ctx context.Context) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.meter(after, onNode)
+	c.meter(after, onNode, atRM)
 	c.now = map[string]string{}
 	for node, containers := range onNode {
 		var used resource.Amount
@@ -119,7 +127,7 @@ func (c *checker) check(ctx context.Context) {
 	}
 }
 
-func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContainer) {
+func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContainer, atRM []yarnproto.Node) {
 	seconds := time.Since(cmp.Or(c.lastLook, time.Now())).Seconds()
 	c.lastLook = time.Now()
 	leases := 0
@@ -127,6 +135,9 @@ func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContain
 		if isLiveLease(t) {
 			leases++
 			c.use.leased += float64(t.Size.MemMB) * seconds
+		}
+		if i := slices.IndexFunc(atRM, func(n yarnproto.Node) bool { return n.Address == addressOf(t) }); i >= 0 {
+			c.use.allocated += float64(atRM[i].Used.MemoryMB) * seconds
 		}
 	}
 	c.peakLeases = max(c.peakLeases, leases)

@@ -87,11 +87,13 @@ func newRig(t *testing.T, options localcluster.Options) *rig {
 
 // metered adds the rig's memory-seconds to those that TestMain holds against the target.
 func (r *rig) metered() *rig {
+	r.checker.metered.Store(true)
 	r.t.Cleanup(func() {
 		r.checker.cancel()
 		r.checker.running.Wait()
-		r.t.Log(r.checker.use)
-		total.leased, total.used = total.leased+r.checker.use.leased, total.used+r.checker.use.used
+		u := r.checker.use
+		r.t.Log(u)
+		total = use{total.leased + u.leased, total.used + u.used, total.allocated + u.allocated}
 	})
 	return r
 }
