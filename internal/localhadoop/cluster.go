@@ -151,20 +151,7 @@ func (c *Cluster) SetCapacity(ctx context.Context, properties map[string]string)
 	if err := c.writeCapacity(properties); err != nil {
 		return err
 	}
-	admin, err := child.Start(c.Command("rmadmin", "-refreshQueues"), c.path("logs", "rmadmin.log"))
-	if err != nil {
-		return err
-	}
-	defer admin.Kill()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-admin.Done():
-	}
-	if err := admin.Err(); err != nil {
-		return fmt.Errorf("refreshing the queues: %w\n%s", err, admin.LogTail())
-	}
-	return nil
+	return c.runTool(ctx, "rmadmin.log", "rmadmin", "-refreshQueues")
 }
 
 // Close ends the daemons and gives up the ports. The files stay.

@@ -2,15 +2,12 @@ package localhadoop
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"slices"
 
-	"github.com/bobbin-project/bobbin/internal/child"
 	"github.com/bobbin-project/bobbin/internal/freeport"
 )
 
@@ -171,21 +168,7 @@ func (fs *HDFS) Activate(ctx context.Context, n *NameNode) error {
 func (fs *HDFS) run(ctx context.Context, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	tool, err := child.Start(fs.cluster.Command(args...), fs.cluster.path("logs", "hdfs-tools.log"))
-	if err != nil {
-		return err
-	}
-	defer tool.Kill()
-	select {
-	case <-ctx.Done():
-		err = context.Cause(ctx)
-	case <-tool.Done():
-		err = tool.Err()
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w\n%s", args, err, tool.LogTail())
-	}
-	return nil
+	return fs.cluster.runTool(ctx, "hdfs-tools.log", args...)
 }
 
 func (fs *HDFS) daemons() (all []*Daemon) {
@@ -219,18 +202,5 @@ func (n *NameNode) serving(ctx context.Context, dataNodes int) error {
 
 // Get reads JSON from the NameNode's web server, which has /jmx and /webhdfs.
 func (n *NameNode) Get(ctx context.Context, path string, answer any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+n.web+path, nil)
-	if err != nil {
-		return err
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answers %s", request.URL, response.Status)
-	}
-	return json.NewDecoder(response.Body).Decode(answer)
+	return getJSON(ctx, "http://"+n.web+path, answer)
 }

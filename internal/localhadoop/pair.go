@@ -2,10 +2,7 @@ package localhadoop
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 )
@@ -47,21 +44,7 @@ func (c *Cluster) ActiveRM(ctx context.Context) (*Daemon, error) {
 }
 
 func (c *Cluster) haState(ctx context.Context, rm int) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.addresses(rm)[rmWebAddress]+"/ws/v1/cluster/info", nil)
-	if err != nil {
-		return "", err
-	}
-	request.Header.Set("Accept", "application/json")
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s answers %s", request.URL, response.Status)
-	}
 	var answer struct{ ClusterInfo struct{ HAState string } }
-	err = json.NewDecoder(response.Body).Decode(&answer)
+	err := getJSON(ctx, "http://"+c.addresses(rm)[rmWebAddress]+"/ws/v1/cluster/info", &answer)
 	return answer.ClusterInfo.HAState, err
 }
