@@ -15,6 +15,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 const (
@@ -80,7 +81,7 @@ func (e *Executor) Run(ctx context.Context, onEvent func(*executorpb.Event)) err
 			return fmt.Errorf("the Mesos agent was not back within its --recovery_timeout of %s: %w", e.env.recovery, err)
 		}
 		e.outage.Report(err)
-		if !pause(ctx, e.env.retry) {
+		if !sleep.For(ctx, e.env.retry) {
 			return nil
 		}
 	}
@@ -151,7 +152,7 @@ func (e *Executor) deliver(ctx context.Context) {
 			e.outbox.drop(status)
 		default:
 			e.outage.Report(err)
-			pause(ctx, e.env.retry)
+			sleep.For(ctx, e.env.retry)
 		}
 	}
 }

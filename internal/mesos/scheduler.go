@@ -14,6 +14,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 var (
@@ -99,7 +100,7 @@ func (s *Scheduler) Run(ctx context.Context, onEvent func(*schedulerpb.Event), o
 				backoff = minBackoff
 			}
 		}
-		if !pause(ctx, backoff) {
+		if !sleep.For(ctx, backoff) {
 			return nil
 		}
 	}

@@ -78,13 +78,3 @@ func (s *subscription) close() {
 	s.end(nil)
 	s.body.Close()
 }
-
-// pause returns false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

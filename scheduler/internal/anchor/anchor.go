@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
@@ -118,7 +119,7 @@ func (a *Anchor) Run(ctx context.Context) {
 		} else {
 			refusals = 0
 		}
-		sleep(ctx, min(pace+time.Duration(refusals)*pace/10, maxBackoff))
+		sleep.For(ctx, min(pace+time.Duration(refusals)*pace/10, maxBackoff))
 		if err == nil {
 			select {
 			case <-a.changed:
@@ -172,11 +173,4 @@ func (a *Anchor) setReady(reason error) {
 		reason = fmt.Errorf("the anchor waits for the ResourceManager: %w", reason)
 	}
 	a.notReady = reason
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/child"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
@@ -121,7 +122,7 @@ func watch(t *testing.T, check func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		for ; ctx.Err() == nil; sleep(ctx, 5*time.Millisecond) {
+		for ; ctx.Err() == nil; sleep.For(ctx, 5*time.Millisecond) {
 			check(ctx)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
@@ -113,7 +114,7 @@ func (n *node) stand(ctx context.Context) error {
 		return err
 	}
 	if n.seen.Size() == (yarnproto.Resource{}) { // any other size was given after the silence
-		sleep(ctx, n.silence())
+		sleep.For(ctx, n.silence())
 	}
 	n.standing = ctx.Err() == nil
 	return ctx.Err()
@@ -217,7 +218,7 @@ func (n *node) await(ctx context.Context, goal string, reached func(yarnproto.No
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the anchor's node %s is not %s after %s, but %s with %s", n.id.Address(), goal, patience, n.seen.State, n.seen.Size())
 		}
-		sleep(ctx, wait)
+		sleep.For(ctx, wait)
 		if err := n.look(ctx); err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/scheduler/internal/zookeeper"
 )
 
@@ -94,7 +95,7 @@ func (c *Candidate) Lead(ctx context.Context, work func(context.Context) error) 
 			c.log.Info("this scheduler leads")
 			return c.serve(ctx, began, work)
 		}
-		if !sleep(ctx, poll) {
+		if !sleep.For(ctx, poll) {
 			return context.Cause(ctx)
 		}
 	}
@@ -172,14 +173,4 @@ func (c *Candidate) Dissolve(ctx context.Context) error { return c.replace(ctx, 
 func (c *Candidate) Close() {
 	_ = c.replace(context.Background(), seat{})
 	c.zk.Close()
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

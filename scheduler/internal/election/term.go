@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 // renewals is how many a leader attempts in one timeout.
@@ -45,7 +47,7 @@ func (c *Candidate) serve(ctx context.Context, began time.Time, work func(contex
 	defer t.end(nil)
 	keepers.Go(func() { c.renew(ctx, t) })
 	keepers.Go(func() {
-		for sleep(ctx, time.Until(*t.deadline.Load())) {
+		for sleep.For(ctx, time.Until(*t.deadline.Load())) {
 			t.check()
 		}
 	})
@@ -53,7 +55,7 @@ func (c *Candidate) serve(ctx context.Context, began time.Time, work func(contex
 }
 
 func (c *Candidate) renew(ctx context.Context, t *term) {
-	for sleep(ctx, c.own.Timeout/renewals) {
+	for sleep.For(ctx, c.own.Timeout/renewals) {
 		began := time.Now()
 		err := c.replace(ctx, c.own)
 		if errors.Is(err, ErrDeposed) {

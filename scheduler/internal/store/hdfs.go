@@ -14,6 +14,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 // folder is a medium in HDFS:
@@ -133,7 +134,7 @@ func fill(ctx context.Context, w *hdfs.FileWriter, data []byte) error {
 	}
 	for {
 		err := w.Close()
-		if !errors.Is(err, hdfs.ErrReplicating) || time.Now().After(end) || !sleep(ctx, 5*time.Millisecond) {
+		if !errors.Is(err, hdfs.ErrReplicating) || time.Now().After(end) || !sleep.For(ctx, 5*time.Millisecond) {
 			return err
 		}
 	}

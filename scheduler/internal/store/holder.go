@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 // A holder that shows no pulse for the time of that many looks is taken for dead. If
@@ -55,7 +57,7 @@ func (j *journal) takeFrom(ctx context.Context, h holder) (err error) {
 // to refuse, since one may be the last write of a process that has just been killed.
 func (j *journal) awaitSilence(ctx context.Context, h holder) (holder, error) {
 	for silent, stirred := 0, false; silent < looks && h.name != nobody; silent++ {
-		sleep(ctx, lookInterval)
+		sleep.For(ctx, lookInterval)
 		switch now, err := j.medium.holder(ctx); {
 		case err != nil:
 			return h, err

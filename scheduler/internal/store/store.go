@@ -14,6 +14,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 const (
@@ -113,7 +114,7 @@ func (s *Store) Hold(ctx context.Context) error {
 		if err := s.backend.pulse(ctx); s.pulses.report(err) {
 			return err
 		}
-		if !sleep(ctx, pulseInterval) {
+		if !sleep.For(ctx, pulseInterval) {
 			return nil
 		}
 	}
@@ -156,17 +157,7 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 		if err := attempt(); s.calls.report(err) || err == nil {
 			return err
 		}
-		sleep(ctx, retryPause)
+		sleep.For(ctx, retryPause)
 	}
 	return context.Cause(ctx)
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
