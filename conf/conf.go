@@ -7,6 +7,8 @@ import "time"
 // Config is a checked configuration with its defaults filled in. Each field is
 // the key of the same name.
 type Config struct {
+	File string // from which it was loaded
+
 	MesosMaster              []string // each is host:port, or the only one is a zk:// URL; see MasterRegistry
 	FrameworkName            string
 	FrameworkRole            string
@@ -28,6 +30,14 @@ type Config struct {
 
 	NodeManager NodeManager
 	Executor    Executor
+	// Executors has DefaultExecutor, which the file's top level describes, and the named ones.
+	Executors map[string]Executor
+	// These are files that the API serves under Myriad's routes, or empty.
+	ServedConfigPath, ServedBinaryPath string
+
+	Services    map[string]Service
+	Estimators  map[string]Estimator
+	Autoscale   Autoscale
 	Profiles    map[string]Profile
 	NMInstances map[string]int // how many nodes of each profile the first start launches
 	// CPUsPerVCore is the Mesos cpus behind each vcore of a profile or a lease: whole
@@ -52,10 +62,107 @@ type NodeManager struct {
 	Ports map[string]int
 }
 
-// Executor is what a node's executor process takes.
+// DefaultExecutor is the name of the executor of profiles and services that name none.
+const DefaultExecutor = "default"
+
+// Executor is one way to start a node or a service on an agent. A named one has the
+// default's value for each key that it leaves out.
 type Executor struct {
+	// These two are for the executor's own process.
 	CPUs           float64
 	JVMMaxMemoryMB int64 // Myriad's name: Bobbin's executor is no JVM
+
+	NodeManager     NodeManager
+	YarnEnvironment map[string]string // has YARN_HOME or HADOOP_HOME
+	User            string            // empty means FrameworkUser
+	Container       *Container        // the key containerInfo
+	Constraints     []string          // on the agents that it may run on
+
+	// Each of these is a URL for the agents' fetcher, or the absolute path of a file that
+	// the scheduler serves. All but Binary are unpacked in the sandbox.
+	Binary                            string // Bobbin itself; empty means the scheduler's own
+	NodeManagerURI, ConfigURI, JVMURI string
+	Archives                          []string
+}
+
+// Container is an executor's image and volumes.
+type Container struct {
+	Type    string // MESOS or DOCKER
+	Volumes []Volume
+
+	// These are under dockerInfo, with either type.
+	Image          string
+	ForcePullImage bool
+	Privileged     bool        // DOCKER only
+	Parameters     []Parameter // DOCKER only
+}
+
+// Volume is a path of the agent in the container.
+type Volume struct {
+	HostPath, ContainerPath string
+	Writable                bool // written as mode: RW
+}
+
+// Parameter is an option of docker run.
+type Parameter struct{ Key, Value string }
+
+// Service is a program that runs beside the nodes, such as the JobHistory server.
+type Service struct {
+	Command        string // for a shell
+	CPUs           float64
+	JVMMaxMemoryMB int64
+	JVMOpts        string
+	Ports          map[string]int // as a NodeManager's
+	// MaxInstances is the most that may run, and how many start when the service is new.
+	// 0 starts none and nil one, and neither sets a limit.
+	MaxInstances *int
+	Executor     string // one of Executors
+	Priority     int
+	Constraints  []string
+	HealthCheck  HealthCheck
+}
+
+// HealthCheck probes a service. With neither Port nor Command, a live process is healthy.
+type HealthCheck struct {
+	Port        string // a key of the service's Ports
+	Path        string // for an HTTP GET on that port; empty means that a connection is enough
+	Command     string // for a shell, in place of both
+	Interval    time.Duration
+	Timeout     time.Duration // of one probe
+	GracePeriod time.Duration // for the first to succeed
+	Failures    int           // in a row, after which the service is restarted
+}
+
+// Estimator asks for capacity ahead of the demand. One of its first three fields is set.
+type Estimator struct {
+	Fixed    []Capacity
+	Schedule []Window
+	Command  []string // a program and its arguments
+	// Timeout is how long Command may be silent, and how long a line of it lasts that names no time.
+	Timeout time.Duration
+}
+
+// Capacity is room for so many containers of one size.
+type Capacity struct {
+	Containers int
+	CPU        int   // vcores of each
+	Mem        int64 // MB of each
+	Label      string
+}
+
+// Window is capacity that is wanted at set times.
+type Window struct {
+	Cron string // when it begins: five fields, after an optional CRON_TZ=ZONE
+	For  time.Duration
+	Capacity
+}
+
+// Autoscale adds and removes nodes of one profile. It is off if Profile is empty.
+type Autoscale struct {
+	Profile     string
+	Min, Max    int
+	IdleTimeout time.Duration
+	Constraints []string
 }
 
 // Profile is a node's fixed size.
@@ -64,6 +171,13 @@ type Profile struct {
 	Mem     int64  // MB
 	Elastic bool   // the node takes leases too; always true for a size of 0/0
 	Label   string // the YARN node label of its nodes; empty means the default partition
+
+	Executor   string // one of Executors
+	Priority   int    // a node that waits may evict those with a lower one
+	MaxPerHost int    // its nodes start only on hosts with fewer nodes than this; at least 1
+	// These say which resources of its nodes are revocable. The key is revocable: true
+	// for both, and revocable: cpus for the first alone.
+	RevocableCPUs, RevocableMem bool
 }
 
 // Elastic governs leases.

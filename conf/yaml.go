@@ -86,7 +86,7 @@ func (c *Config) YAML() ([]byte, error) {
 		ZKTimeout:                c.ZKTimeout,
 		YarnEnvironment:          c.YarnEnvironment,
 		NodeManager:              nodeManager(c.NodeManager),
-		Executor:                 executor(c.Executor),
+		Executor:                 executor{c.Executor.CPUs, c.Executor.JVMMaxMemoryMB},
 		Profiles:                 map[string]profile{},
 		NMInstances:              c.NMInstances,
 		CPUsPerVCore:             c.CPUsPerVCore,
@@ -99,7 +99,7 @@ func (c *Config) YAML() ([]byte, error) {
 		doc.Anchor = "auto"
 	}
 	for name, p := range c.Profiles {
-		doc.Profiles[name] = profile(p)
+		doc.Profiles[name] = profile{p.CPU, p.Mem, p.Elastic, p.Label}
 	}
 
 	var out bytes.Buffer

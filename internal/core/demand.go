@@ -17,6 +17,15 @@ type Estimate struct {
 	// Nodes are those that can take containers, Bobbin's or not, without the anchor.
 	// They must be no newer than Apps, so that a race leases too little.
 	Nodes []Usage
+	Holds []Hold
+}
+
+// Hold is room for containers that is to be leased ahead of any demand. Its JSON is part
+// of the store's format.
+type Hold struct {
+	Size  resource.Amount `json:"size"`
+	Count int             `json:"count"`
+	Label string          `json:"label,omitempty"`
 }
 
 // App is an application, whether or not it wants more.

@@ -13,11 +13,12 @@ import (
 // ignores fields that it does not know.
 const dataVersion = 1
 
-// Data is a task's data field: Node for a node, Lease for a lease.
+// Data is a task's data field. It has one of its three parts.
 type Data struct {
-	Version int        `json:"version"`
-	Node    *NodeData  `json:"node,omitempty"`
-	Lease   *LeaseData `json:"lease,omitempty"`
+	Version int          `json:"version"`
+	Node    *NodeData    `json:"node,omitempty"`
+	Lease   *LeaseData   `json:"lease,omitempty"`
+	Service *ServiceData `json:"service,omitempty"`
 }
 
 // NodeData is how to start a node's NodeManager.
@@ -28,6 +29,29 @@ type NodeData struct {
 	MemoryMB   int64             `json:"memoryMB"`        // for the whole JVM
 	JVMOptions string            `json:"jvmOptions,omitempty"`
 	Env        map[string]string `json:"env"`
+	// Properties are laid over the site's configuration: the addresses of services.
+	Properties map[string]string `json:"properties,omitempty"`
+}
+
+// ServiceData is how to run a service.
+type ServiceData struct {
+	Command    string            `json:"command"` // for a shell
+	Ports      map[string]int    `json:"ports"`   // by Hadoop property
+	MemoryMB   int64             `json:"memoryMB"`
+	JVMOptions string            `json:"jvmOptions,omitempty"`
+	Env        map[string]string `json:"env"`
+	Health     HealthCheck       `json:"health"`
+}
+
+// HealthCheck is a conf.HealthCheck.
+type HealthCheck struct {
+	Port        string        `json:"port,omitempty"`
+	Path        string        `json:"path,omitempty"`
+	Command     string        `json:"command,omitempty"`
+	Interval    time.Duration `json:"intervalNanos"`
+	Timeout     time.Duration `json:"timeoutNanos"`
+	GracePeriod time.Duration `json:"gracePeriodNanos"`
+	Failures    int           `json:"failures"`
 }
 
 // Port returns the port in the node's address, under either of its names.
@@ -40,6 +64,9 @@ type LeaseData struct {
 	IdleTimeout time.Duration `json:"idleTimeoutNanos"`      // for the first
 	Linger      time.Duration `json:"lingerNanos,omitempty"` // for each later one
 	MaxAge      time.Duration `json:"maxAgeNanos,omitempty"` // after which it lingers no more
+	// Held means that the lease stays, used or not, until its node drains or a KILL with a
+	// grace period lets it go. It then ends as soon as no container needs it.
+	Held bool `json:"held,omitempty"`
 }
 
 // Encode returns the data under the current version.

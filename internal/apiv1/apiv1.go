@@ -1,0 +1,31 @@
+// Package apiv1 has the bodies of /api/v1/, for the server and its clients. Their JSON is
+// promised to users, and openapi.yaml describes it.
+package apiv1
+
+// Error is the body of every answer from 400 up.
+type Error struct {
+	Message string `json:"error"`           // the cause
+	Field   string `json:"field,omitempty"` // of the body, the query or the path
+	Fix     string `json:"fix"`
+}
+
+func (e *Error) Error() string { return e.Message + ": " + e.Fix }
+
+// Page is part of a list. The query's limit is its length, and after takes Next.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Total int    `json:"total"`          // on all pages
+	Next  string `json:"next,omitempty"` // absent on the last
+}
+
+// Size is an amount in the units of a profile.
+type Size struct {
+	CPU int64 `json:"cpu"` // vcores
+	Mem int64 `json:"mem"` // MB
+}
+
+// Cost is an amount as Mesos counts it.
+type Cost struct {
+	CPUs float64 `json:"cpus"`
+	Mem  int64   `json:"mem"`
+}

@@ -1,0 +1,85 @@
+package apiv1
+
+import "time"
+
+// Flex is the body of PUT profiles/{name}/count, which takes Count, and of POST
+// profiles/{name}/flex, which takes By. So do the same two under services/{name}.
+type Flex struct {
+	Count *int `json:"count,omitempty"`
+	By    int  `json:"by,omitempty"` // negative to remove
+	// Constraints go with new nodes, and choose among those to remove.
+	Constraints    []string `json:"constraints,omitempty"`
+	PreferredHosts []string `json:"preferredHosts,omitempty"`
+	Executor       string   `json:"executor,omitempty"` // in place of the profile's
+	Force          bool     `json:"force,omitempty"`    // remove without draining
+	DryRun         bool     `json:"dryRun,omitempty"`
+}
+
+// Drain is the body of POST nodes/{id}/drain.
+type Drain struct {
+	Force   bool `json:"force,omitempty"`
+	Replace bool `json:"replace,omitempty"`
+	DryRun  bool `json:"dryRun,omitempty"`
+}
+
+// Teardown is the body of POST teardown.
+type Teardown struct {
+	Force  bool `json:"force,omitempty"`
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// Restart is the body of POST rollout. It replaces the outdated nodes and services.
+type Restart struct {
+	Profile  string `json:"profile,omitempty"`  // only its nodes
+	Executor string `json:"executor,omitempty"` // move the nodes to it
+	All      bool   `json:"all,omitempty"`      // those that are up to date too
+	Batch    int    `json:"batch,omitempty"`    // how many at a time; 1 by default
+	DryRun   bool   `json:"dryRun,omitempty"`
+}
+
+// Change answers each of the requests above: what it has done or, in a dry run, would do.
+type Change struct {
+	DryRun  bool   `json:"dryRun"`
+	Added   []Node `json:"added"` // without IDs in a dry run
+	Removed []Node `json:"removed"`
+	// Hosts are where the added ones could start now, if the master lists its agents.
+	Hosts    []string `json:"hosts"`
+	Warnings []string `json:"warnings"`
+}
+
+// Rollout answers GET rollout, and DELETE rollout, which cancels it.
+type Rollout struct {
+	State    string    `json:"state"` // running, done, failed or cancelled
+	Started  time.Time `json:"started"`
+	Total    int       `json:"total"`
+	Replaced int       `json:"replaced"`
+	Message  string    `json:"message,omitempty"` // why it has failed
+}
+
+// Capacity is room for so many containers of one size.
+type Capacity struct {
+	Containers int `json:"containers"`
+	Size
+	Label string `json:"label,omitempty"`
+}
+
+// NewEstimate is the body of PUT estimates/{source}, and a line of an estimator's command.
+// It has one of its two times.
+type NewEstimate struct {
+	Capacity []Capacity `json:"capacity"`
+	TTL      string     `json:"ttl,omitempty"` // such as 90s or 2h
+	Expires  time.Time  `json:"expires,omitzero"`
+}
+
+// Estimate is an item of GET estimates.
+type Estimate struct {
+	Source string `json:"source"`
+	Kind   string `json:"kind"` // yarn, fixed, schedule, command or api
+	// State is starting, ok, or why it was last restarted: hung, flooding, panicked, rubbish or failed.
+	State    string     `json:"state"`
+	Message  string     `json:"message,omitempty"`
+	Restarts int        `json:"restarts"`
+	Updated  time.Time  `json:"updated,omitzero"`
+	Expires  time.Time  `json:"expires,omitzero"`
+	Capacity []Capacity `json:"capacity"`
+}

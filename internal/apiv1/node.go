@@ -1,0 +1,94 @@
+package apiv1
+
+import "time"
+
+// Node is a node, or an instance of a service. GET nodes lists the former, oldest first.
+// Its query may have state, profile, and q for any part of the ID or the host.
+type Node struct {
+	ID          string   `json:"id"`
+	Profile     string   `json:"profile,omitempty"`
+	Service     string   `json:"service,omitempty"`
+	State       string   `json:"state"` // pending, staging, running or stopping
+	Executor    string   `json:"executor"`
+	Priority    int      `json:"priority"`
+	Autoscaled  bool     `json:"autoscaled"`
+	Constraints []string `json:"constraints"`
+	Failures    int      `json:"failures"` // of those that it replaces, in a row
+	Wait        *Wait    `json:"wait,omitempty"`
+
+	// The rest is zero while it is pending.
+	Host      string         `json:"host,omitempty"`
+	Agent     string         `json:"agent,omitempty"`
+	Address   string         `json:"address,omitempty"` // its name at the RM
+	URL       string         `json:"url,omitempty"`     // of its web pages
+	Ports     map[string]int `json:"ports,omitempty"`   // by Hadoop property
+	Label     string         `json:"label,omitempty"`
+	Elastic   bool           `json:"elastic"`
+	Revocable bool           `json:"revocable"`
+	Fixed     Size           `json:"fixed"`
+	Leased    Size           `json:"leased"`
+	Used      Size           `json:"used"`
+	Cost      Cost           `json:"cost"`    // of its task and executor, without the leases
+	Masters   int            `json:"masters"` // ApplicationMasters on it
+	Leases    []Lease        `json:"leases"`
+	// Outdated names what has changed since its launch: profile, service, executor, bobbin or addresses.
+	Outdated []string  `json:"outdated"`
+	Deadline time.Time `json:"deadline,omitzero"` // of its drain
+}
+
+// Lease is an item of GET leases.
+type Lease struct {
+	ID   string `json:"id"`
+	Node string `json:"node"`
+	Size
+	Since time.Time `json:"since"` // this scheduler has known of it
+	Held  bool      `json:"held"`  // for an estimate
+}
+
+// Container is an item of GET nodes/{id}/containers, which asks the NodeManager.
+type Container struct {
+	ID          string `json:"id"`
+	Application string `json:"application"`
+	User        string `json:"user"`
+	State       string `json:"state"`
+	Size
+	Logs string `json:"logs,omitempty"` // a URL
+}
+
+// Log answers GET nodes/{id}/log: a part of a file in the node's sandbox. The query's file
+// is stdout, which has the NodeManager's or the service's log, or stderr, which has the
+// executor's. Without an offset it is the file's end.
+type Log struct {
+	Text string `json:"text"`
+	Next int64  `json:"next"` // the offset after it
+}
+
+// Profile is an item of GET profiles.
+type Profile struct {
+	Name string `json:"name"`
+	Size
+	Elastic   bool   `json:"elastic"`
+	Revocable bool   `json:"revocable"`
+	Label     string `json:"label,omitempty"`
+	Executor  string `json:"executor"`
+	Priority  int    `json:"priority"`
+	Cost      Cost   `json:"cost"`  // of one node, with its overhead
+	Count     int    `json:"count"` // of its nodes, but for those that drain or are autoscaled
+}
+
+// Executor is an item of GET executors.
+type Executor struct {
+	Name     string `json:"name"`
+	Overhead Cost   `json:"overhead"` // of a node
+	Nodes    int    `json:"nodes"`
+}
+
+// Service is an item of GET services.
+type Service struct {
+	Name         string `json:"name"`
+	Cost         Cost   `json:"cost"`
+	MaxInstances int    `json:"maxInstances,omitempty"`
+	Instances    []Node `json:"instances"`
+	// Addresses are what new nodes are told, by Hadoop property.
+	Addresses map[string]string `json:"addresses"`
+}
