@@ -11,11 +11,11 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/anchorsite"
 	"github.com/bobbin-project/bobbin/internal/mesos"
-	"github.com/bobbin-project/bobbin/scheduler/internal/anchor"
+	"github.com/bobbin-project/bobbin/internal/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
-	"github.com/bobbin-project/bobbin/scheduler/internal/zookeeper"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
@@ -94,5 +94,5 @@ func (p *process) findYARN() (err error) {
 	if p.rm, err = yarnproto.NewClient(p.hadoop); err != nil || !p.config.Anchor {
 		return err
 	}
-	return anchor.Check(p.hadoop)
+	return anchorsite.Check(p.hadoop)
 }

@@ -3,6 +3,7 @@ package anchor
 import (
 	"context"
 
+	"github.com/bobbin-project/bobbin/internal/anchorsite"
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
@@ -50,7 +51,7 @@ func (a *Anchor) evict(ctx context.Context, n, large, balance *node) error {
 		return err
 	}
 	a.log.Warnf("YARN put a container on the anchor's node %s, where none can run; it was aborted, and its application may ask again. "+
-		"If this repeats, the ResourceManager schedules on silent nodes: %s", n.id.Address(), fallback)
+		"If this repeats, the ResourceManager schedules on silent nodes: %s", n.id.Address(), anchorsite.Fallback)
 	if err := n.stand(ctx); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/outage"
 	"github.com/bobbin-project/bobbin/internal/sleep"
-	"github.com/bobbin-project/bobbin/scheduler/internal/zookeeper"
+	"github.com/bobbin-project/bobbin/internal/zookeeper"
 )
 
 const (

@@ -20,7 +20,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
-	"github.com/bobbin-project/bobbin/scheduler/internal/zookeeper"
+	"github.com/bobbin-project/bobbin/internal/zookeeper"
 )
 
 const patience, poll = time.Minute, 20 * time.Millisecond

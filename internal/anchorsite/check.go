@@ -1,4 +1,5 @@
-package anchor
+// Package anchorsite says what the anchor needs of a site's settings.
+package anchorsite
 
 import (
 	"errors"
@@ -8,8 +9,8 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-// fallback is how else to keep YARN from refusing a request that no node could hold yet.
-const fallback = "set `anchor: off`, and keep a static or fixed node as large as the largest container " +
+// Fallback is how else to keep YARN from refusing a request that no node could hold yet.
+const Fallback = "set `anchor: off`, and keep a static or fixed node as large as the largest container " +
 	"or, where yarn.resourcemanager.recovery.enabled is false, make yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms huge"
 
 const (
@@ -26,7 +27,7 @@ const (
 func Check(hadoop *site.Config) error {
 	var faults []error
 	refuse := func(key, effect, safe string) {
-		faults = append(faults, fmt.Errorf("%s is %s, so %s, where nothing can run: set it to %s; or %s", key, hadoop.Get(key), effect, safe, fallback))
+		faults = append(faults, fmt.Errorf("%s is %s, so %s, where nothing can run: set it to %s; or %s", key, hadoop.Get(key), effect, safe, Fallback))
 	}
 
 	if hadoop.Get(placementHandler) == "placement-processor" {
