@@ -22,12 +22,28 @@ const (
 	moveReservation  = queuePriority + "allow-move-reservation"
 )
 
-// Check refuses settings under which the RM uses nodes that it has not heard from,
-// so that the anchor would get containers. The error has a line for each.
+// A Hazard is a setting under which the RM uses nodes that it has not heard from, so
+// that the anchor would get containers.
+type Hazard struct {
+	Property string
+	Cause    string // its value, and what comes of it
+	Safe     string // another value
+}
+
+// Check refuses a site that has a hazard. The error has a line for each.
 func Check(hadoop *site.Config) error {
 	var faults []error
+	hazards, err := Hazards(hadoop)
+	for _, h := range hazards {
+		faults = append(faults, fmt.Errorf("%s: set it to %s; or %s", h.Cause, h.Safe, Fallback))
+	}
+	return errors.Join(append(faults, err)...)
+}
+
+// Hazards returns a site's hazards. With an error, it returns those found before it.
+func Hazards(hadoop *site.Config) (hazards []Hazard, err error) {
 	refuse := func(key, effect, safe string) {
-		faults = append(faults, fmt.Errorf("%s is %s, so %s, where nothing can run: set it to %s; or %s", key, hadoop.Get(key), effect, safe, Fallback))
+		hazards = append(hazards, Hazard{key, fmt.Sprintf("%s is %s, so %s, where nothing can run", key, hadoop.Get(key), effect), safe})
 	}
 
 	if hadoop.Get(placementHandler) == "placement-processor" {
@@ -39,9 +55,8 @@ func Check(hadoop *site.Config) error {
 			refuse(continuous, "the Fair scheduler would put containers on the anchor", "false")
 		}
 	case class == "" || strings.HasSuffix(class, "CapacityScheduler"):
-		var err error
 		if hadoop, err = hadoop.WithFile("capacity-scheduler.xml"); err != nil {
-			return errors.Join(append(faults, err)...)
+			return hazards, err
 		}
 		// From 3.4 on it skips silent nodes, but a site's files do not tell its version.
 		if hadoop.Bool(multiNode, false) {
@@ -51,5 +66,5 @@ func Check(hadoop *site.Config) error {
 			refuse(moveReservation, "preemption would move reserved containers to the anchor", "false")
 		}
 	}
-	return errors.Join(faults...)
+	return hazards, nil
 }

@@ -1,0 +1,51 @@
+package yarnproto
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+// User returns the name that the client gives the ResourceManager.
+func (c *Client) User() string { return c.user }
+
+// MayResize reports whether a client that runs as user may call
+// [Client.UpdateNodeResource]. It asks with a resize of no nodes.
+func (c *Client) MayResize(ctx context.Context, user string) (bool, error) {
+	err := c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
+		address := rm.ports[adminService].address
+		admin := ipc.NewClient(address, adminService.protocol, user)
+		defer admin.Close()
+		err := admin.Call(ctx, "updateNodeResource", new(yarnpb.UpdateNodeResourceRequestProto), new(yarnpb.UpdateNodeResourceResponseProto))
+		if err != nil {
+			return fmt.Errorf("updateNodeResource at %s: %w", address, err)
+		}
+		return nil
+	})
+	if threw(err, "AccessControlException") {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MayViewAll reports whether [Client.Apps] shows the requests of every user. It needs
+// no application: it asks for two pages that have the same guards.
+func (c *Client) MayViewAll(ctx context.Context) (bool, error) {
+	// The first is for YARN's administrators, or for all where ACLs are off. The second
+	// is for those of the root queue. A caller of whom the web port knows no name gets
+	// 401, and sees every application.
+	for _, path := range []string{schedulerConfPath, "/ws/v1/cluster/queues/root/access"} {
+		switch err := c.inspect(ctx, path, url.Values{"user": {c.user}}, &struct{}{}); {
+		case refusalOf(err) == http.StatusForbidden:
+		case refusalOf(err) != 0 || err == nil:
+			return true, nil
+		default:
+			return false, err
+		}
+	}
+	return false, nil
+}

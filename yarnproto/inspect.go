@@ -1,0 +1,115 @@
+package yarnproto
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Version returns the ResourceManager's release of Hadoop, such as 3.4.2.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	info, err := get[struct{ ResourceManagerVersion string }](ctx, c, "info", nil, "clusterInfo")
+	return info.ResourceManagerVersion, err
+}
+
+// ClusterLabels returns the node labels that the ResourceManager knows.
+func (c *Client) ClusterLabels(ctx context.Context) ([]string, error) {
+	type label struct{ Name string }
+	var answer struct{ NodeLabelInfo list[label] }
+	err := c.inspect(ctx, "/ws/v1/cluster/get-node-labels", nil, &answer)
+	return convert(answer.NodeLabelInfo, func(l label) string { return l.Name }), err
+}
+
+// A Setting is the value with which a ResourceManager runs.
+type Setting struct {
+	Value   string // not trimmed, since a space at the start of an ACL has a meaning
+	Default bool // it is Hadoop's, not the site's
+}
+
+// Settings returns the ResourceManager's properties by name. Those of
+// capacity-scheduler.xml are among them only if it keeps that in a store of its own,
+// and the user may read it there. A standby answers too.
+func (c *Client) Settings(ctx context.Context) (map[string]Setting, error) {
+	var daemon struct {
+		Properties []struct{ Key, Value, Resource string }
+	}
+	if err := c.inspect(ctx, "/conf", nil, &daemon); err != nil {
+		return nil, err
+	}
+	settings := map[string]Setting{}
+	for _, p := range daemon.Properties {
+		settings[p.Key] = Setting{p.Value, strings.HasSuffix(p.Resource, "-default.xml")}
+	}
+
+	var scheduler struct {
+		Property list[struct{ Name, Value string }]
+	}
+	if err := c.inspect(ctx, schedulerConfPath, nil, &scheduler); err != nil && refusalOf(err) == 0 {
+		return nil, err
+	}
+	for _, p := range scheduler.Property {
+		if strings.HasPrefix(p.Name, "yarn.scheduler.capacity.") {
+			settings[p.Name] = Setting{Value: p.Value}
+		}
+	}
+	return settings, nil
+}
+
+const schedulerConfPath = "/ws/v1/cluster/scheduler-conf"
+
+// A refusal is an HTTP status of the 4xx kind.
+type refusal int
+
+func (r refusal) Error() string { return fmt.Sprintf("%d %s", int(r), http.StatusText(int(r))) }
+
+// refusalOf returns 0 for an error that is no refusal.
+func refusalOf(err error) refusal {
+	r, _ := errors.AsType[refusal](err)
+	return r
+}
+
+// inspect is get for the pages whose answer has no root, or whose refusal is an answer.
+func (c *Client) inspect(ctx context.Context, path string, query url.Values, answer any) error {
+	parameters := url.Values{"user.name": {c.user}}
+	maps.Copy(parameters, query)
+
+	var refused error
+	err := c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
+		target := rm.web
+		target.Path = path
+		err := c.decode(ctx, target.String()+"?"+parameters.Encode(), answer)
+		if err != nil {
+			err = fmt.Errorf("GET %s: %w", &target, err)
+		}
+		if refusalOf(err) != 0 { // a standby would have redirected
+			refused, err = err, nil
+		}
+		return err
+	})
+	return errors.Join(err, refused)
+}
+
+func (c *Client) decode(ctx context.Context, target string, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := c.http.Do(request)
+	if err != nil {
+		return errors.Unwrap(err) // without the URL, which the caller adds
+	}
+	defer response.Body.Close()
+	switch code := response.StatusCode; {
+	case code == http.StatusOK:
+		return json.NewDecoder(response.Body).Decode(answer)
+	case code >= http.StatusBadRequest && code < http.StatusInternalServerError:
+		return refusal(code)
+	}
+	return fmt.Errorf("unexpected answer: %s", response.Status)
+}
