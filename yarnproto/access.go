@@ -2,6 +2,7 @@ package yarnproto
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,11 +11,15 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
+// ErrNotActive means that a ResourceManager stands by, or is in its first seconds.
+var ErrNotActive = errors.New("no ResourceManager is active")
+
 // User returns the name that the client gives the ResourceManager.
 func (c *Client) User() string { return c.user }
 
 // MayResize reports whether a client that runs as user may call
-// [Client.UpdateNodeResource]. It asks with a resize of no nodes.
+// [Client.UpdateNodeResource]. It asks with a resize of no nodes. The error may be
+// [ErrNotActive].
 func (c *Client) MayResize(ctx context.Context, user string) (bool, error) {
 	err := c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
 		address := rm.ports[adminService].address
@@ -26,8 +31,11 @@ func (c *Client) MayResize(ctx context.Context, user string) (bool, error) {
 		}
 		return nil
 	})
-	if threw(err, "AccessControlException") {
+	switch {
+	case threw(err, "AccessControlException"):
 		return false, nil
+	case threw(err, "StandbyException"):
+		return false, fmt.Errorf("%w: %w", ErrNotActive, err)
 	}
 	return err == nil, err
 }

@@ -31,6 +31,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(schedulerCommand(log), executorCommand(log), configCommand(), stateCommand(log), localMesosCommand(log), demoCommand())
+	root.AddCommand(initCommand(), doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/doctor/starter"
+)
+
+func initCommand() *cobra.Command {
+	var dir, master, output string
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a starting configuration from a Hadoop configuration folder",
+		Long: `Write a starting configuration from a Hadoop configuration folder: the site's
+NodeManager heap, shuffle ports, Hadoop and Java, and its ZooKeeper or HDFS for a
+store. It reads the env scripts without running them, and overwrites no file.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			draft, err := starter.New(cmp.Or(dir, usualHadoopConf()), master)
+			if err != nil {
+				return fmt.Errorf("--hadoop-conf: %w", err)
+			}
+			if err := create(output, draft); err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			fmt.Fprintf(out, "Wrote %s from %s.\n", output, draft.HadoopConfDir)
+			if draft.MasterGuessed {
+				fmt.Fprintln(out, "Set mesosMaster in it: without --mesos-master, it is a guess.")
+			}
+			if draft.HomeGuessed {
+				fmt.Fprintln(out, "Set YARN_HOME in it: neither the site's scripts nor this shell say where Hadoop is.")
+			}
+			fmt.Fprintf(out, "Next, check the site, and then start the scheduler:\n\n  bobbin doctor --config %s\n  bobbin scheduler --config %[1]s\n", output)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&dir, "hadoop-conf", "", "the `DIR` that holds yarn-site.xml (default $HADOOP_CONF_DIR, $HADOOP_HOME/etc/hadoop or /etc/hadoop/conf)")
+	cmd.Flags().StringVar(&master, "mesos-master", "", "the `ADDR` of Mesos: host:port, several with commas between, or a zk:// URL")
+	cmd.Flags().StringVar(&output, "output", "bobbin.yml", "the `FILE` to write")
+	return cmd
+}
+
+func usualHadoopConf() string {
+	dir := "/etc/hadoop/conf"
+	if home := os.Getenv("HADOOP_HOME"); home != "" {
+		dir = filepath.Join(home, "etc", "hadoop")
+	}
+	return cmp.Or(os.Getenv("HADOOP_CONF_DIR"), dir)
+}
+
+// create leaves a new file that passes `config check`, or none.
+func create(path string, draft *starter.Draft) error {
+	text, err := draft.YAML()
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and init overwrites nothing: move it away, or name another file with --output", path)
+	} else if err != nil {
+		return fmt.Errorf("%w: name another file with --output", err)
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Close()); err == nil {
+		_, _, err = conf.Load(path)
+	}
+	if err != nil {
+		return errors.Join(errors.New("nothing was written, since the flags and the site's files give this:"), err, os.Remove(path)) //nolint:revive,staticcheck // the faults follow
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
+)
+
+// api is what would become of the scheduler's API on this machine.
+type api struct {
+	address  string // empty if it follows from a master that is away
+	loopback bool
+	listen   error
+	token    error
+}
+
+func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
+	host := config.RestAPIHost
+	if host == "" {
+		route, err := new(net.Dialer).DialContext(ctx, "udp", leader) // this sends nothing
+		if err != nil {
+			return a
+		}
+		defer route.Close()
+		host = route.LocalAddr().(*net.UDPAddr).IP.String()
+	}
+	a.address = net.JoinHostPort(host, strconv.Itoa(config.RestAPIPort))
+	at, err := net.ResolveTCPAddr("tcp", a.address)
+	if err != nil {
+		a.listen = err
+		return a
+	}
+	listener, err := net.ListenTCP("tcp", at)
+	if a.listen = err; err == nil {
+		_ = listener.Close()
+	}
+	// On all addresses, the scheduler gives the agents the one that leads to the master.
+	a.loopback = at.IP.IsLoopback() || at.IP.IsUnspecified() && leader != "" && isLocal(leader)
+	if !at.IP.IsLoopback() {
+		if _, a.token = os.ReadFile(config.TokenFile()); errors.Is(a.token, fs.ErrNotExist) && !config.HAEnabled {
+			a.token = writable(config.TokenFile())
+		}
+	}
+	return a
+}
+
+// servesAgents reports whether they fetch anything from the scheduler.
+func servesAgents(config *conf.Config) bool {
+	for _, e := range config.Executors {
+		files := append([]string{cmp.Or(e.Binary, "/"), e.NodeManagerURI, e.ConfigURI, e.JVMURI}, e.Archives...)
+		if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file, "/") }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *survey) checkAPI(v *verdict) {
+	a := s.api
+	if a.address == "" {
+		v.note("not checked without a master: its address is the one from which this machine reaches Mesos")
+		return
+	}
+	running := s.store.value.locked || slices.ContainsFunc(s.namesakes(), (*masterpb.Response_GetFrameworks_Framework).GetConnected)
+	if a.listen != nil && (!running || !errors.Is(a.listen, syscall.EADDRINUSE)) {
+		v.fault("the scheduler could not listen: %v", a.listen).fix("set restApiHost and restApiPort to a free address of this machine")
+	}
+	if remote := s.remoteHosts(); a.loopback && len(remote) > 0 && servesAgents(s.config) {
+		v.fault("agents fetch Bobbin from the scheduler, and those on other machines cannot reach it on loopback: %s", some(remote)).
+			fix("set restApiHost to an address of this machine that they reach")
+	}
+	switch {
+	case a.token != nil && s.config.HAEnabled:
+		v.fault("with haEnabled all schedulers need the same token: %v", a.token).
+			fix("make one with `openssl rand -hex 16`, and write it into %s on each machine", s.config.TokenFile())
+	case a.token != nil:
+		v.fault("the API needs a token, and its file can be neither read nor made: %v", a.token).
+			fix("set restApiTokenFile to a path that the scheduler's user may write to")
+	}
+	if a.listen != nil {
+		v.pass("a scheduler already listens at %s", a.address)
+	} else {
+		v.pass("the scheduler can listen at %s", a.address)
+	}
+}

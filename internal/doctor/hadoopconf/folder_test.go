@@ -1,0 +1,74 @@
+package hadoopconf
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func load(t *testing.T, files map[string]string) *Folder {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte("<configuration/>"), 0o600))
+	for name, text := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	f, err := Load(dir)
+	require.NoError(t, err)
+	return f
+}
+
+func TestPropertiesKnowTheirLine(t *testing.T) {
+	f := load(t, map[string]string{
+		"yarn-site.xml": `<configuration xmlns:xi="http://www.w3.org/2001/XInclude">
+<property><name> a </name><value>1</value></property>
+<!-- <property>
+<name>a</name><value>2</value></property> -->
+<property name="b" value="3"/>
+<xi:include href="more.xml"/>
+</configuration>`,
+		"more.xml":   "<configuration><property><name>c</name><value>4</value></property></configuration>",
+		"unused.xml": "<configuration><property><name>d</name><value>5</value></property></configuration>",
+	})
+	assert.Equal(t, []string{"a", "b", "c"}, f.Names())
+	for name, origin := range map[string]string{"a": "/yarn-site.xml:2", "b": "/yarn-site.xml:5", "c": "/more.xml:1", "d": ""} {
+		assert.Equal(t, f.Dir+origin, f.Origin(name))
+	}
+}
+
+func TestScriptsAreReadAsAShellWouldRunThem(t *testing.T) {
+	for script, want := range map[string]string{
+		"export X=/a # comment": "/a",
+		"X=a\r\n":               "a",
+		"X=a\n# export X=b":     "a",
+		"A=/opt\n  export X=${A}/java; export Y=": "/opt/java",
+		"X=a\nX=\"$X b\"\nX+=' $c'":               "a b $c",
+		`X=${X:-"a"}`:                             "a",
+		"X=b\nX=${X:-a}":                          "b",
+		"X=\"a \\\nb\"":                           "a b",
+	} {
+		assert.Equal(t, want, load(t, map[string]string{"hadoop-env.sh": script}).Env["X"], script)
+	}
+}
+
+func TestHeapFollowsHadoopsOrder(t *testing.T) {
+	for script, want := range map[string]int64{
+		"":                       0,
+		"HADOOP_HEAPSIZE_MAX=2g": 2048,
+		"HADOOP_HEAPSIZE_MAX=2g\nYARN_NODEMANAGER_HEAPSIZE=1500":                   1500,
+		"YARN_NODEMANAGER_HEAPSIZE=1500\nYARN_NODEMANAGER_OPTS='-Xmx1g -Xmx3G'":    3072,
+		"HADOOP_OPTS=-Xmx1g\nYARN_NODEMANAGER_OPTS=-Xmx4294967296":                 4096,
+		"YARN_RESOURCEMANAGER_OPTS=-Xmx8g\nYARN_NODEMANAGER_HEAPSIZE=$(free | wc)": 0,
+	} {
+		assert.Equal(t, want, load(t, map[string]string{"yarn-env.sh": script}).HeapMB(), script)
+	}
+}
+
+func TestJVMMemoryLeavesTheHeapAndLittleMore(t *testing.T) {
+	for heap := int64(64); heap < 20_000; heap++ {
+		got := HeapMB(JVMMemoryMB(heap))
+		require.True(t, heap <= got && got < heap+128, "%d for %d", got, heap)
+	}
+}

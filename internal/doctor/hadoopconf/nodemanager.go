@@ -1,0 +1,90 @@
+package hadoopconf
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	maxHeap  = regexp.MustCompile(`-Xmx(\w+)`)
+	heapSize = regexp.MustCompile(`^(\d{1,12})([kmg]?)$`)
+)
+
+// HeapMB returns the heap that the env scripts give a NodeManager, or 0.
+func (f *Folder) HeapMB() int64 {
+	options := cmp.Or(f.Env["YARN_OPTS"], f.Env["HADOOP_OPTS"]) + " " + cmp.Or(f.Env["HADOOP_NODEMANAGER_OPTS"], f.Env["YARN_NODEMANAGER_OPTS"])
+	if all := maxHeap.FindAllStringSubmatch(options, -1); all != nil {
+		return bytesOf(all[len(all)-1][1], "") >> 20
+	}
+	size := cmp.Or(f.Env["YARN_NODEMANAGER_HEAPSIZE"], f.Env["YARN_HEAPSIZE"], f.Env["HADOOP_HEAPSIZE_MAX"], f.Env["HADOOP_HEAPSIZE"])
+	return bytesOf(size, "m") >> 20
+}
+
+// bytesOf reads a size such as 2g, in which a bare number has the given unit.
+func bytesOf(size, unit string) int64 {
+	match := heapSize.FindStringSubmatch(strings.ToLower(size))
+	if match == nil {
+		return 0
+	}
+	n, _ := strconv.ParseInt(match[1], 10, 64)
+	return n << map[string]int{"k": 10, "m": 20, "g": 30}[cmp.Or(match[2], unit)]
+}
+
+// HeapMB returns the heap that the executor gives a NodeManager of that
+// nodemanager.jvmMaxMemoryMB.
+func HeapMB(jvmMB int64) int64 {
+	rest := jvmMB - 144 - jvmMB/16
+	return rest - rest/4
+}
+
+// JVMMemoryMB is the reverse of HeapMB, rounded up.
+func JVMMemoryMB(heapMB int64) int64 {
+	const step = 128
+	return ((heapMB*4/3+144)*16/15/step + 1) * step
+}
+
+// A Port is where an auxiliary service of the NodeManagers listens.
+type Port struct {
+	Service  string
+	Property string
+	Number   int // 0 for any
+	// Fixed means that its clients take the number from their own configuration. The
+	// others learn it from the NodeManager.
+	Fixed bool
+}
+
+// Ports returns those of the auxiliary services that the site has.
+func (f *Folder) Ports() (ports []Port) {
+	for _, service := range f.List("yarn.nodemanager.aux-services") {
+		port, ok := portOf(service + " " + f.Get("yarn.nodemanager.aux-services."+service+".class"))
+		if !ok {
+			continue
+		}
+		if n, err := strconv.ParseUint(f.Get(port.Property), 10, 16); err == nil {
+			port.Number = int(n)
+		}
+		port.Service = service
+		ports = append(ports, port)
+	}
+	return ports
+}
+
+func portOf(service string) (Port, bool) {
+	switch {
+	case strings.Contains(service, "spark"):
+		return Port{Property: "spark.shuffle.service.port", Number: 7337, Fixed: true}, true
+	case strings.Contains(service, "tez"):
+		return Port{Property: "tez.shuffle.port"}, true
+	case strings.Contains(service, "mapreduce_shuffle"), strings.Contains(service, "mapred.ShuffleHandler"):
+		return Port{Property: "mapreduce.shuffle.port"}, true
+	}
+	return Port{}, false
+}
+
+var userName = regexp.MustCompile(`^[\w.-]+$`)
+
+// NodeManagerUser returns the only user whom the env scripts let run a NodeManager, if
+// they name one.
+func (f *Folder) NodeManagerUser() string { return userName.FindString(f.Env["YARN_NODEMANAGER_USER"]) }

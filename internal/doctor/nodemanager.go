@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/doctor/hadoopconf"
+)
+
+// checkNodeManagers takes the files here for those on the agents.
+func (s *survey) checkNodeManagers(v *verdict) {
+	files := s.files.value
+	if user := files.NodeManagerUser(); user != "" && !slices.Equal(nodeUsers(s.config), []string{user}) {
+		v.fault("the site's YARN_NODEMANAGER_USER lets only %s run a NodeManager, and nodes would run as %s", user, some(nodeUsers(s.config))).
+			fix("in %s set this, and no other user for an executor", s.config.File).set("frameworkUser", user)
+	}
+	s.checkAddresses(v)
+
+	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
+		if len(s.labelsOf(func(p conf.Profile) bool { return p.Executor == name })) > 0 {
+			s.checkExecutor(v, name)
+		}
+	}
+	overridden := only([]string{"yarn.nodemanager.vmem-check-enabled", "yarn.nodemanager.recovery.enabled"}, func(name string) bool { return files.Bool(name, false) })
+	if len(overridden) > 0 {
+		v.note("Bobbin turns off %s on its own nodes, so the site's value holds for static ones only", strings.Join(overridden, " and "))
+	}
+	v.pass("the site's user, heap and auxiliary services suit Bobbin's nodes")
+}
+
+func (s *survey) checkAddresses(v *verdict) {
+	const (
+		nodeHost = "yarn.nodemanager.hostname"
+		rmHost   = "yarn.resourcemanager.hostname"
+	)
+	files := s.files.value
+	if name := files.Get(nodeHost); !isLocal(name) && !strings.Contains(name, "${") && len(hostsOf(s.master.agents.value)) > 1 {
+		v.warn("%s is %s, so each node with a copy of this file would claim to be that host", nodeHost, name).
+			fix("remove it from %s, and nodes take their agents' names", files.Origin(nodeHost))
+	}
+	tracker := cmp.Or(files.Get("yarn.resourcemanager.resource-tracker.address"), files.Get(rmHost))
+	if remote := s.remoteHosts(); len(remote) > 0 && isLocal(tracker) && !files.Bool("yarn.resourcemanager.ha.enabled", false) {
+		v.warn("the files put the ResourceManager at %s, so with a copy of them the nodes on %s would look for it on their own machines", cmp.Or(tracker, "0.0.0.0"), some(remote)).
+			fix("name its host in %s and its *.address properties, in yarn-site.xml", rmHost)
+	}
+}
+
+func (s *survey) checkExecutor(v *verdict, name string) {
+	files, nm, key := s.files.value, s.config.Executors[name].NodeManager, "nodemanager."
+	if name != conf.DefaultExecutor {
+		key = "executors." + name + "." + key
+	}
+	for _, port := range files.Ports() {
+		taken, ok := portIn(nm.Ports, port.Property)
+		switch {
+		case !ok:
+			v.warn("%s listens on a port that Mesos does not know of, so another task may have it, and the service then fails", port.Service).
+				fix("in %s add this under %sports", s.config.File, key).set(port.Property, strconv.Itoa(port.Number))
+		case port.Fixed && taken != port.Number:
+			v.warn("the clients of %s expect it on port %d, and %sports says %d", port.Service, port.Number, key, taken).
+				fix("in %s set this under %sports", s.config.File, key).set(port.Property, strconv.Itoa(port.Number))
+		}
+	}
+	if heap := files.HeapMB(); heap > hadoopconf.HeapMB(nm.JVMMaxMemoryMB) {
+		v.warn("the site gives a NodeManager a heap of %d MB, and Bobbin would cut that to %d to fit its overhead", heap, hadoopconf.HeapMB(nm.JVMMaxMemoryMB)).
+			fix("in %s set this", s.config.File).set(key+"jvmMaxMemoryMB", strconv.FormatInt(hadoopconf.JVMMemoryMB(heap), 10))
+	}
+}
+
+// portIn finds a property under its own name or Myriad's.
+func portIn(ports map[string]int, property string) (int, bool) {
+	if port, ok := ports["myriad."+property]; ok {
+		return port, true
+	}
+	port, ok := ports[property]
+	return port, ok
+}
