@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,6 +24,23 @@ func host(text string) (string, error) {
 		return "", errors.New("is not a host: write a name or an IP address, with no scheme or port")
 	}
 	return text, nil
+}
+
+func (c *Config) readMasters(v value) {
+	for _, item := range v.items() {
+		addresses, _ := parser[[]string](masters).read(item)
+		c.MesosMaster = append(c.MesosMaster, addresses...)
+	}
+	if len(c.MesosMaster) > 1 && slices.ContainsFunc(c.MesosMaster, func(m string) bool { return placeOf(m).Scheme == "zk" }) {
+		v.fault("has a zk:// URL among other addresses: keep only the URL, outside any brackets")
+	}
+}
+
+func (c *Config) readZKServers(v value) {
+	for _, item := range v.items() {
+		addresses, _ := parser[[]string](zkServers).read(item)
+		c.ZKServers = append(c.ZKServers, addresses...)
+	}
 }
 
 // masters reads addresses that commas separate, or one zk:// URL.

@@ -29,5 +29,8 @@ profiles:
 nmInstances:
   zero: 1
 
+# Or let demand add and remove them.
+# autoscale: {profile: zero, min: 0, max: 10}
+
 elastic:
   max: {cpu: 64, mem: 131072}      # of all leases together; leave out for no limit

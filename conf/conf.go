@@ -7,7 +7,7 @@ import "time"
 // Config is a checked configuration with its defaults filled in. Each field is
 // the key of the same name.
 type Config struct {
-	File string // from which it was loaded
+	File string // the absolute path from which it was loaded
 
 	MesosMaster              []string // each is host:port, or the only one is a zk:// URL; see MasterRegistry
 	FrameworkName            string
@@ -20,16 +20,13 @@ type Config struct {
 	RestAPIPort      int
 	RestAPITokenFile string // empty means the default; see TokenFile
 
-	HadoopConfDir   string            // on the scheduler's machine
-	StateStore      string            // a file://, hdfs:// or zk:// URL; see Store
-	YarnEnvironment map[string]string // on the agents; has YARN_HOME or HADOOP_HOME
+	HadoopConfDir string // on the scheduler's machine
+	StateStore    string // a file://, hdfs:// or zk:// URL; see Store
 
 	HAEnabled bool     // the schedulers of one StateStore elect a leader
 	ZKServers []string // each is host:port; not empty if HAEnabled
 	ZKTimeout time.Duration
 
-	NodeManager NodeManager
-	Executor    Executor
 	// Executors has DefaultExecutor, which the file's top level describes, and the named ones.
 	Executors map[string]Executor
 	// These are files that the API serves under Myriad's routes, or empty.
@@ -112,7 +109,7 @@ type Service struct {
 	CPUs           float64
 	JVMMaxMemoryMB int64
 	JVMOpts        string
-	Ports          map[string]int // as a NodeManager's
+	Ports          map[string]int // as a NodeManager's, but any name will do
 	// MaxInstances is the most that may run, and how many start when the service is new.
 	// 0 starts none and nil one, and neither sets a limit.
 	MaxInstances *int
@@ -152,7 +149,7 @@ type Capacity struct {
 
 // Window is capacity that is wanted at set times.
 type Window struct {
-	Cron string // when it begins: five fields, after an optional CRON_TZ=ZONE
+	Cron string // when it begins: five fields or a name such as @daily, after an optional CRON_TZ=ZONE
 	For  time.Duration
 	Capacity
 }

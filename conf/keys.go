@@ -1,25 +1,27 @@
 package conf
 
 import (
-	"errors"
+	"cmp"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 )
 
 // defaults are Myriad's where it has the key, but for the name, checkpointing and zkTimeout.
-func defaults() *Config {
+func defaults(file string) *Config {
 	c := &Config{
+		File:                     file,
 		FrameworkName:            "bobbin",
 		FrameworkRole:            "*",
 		FrameworkFailoverTimeout: 24 * time.Hour,
 		Checkpoint:               true,
 		RestAPIPort:              8192,
 		StateStore:               "file://" + defaultDir,
-		ZKTimeout:                8 * time.Second,
-		YarnEnvironment:          map[string]string{},
-		NodeManager:              NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{}},
-		Executor:                 Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
+		ZKTimeout:                defaultZKTimeout,
+		Executors:                map[string]Executor{},
+		Services:                 map[string]Service{},
+		Estimators:               map[string]Estimator{},
 		Profiles:                 map[string]Profile{},
 		NMInstances:              map[string]int{},
 		CPUsPerVCore:             1,
@@ -29,34 +31,58 @@ func defaults() *Config {
 		UnreachableTimeout:       5 * time.Minute,
 	}
 	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
-		c.HadoopConfDir, _ = filepath.Abs(dir) // on failure it stays unset, and so required
+		c.HadoopConfDir, _ = filepath.Abs(dir) // on failure it stays unset
 	}
 	return c
 }
 
-func read(root value) *Config {
-	c := defaults()
-	written := c.keys(filepath.Dir(root.file.path)).read(root)
+const defaultZKTimeout = 8 * time.Second
+
+// read takes the keys in an order in which each name is defined before it is used.
+// It returns their values by path.
+func (c *Config) read(root value) map[string]value {
+	e := defaultExecutor()
+	written := c.keys(&e).read(root)
+	e.settle(Executor{}, written["yarnEnvironment"], written["executor.nodeManagerUri"])
+	c.Executors[DefaultExecutor] = e
+
+	c.readExecutors(written["executors"])
+	c.readProfiles(written["profiles"])
 	c.readInstances(written["nmInstances"])
+	c.readAutoscale(written["autoscale"])
+	c.readServices(written["services"])
 	c.Elastic.readMaxCPUs(written["nodemanager.maxCpus"])
-	c.checkElection(written["haEnabled"], written["zkServers"])
-	c.NodeManager.addDefaultPorts()
-	return c
+	c.checkElection(written["haEnabled"], written["zkServers"], written["zkTimeout"])
+	if c.FrameworkFailoverTimeout == 0 { // as in Myriad's manual
+		written["frameworkFailoverTimeout"].warn("is 0, so Mesos kills every node as soon as the scheduler stops: remove it, for 24h")
+	}
+	if c.HadoopConfDir == "" && len(root.file.faults) == 0 {
+		c.guessHadoopConfDir(root)
+	}
+	return written
 }
 
-// A NodeManager does not start in less.
-const minNodeManagerMB = 256
+// dir is where relative paths start.
+func (c *Config) dir() string { return filepath.Dir(c.File) }
 
-// keys is the table of the file's keys. Relative paths start at dir.
-func (c *Config) keys(dir string) section {
-	hadoopConfDir := to(&c.HadoopConfDir, folder(dir))
-	if c.HadoopConfDir == "" {
-		hadoopConfDir = hadoopConfDir.required("/etc/hadoop/conf")
-	}
+// keys is the table of the file's top level, which describes the default executor e too.
+func (c *Config) keys(e *Executor) section {
+	dir := c.dir()
 	var (
-		download       = unsupported("downloads to the agents", "remove it, install Hadoop and Java on each agent, and name them in yarnEnvironment")
-		authentication = unsupported("Mesos authentication", "remove it, and use a master without --authenticate_http_frameworks")
+		authentication = refused("Bobbin does not support Mesos authentication: remove it, and use a master without --authenticate_http_frameworks")
+		cgroupPath     = ignored("YARN reads it from yarn.nodemanager.linux-container-executor.cgroups.mount-path in yarn-site.xml")
 	)
+
+	nodeManager := e.NodeManager.keys()
+	nodeManager["maxCpus"] = later
+	nodeManager["cgroups"] = ignored(neverRead)
+	// Myriad's manual has these two here, although Myriad itself refuses them.
+	nodeManager["cgroupPath"] = cgroupPath
+	nodeManager["user"] = refused("the key for who runs the nodes is frameworkUser: write that, at the top level")
+
+	executor := e.ownKeys(dir)
+	executor["path"] = ignored("the scheduler serves its own binary to the agents")
+
 	return section{
 		"mesosMaster":              key{reader: c.readMasters}.required("10.0.0.1:5050"),
 		"frameworkName":            to(&c.FrameworkName, oneLine),
@@ -67,35 +93,29 @@ func (c *Config) keys(dir string) section {
 		"restApiHost":              to(&c.RestAPIHost, host),
 		"restApiPort":              to(&c.RestAPIPort, whole("a port", 1, maxPort)),
 		"restApiTokenFile":         to(&c.RestAPITokenFile, folder(dir)),
-		"hadoopConfDir":            hadoopConfDir,
+		"hadoopConfDir":            to(&c.HadoopConfDir, folder(dir)),
 		"stateStore":               to(&c.StateStore, store(dir)),
 		"haEnabled":                to(&c.HAEnabled, boolean),
 		"zkServers":                {reader: c.readZKServers},
 		"zkTimeout":                to(&c.ZKTimeout, zkTimeout),
-		"yarnEnvironment":          key{reader: c.readEnvironment}.required("{YARN_HOME: /opt/hadoop}"),
-		"profiles":                 key{reader: c.readProfiles}.required("{zero: {cpu: 0, mem: 0}}"),
-		"nmInstances":              {reader: func(value) {}}, // read once the profiles are known
+		"servedConfigPath":         to(&c.ServedConfigPath, folder(dir)),
+		"servedBinaryPath":         to(&c.ServedBinaryPath, folder(dir)),
 		"cpusPerVcore":             to(&c.CPUsPerVCore, cpusPerVCore),
 		"anchor":                   to(&c.Anchor, autoOrOff),
 		"drainTimeout":             to(&c.DrainTimeout, duration),
 		"unreachableTimeout":       to(&c.UnreachableTimeout, duration),
 
-		"nodemanager": {keys: section{
-			"cpus":           to(&c.NodeManager.CPUs, cpus),
-			"jvmMaxMemoryMB": to(&c.NodeManager.JVMMaxMemoryMB, megabytes(minNodeManagerMB)),
-			"jvmOpts":        to(&c.NodeManager.JVMOpts, oneLine),
-			"ports":          {reader: c.NodeManager.readPorts},
-			"cgroups":        ignored("Myriad never read it either"),
-			"maxCpus":        {reader: func(value) {}}, // read once elastic.maxPerNode is known,
-		}},
-		"executor": {keys: section{
-			"cpus":           to(&c.Executor.CPUs, cpus),
-			"jvmMaxMemoryMB": to(&c.Executor.JVMMaxMemoryMB, megabytes(minMB)),
-			"path":           ignored("the scheduler serves its own binary to the agents"),
-			"nodeManagerUri": download,
-			"configUri":      download,
-			"jvmUri":         download,
-		}},
+		"yarnEnvironment": later.required("{YARN_HOME: /opt/hadoop}"),
+		"nodemanager":     {keys: nodeManager},
+		"executor":        {keys: executor},
+		"containerInfo":   {reader: e.readContainer},
+		"executors":       later,
+
+		"profiles":    later.required("{zero: {cpu: 0, mem: 0}}"),
+		"nmInstances": later,
+		"autoscale":   later,
+		"services":    later,
+		"estimators":  {reader: c.readEstimators},
 		"elastic": {keys: section{
 			"max":         {keys: c.Elastic.Max.keys()},
 			"maxPerNode":  {keys: c.Elastic.MaxPerNode.keys()},
@@ -106,30 +126,42 @@ func (c *Config) keys(dir string) section {
 
 		"frameworkSuperUser": ignored("Mesos starts each node as frameworkUser, with no sudo"),
 		"nativeLibrary":      ignored("Bobbin speaks to Mesos over HTTP, with no libmesos"),
-		"rebalancer":         ignored("nodes come from nmInstances and flexup, and elastic ones grow with demand"),
-		"cgroupPath":         ignored("Bobbin leaves cgroups to the Mesos agent"),
+		"rebalancer":         ignored("autoscale takes its place"),
+		"cgroupPath":         cgroupPath,
+		"cgroupEnabled":      {reader: readCgroupEnabled, obsolete: true},
 
-		"cgroupEnabled":                     onlyZero(boolean, "YARN's own cgroups"),
-		"services":                          unsupported("services", "remove it, and run them apart from Bobbin"),
-		"containerInfo":                     unsupported("container images", "remove it, and install Hadoop on each agent"),
-		"autoscale":                         unsupported("autoscaling", "remove it, and start elastic nodes with nmInstances or flexup"),
-		"servedConfigPath":                  download,
-		"servedBinaryPath":                  download,
 		"mesosAuthenticationPrincipal":      authentication,
 		"mesosAuthenticationSecretFilename": authentication,
 	}
 }
 
-var vcores = whole("a count of vcores", 0, maxAmount)
+const neverRead = "Myriad never read it either"
 
-func (p *Profile) keys() section {
-	return section{
-		"cpu":     to(&p.CPU, vcores).required("2"),
-		"mem":     to(&p.Mem, megabytes(0)).required("2048"),
-		"elastic": to(&p.Elastic, boolean),
-		"label":   to(&p.Label, label),
-	}
+// outline returns every key, with NAME for the names that a file chooses. It cannot read.
+func outline() section {
+	c := new(Config)
+	named := func(s section) key { return key{keys: section{"NAME": {keys: s}}} }
+
+	container := new(Container).keys()
+	container["volumes"] = key{keys: new(Volume).keys()}
+	container["dockerInfo"].keys["parameters"] = key{keys: new(Parameter).keys()}
+	service := new(Service).keys(c, "")
+	service["healthCheck"] = key{keys: new(HealthCheck).keys(nil)}
+	estimator := new(Estimator).keys("")
+	estimator["fixed"] = key{keys: new(Capacity).keys()}
+	estimator["schedule"] = key{keys: new(Window).keys()}
+
+	top := c.keys(new(Executor))
+	top["containerInfo"] = key{keys: container}
+	top["executors"] = named(new(Executor).keys(""))
+	top["profiles"] = named(new(Profile).keys(c))
+	top["autoscale"] = key{keys: new(Autoscale).keys(c)}
+	top["services"] = named(service)
+	top["estimators"] = named(estimator)
+	return top
 }
+
+var vcores = whole("a count of vcores", 0, maxAmount)
 
 func (s *Size) keys() section {
 	return section{
@@ -150,15 +182,18 @@ func (e *Elastic) readMaxCPUs(v value) {
 }
 
 // checkElection finds the election a ZooKeeper, and its candidates a store to share.
-func (c *Config) checkElection(enabled, servers value) {
-	if !c.HAEnabled {
-		if !servers.blank() {
-			servers.warn("is ignored: only haEnabled uses it")
-		}
-		return
+func (c *Config) checkElection(enabled, servers, timeout value) {
+	if c.HAEnabled && c.Store().Scheme == "file" { // all that Myriad meant by it is to keep the state
+		enabled.warn("is ignored: the state is always kept, now in %s; for a standby scheduler, set stateStore to hdfs://... or zk://...", c.Store().Path)
+		c.HAEnabled = false
 	}
-	if c.Store().Scheme == "file" {
-		enabled.fault("needs a store that a standby can reach: set stateStore to hdfs://... or zk://..., or remove haEnabled, since a lone scheduler keeps its state too")
+	if !c.HAEnabled {
+		for _, v := range []value{servers, timeout} {
+			if !v.blank() {
+				v.warn("is ignored: only an election uses it, which needs haEnabled and a stateStore in HDFS or ZooKeeper")
+			}
+		}
+		c.ZKServers, c.ZKTimeout = nil, defaultZKTimeout
 		return
 	}
 	if !servers.blank() {
@@ -173,18 +208,24 @@ func (c *Config) checkElection(enabled, servers value) {
 	enabled.fault("needs a ZooKeeper: add a line such as `zkServers: z1:2181,z2:2181,z3:2181`")
 }
 
-// everyPath returns the full name of every key.
-func everyPath() []string {
-	return append(new(Config).keys("").paths(""), new(Profile).keys().paths("profiles.NAME")...)
+// guessHadoopConfDir takes the scheduler's machine to be laid out like the agents.
+// Myriad ran inside the ResourceManager, so its files do not say where that is.
+func (c *Config) guessHadoopConfDir(root value) {
+	env := c.Executors[DefaultExecutor].YarnEnvironment
+	home := cmp.Or(env["YARN_HOME"], env["HADOOP_HOME"])
+	for _, dir := range []string{env["HADOOP_CONF_DIR"], env["YARN_CONF_DIR"], path.Join(home, "etc/hadoop"), "/etc/hadoop/conf"} {
+		if clean, err := folder("")(dir); path.IsAbs(dir) && err == nil {
+			c.HadoopConfDir = clean
+			break
+		}
+	}
+	root.warn("lacks hadoopConfDir, so %s is assumed: set it to the folder on this machine whose yarn-site.xml says where the ResourceManager is", c.HadoopConfDir)
 }
 
-// onlyZero returns a key that may only turn its feature off.
-func onlyZero[T comparable](parse parser[T], feature string) key {
-	return to(new(T), func(text string) (zero T, err error) {
-		parsed, err := parse(text)
-		if err == nil && parsed != zero {
-			err = errors.New("asks for " + feature + ", and Bobbin does not support that: remove it")
-		}
-		return zero, err
-	})
+func readCgroupEnabled(v value) {
+	if on, _ := parser[bool](boolean).read(v); on {
+		v.warn("is ignored: Mesos confines each node as a whole; to confine each container too, set " +
+			"yarn.nodemanager.container-executor.class to org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor " +
+			"and yarn.nodemanager.resource.cpu.enabled to true in yarn-site.xml")
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -26,6 +27,15 @@ func (f Fault) Error() string {
 // Load reads and checks the file at path. The error joins every [Fault], one a
 // line and in line order. Warnings come with an error too.
 func Load(path string) (cfg *Config, warnings []Fault, err error) {
+	return loadWith(path, func(*Config, value, map[string]value) {})
+}
+
+// loadWith lets amend change the configuration, and add warnings to the file's keys.
+func loadWith(path string, amend func(c *Config, root value, written map[string]value)) (*Config, []Fault, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, nil, Fault{File: path, Message: fmt.Sprintf("cannot be found (%v): give an absolute path", err)}
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -33,13 +43,18 @@ func Load(path string) (cfg *Config, warnings []Fault, err error) {
 		}
 		return nil, nil, Fault{File: path, Message: fmt.Sprintf("cannot be read (%v): give the path of a readable YAML file", err)}
 	}
-	root, err := parse(path, data)
+	node, err := parse(path, data)
 	if err != nil {
 		return nil, nil, err
 	}
 
 	f := &file{path: path}
-	cfg = read(value{file: f, line: root.Line, node: root})
+	root := value{file: f, line: node.Line, node: node}
+	cfg := defaults(absolute)
+	written := cfg.read(root)
+	if len(f.faults) == 0 {
+		amend(cfg, root, written)
+	}
 
 	byLine := func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) }
 	slices.SortStableFunc(f.warnings, byLine)

@@ -3,6 +3,7 @@ package conf
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -73,6 +75,19 @@ func TestFaults(t *testing.T) {
 	})
 }
 
+func TestEveryConstraintIsChecked(t *testing.T) {
+	inScratch(t)
+	for path, text := range map[string]string{
+		"executor":    "executor: {%s}",
+		"executors.e": "executors: {e: {%s}}",
+		"autoscale":   "autoscale: {profile: zero, max: 1, %s}",
+		"services.s":  "services: {s: {command: c, %s}}",
+	} {
+		_, _, err := load(t, minimal+fmt.Sprintf(text, "constraints: [a LIKE b, a IS b]"))
+		assert.Regexp(t, `^bobbin.yml:5: `+path+`.constraints cannot be used: .*"a IS b".*$`, err)
+	}
+}
+
 func TestMissingFile(t *testing.T) {
 	inScratch(t)
 	_, _, err := Load("absent.yml")
@@ -90,7 +105,10 @@ func TestDefaults(t *testing.T) {
 	inScratch(t)
 	t.Setenv("HADOOP_CONF_DIR", "/site")
 	cfg := mustLoad(t, strings.Replace(minimal, "/etc/hadoop", "", 1))
+	file, err := filepath.Abs("bobbin.yml")
+	require.NoError(t, err)
 	assert.Equal(t, &Config{
+		File:                     file,
 		MesosMaster:              []string{"m:5050"},
 		FrameworkName:            "bobbin",
 		FrameworkRole:            "*",
@@ -99,13 +117,17 @@ func TestDefaults(t *testing.T) {
 		RestAPIPort:              8192,
 		HadoopConfDir:            "/site",
 		StateStore:               "file:///var/lib/bobbin",
-		YarnEnvironment:          map[string]string{"YARN_HOME": "/opt/hadoop"},
-		NodeManager: NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{
-			"mapreduce.shuffle.port": 0, "yarn.nodemanager.address": 0,
-			"yarn.nodemanager.localizer.address": 0, "yarn.nodemanager.webapp.address": 0,
+		Executors: map[string]Executor{DefaultExecutor: {
+			CPUs: 0.2, JVMMaxMemoryMB: 282,
+			YarnEnvironment: map[string]string{"YARN_HOME": "/opt/hadoop"},
+			NodeManager: NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{
+				"mapreduce.shuffle.port": 0, "yarn.nodemanager.address": 0,
+				"yarn.nodemanager.localizer.address": 0, "yarn.nodemanager.webapp.address": 0,
+			}},
 		}},
-		Executor:           Executor{CPUs: 0.2, JVMMaxMemoryMB: 282},
-		Profiles:           map[string]Profile{"zero": {Elastic: true}},
+		Services:           map[string]Service{},
+		Estimators:         map[string]Estimator{},
+		Profiles:           map[string]Profile{"zero": {Elastic: true, Executor: DefaultExecutor, MaxPerHost: 1}},
 		NMInstances:        map[string]int{},
 		CPUsPerVCore:       1,
 		Anchor:             true,
@@ -139,8 +161,8 @@ func TestValues(t *testing.T) {
 		"stateStore: hdfs:///a":            func(c *Config) { c.StateStore = "hdfs:///a" },
 		"mesosMaster: ZK://a,b:1/Mesos/":   func(c *Config) { c.MesosMaster = []string{"zk://a:2181,b:1/Mesos"} },
 		"restApiTokenFile: token":          func(c *Config) { c.RestAPITokenFile = here + "/token" },
-		"zkTimeout: 20000":                 func(c *Config) { c.ZKTimeout = 20 * time.Second },
-		"stateStore: zk://a/b\nhaEnabled: true": func(c *Config) {
+		"stateStore: zk://a/b\nhaEnabled: true\nzkTimeout: 20000": func(c *Config) {
+			c.ZKTimeout = 20 * time.Second
 			c.StateStore, c.HAEnabled, c.ZKServers = "zk://a:2181/b", true, []string{"a:2181"}
 		},
 		"stateStore: hdfs:///b\nhaEnabled: true\nzkServers: y, z:1": func(c *Config) {
@@ -154,21 +176,34 @@ func TestValues(t *testing.T) {
 		"nodemanager: {maxCpus: 24.0}":     func(c *Config) { c.Elastic.MaxPerNode.CPU = 24 },
 		"cpusPerVcore: 1.001":              func(c *Config) { c.CPUsPerVCore = 1.001 },
 		"profiles: {zero: {cpu: 0, mem: 0, label: 0_a-B}}": func(c *Config) {
-			c.Profiles["zero"] = Profile{Elastic: true, Label: "0_a-B"}
+			c.Profiles["zero"] = Profile{Elastic: true, Label: "0_a-B", Executor: DefaultExecutor, MaxPerHost: 1}
 		},
-		"executor: {jvmMaxMemoryMB: 99.1}":          func(c *Config) { c.Executor.JVMMaxMemoryMB = 100 },
-		"nodemanager:\nanchor: ''\nelastic:":        func(*Config) {},
-		"nodemanager:\n jvmOpts: |\n  -ea\n  -Da=b": func(c *Config) { c.NodeManager.JVMOpts = "-ea -Da=b" },
-		"nodemanager: {ports: {myriad.mapreduce.shuffle.port: 7, spark.shuffle.service.port: }}": func(c *Config) {
-			delete(c.NodeManager.Ports, "mapreduce.shuffle.port")
-			c.NodeManager.Ports["myriad.mapreduce.shuffle.port"] = 7
-			c.NodeManager.Ports["spark.shuffle.service.port"] = 0
+		"profiles: {zero: {cpu: 0, mem: 0, label: spot, priority: -1, maxPerHost: 2, revocable: Yes}}": func(c *Config) {
+			c.Profiles["zero"] = Profile{Elastic: true, Label: "spot", Executor: DefaultExecutor, Priority: -1, MaxPerHost: 2, RevocableCPUs: true, RevocableMem: true}
 		},
-		`yarnEnvironment: {HADOOP_HOME: /h, a.B: 1.10, On: no, Empty: "", Unset: }`: func(c *Config) {
-			c.YarnEnvironment = map[string]string{"HADOOP_HOME": "/h", "a.B": "1.10", "On": "no", "Empty": ""}
+		"profiles: {zero: {cpu: 0, mem: 0, label: spot, revocable: cpus, executor: }}": func(c *Config) {
+			c.Profiles["zero"] = Profile{Elastic: true, Label: "spot", Executor: DefaultExecutor, MaxPerHost: 1, RevocableCPUs: true}
 		},
+		"autoscale: {profile: zero, max: 3, constraints: rack LIKE a}": func(c *Config) {
+			c.Autoscale = Autoscale{Profile: "zero", Max: 3, IdleTimeout: 5 * time.Minute, Constraints: []string{"rack LIKE a"}}
+		},
+		"estimators: {warm: {fixed: {containers: 2}}}": func(c *Config) {
+			c.Estimators["warm"] = Estimator{Fixed: []Capacity{{Containers: 2, CPU: 1, Mem: 1024}}, Timeout: time.Minute}
+		},
+		"estimators: {night: {schedule: [{cron: CRON_TZ=UTC  0 1 29 2 *, for: 1h, containers: 3, cpu: 2, mem: 4g, label: gpu}]}}": func(c *Config) {
+			c.Estimators["night"] = Estimator{Schedule: []Window{{"CRON_TZ=UTC 0 1 29 2 *", time.Hour, Capacity{3, 2, 4096, "gpu"}}}, Timeout: time.Minute}
+		},
+		"estimators:\n a:\n  command: |\n   cd /\n   ./b\n c: {command: [./d, ' e', 010], timeout: 5s}": func(c *Config) {
+			c.Estimators["a"] = Estimator{Command: []string{"sh", "-c", "cd /\n./b"}, Timeout: time.Minute}
+			c.Estimators["c"] = Estimator{Command: []string{here + "/d", " e", "010"}, Timeout: 5 * time.Second}
+		},
+		"servedConfigPath: dist/c.tgz": func(c *Config) { c.ServedConfigPath = here + "/dist/c.tgz" },
+		"nodemanager:\nanchor: ''\nelastic:\nservices: {}\nautoscale:\ncontainerInfo:": func(*Config) {},
 		"x-a: &a {cpu: 1, mem: 1g}\nx-b: &b {cpu: 9, elastic: yes}\nprofiles: {Same: *a, mixed: {mem: 2, <<: [*a, *b]}}": func(c *Config) {
-			c.Profiles = map[string]Profile{"Same": {CPU: 1, Mem: 1024}, "mixed": {CPU: 1, Mem: 2, Elastic: true}}
+			c.Profiles = map[string]Profile{
+				"Same":  {CPU: 1, Mem: 1024, Executor: DefaultExecutor, MaxPerHost: 1},
+				"mixed": {CPU: 1, Mem: 2, Elastic: true, Executor: DefaultExecutor, MaxPerHost: 1},
+			}
 		},
 	} {
 		want := mustLoad(t, minimal)
@@ -178,15 +213,20 @@ func TestValues(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	data, err := os.ReadFile("bobbin.yml")
-	require.NoError(t, err)
-	sample := string(data)
+	for _, path := range []string{"bobbin.yml", "testdata/full.yml"} {
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		t.Run(path, func(t *testing.T) { testAsPeopleSaveIt(t, string(data)) })
+	}
+}
+
+func testAsPeopleSaveIt(t *testing.T, sample string) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	require.NoError(t, err)
 
 	inScratch(t)
 	want := mustLoad(t, sample)
-	assert.Equal(t, map[string]int{"zero": 1}, want.NMInstances)
+	assert.True(t, want.Profiles["zero"].Elastic)
 	for name, text := range map[string]string{
 		"BOM":              "\ufeff" + sample,
 		"UTF-16":           utf16,
@@ -196,42 +236,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"tabbed comments":  strings.ReplaceAll(sample, "\n#", "\n\t#"),
 		"no-break spaces":  strings.NewReplacer("\n  ", "\n\u00a0\u00a0", ": ", ":\u00a0").Replace(sample),
 		"document markers": "---\n" + sample + "---\n",
+		"yes for true":     strings.ReplaceAll(sample, ": true", ": Yes"),
+		"units":            strings.ReplaceAll(sample, ": 2048", ": 2g"),
 		"quoted numbers":   regexp.MustCompile(`: ([\d.]+)([,}\n])`).ReplaceAllString(sample, `: "$1"$2`),
 	} {
 		assert.Equal(t, want, mustLoad(t, text), name)
 	}
+}
 
+func TestJSON(t *testing.T) {
+	inScratch(t)
 	json := "{\n\t\"mesosMaster\":\"m\",\n\t\"hadoopConfDir\": \"\\/etc\\/hadoop\",\n\t\"anchor\": null,\n" +
 		"\t\"yarnEnvironment\": {\"YARN_HOME\": \"/opt/hadoop\"},\n\t\"profiles\": {\"zero\": {\"cpu\":0,\"mem\":0}}\n}"
 	assert.Equal(t, mustLoad(t, minimal), mustLoad(t, json))
-}
-
-func TestMyriadsFiles(t *testing.T) {
-	const dir = "../../shared/myriad/configs"
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("Myriad's sample files are absent")
-	}
-	t.Setenv("HADOOP_CONF_DIR", "/etc/hadoop")
-
-	cfg, warnings, err := Load(dir + "/default.yml")
-	require.NoError(t, err)
-	assert.Len(t, warnings, 6)
-	assert.Equal(t, 12*time.Hour, cfg.FrameworkFailoverTimeout)
-	assert.Equal(t, Profile{CPU: 4, Mem: 4096}, cfg.Profiles["medium"])
-
-	for name, want := range map[string][]string{
-		"docker.yml":   {"executor.nodeManagerUri", "services", "containerInfo"},
-		"services.yml": {"servedConfigPath", "servedBinaryPath", "executor.nodeManagerUri", "services"},
-	} {
-		_, _, err := Load(dir + "/" + name)
-		require.Error(t, err)
-		var keys []string
-		for line := range strings.Lines(err.Error()) {
-			assert.Contains(t, line, "Bobbin does not support")
-			keys = append(keys, strings.Fields(line)[1])
-		}
-		assert.Equal(t, want, keys)
-	}
 }
 
 func TestManualListsEveryKey(t *testing.T) {
@@ -239,16 +256,61 @@ func TestManualListsEveryKey(t *testing.T) {
 	require.NoError(t, err)
 	inScratch(t)
 
-	var listed []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)` \\| (.*?) \\|").FindAllStringSubmatch(string(manual), -1) {
-		listed = append(listed, strings.Split(row[1], "`, `")...)
-
-		// A default that is shown as code changes nothing when it is written out.
-		if fallback := strings.Trim(row[2], "`"); row[2] == "`"+fallback+"`" && !strings.HasPrefix(row[1], "profiles.") {
-			text := strings.ReplaceAll(row[1], ".", ":\n  ") + ": " + fallback
-			assert.Equal(t, mustLoad(t, minimal), mustLoad(t, minimal+text), row[1])
+	// Each section of the manual may name the key under which its own stand.
+	under, row := regexp.MustCompile("(?m)^Under `(.+?)`"), regexp.MustCompile("(?m)^\\| `(.+?)` \\| (.*?) \\|")
+	listed := map[string]bool{}
+	for part := range strings.SplitSeq(string(manual), "\n## ") {
+		parent, hasDefaults := "", strings.Contains(part, "| Default |")
+		if match := under.FindStringSubmatch(part); match != nil {
+			parent = match[1]
+		}
+		for _, cells := range row.FindAllStringSubmatch(part, -1) {
+			for name := range strings.SplitSeq(cells[1], "`, `") {
+				path := strings.Split(join(parent, name), ".")
+				for i := range path {
+					listed[strings.Join(path[:i+1], ".")] = true
+				}
+				if fallback := strings.Trim(cells[2], "`"); cells[2] == "`"+fallback+"`" && hasDefaults {
+					assertDefault(t, path, fallback)
+				}
+			}
 		}
 	}
-	sections := []string{"nodemanager", "executor", "elastic", "elastic.max", "elastic.maxPerNode"}
-	assert.ElementsMatch(t, everyPath(), slices.Concat(listed, sections))
+	assert.ElementsMatch(t, outline().paths(""), slices.Collect(maps.Keys(listed)))
+}
+
+// assertDefault checks that to write fallback at path changes nothing.
+func assertDefault(t *testing.T, path []string, fallback string) {
+	const base = `mesosMaster: m
+hadoopConfDir: /etc/hadoop
+yarnEnvironment: {YARN_HOME: /opt/hadoop}
+profiles: {NAME: {cpu: 1, mem: 1}}
+autoscale: {profile: NAME, max: 1}
+services: {s: {command: c}}
+containerInfo: {type: MESOS, volumes: {hostPath: /a, containerPath: /b}}
+`
+	text := base + "estimators: {NAME: {command: c}}\n"
+	switch {
+	case path[0] == "zkTimeout":
+		text += "haEnabled: true\nstateStore: zk://z/s"
+	case path[0] == "services":
+		path = slices.Replace(slices.Clone(path), 1, 2, "s")
+	case slices.Contains(path, "fixed"):
+		text = base + "estimators: {NAME: {fixed: {containers: 1}}}"
+	case slices.Contains(path, "schedule"):
+		text = base + "estimators: {NAME: {schedule: {cron: 0 0 * * *, for: 1h, containers: 1}}}"
+	}
+	var tree map[string]any
+	require.NoError(t, yaml.Unmarshal([]byte(text), &tree))
+	branch := tree
+	for _, name := range path[:len(path)-1] {
+		if branch[name] == nil {
+			branch[name] = map[string]any{}
+		}
+		branch = branch[name].(map[string]any)
+	}
+	branch[path[len(path)-1]] = strings.Trim(fallback, `"`)
+	spelt, err := yaml.Marshal(tree)
+	require.NoError(t, err)
+	assert.Equal(t, mustLoad(t, text), mustLoad(t, string(spelt)), path)
 }

@@ -35,6 +35,12 @@ func oneLine(text string) (string, error) {
 	return text, nil
 }
 
+// script keeps the lines of a block, which a shell runs one by one.
+func script(text string) (string, error) {
+	_, err := oneLine(text)
+	return text, err
+}
+
 func boolean(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "y", "on", "1":
@@ -74,6 +80,14 @@ func whole(what string, low, high int) parser[int] {
 		}
 		return int(n), nil
 	}
+}
+
+func priority(text string) (int, error) {
+	n, err := whole("", -maxAmount, maxAmount)(text)
+	if err != nil {
+		err = errors.New("is not a priority: write a whole number, such as 10 or -1; the higher one wins")
+	}
+	return n, err
 }
 
 // Mesos gives no container less than this.
@@ -165,7 +179,6 @@ func positiveDuration(text string) (time.Duration, error) {
 	return d, err
 }
 
-// idleTimeout leaves YARN the time to use a lease: its nodes and masters report once a second.
 func zkTimeout(text string) (time.Duration, error) {
 	d, err := milliseconds(text)
 	if err == nil && d < 2*time.Second {
@@ -174,6 +187,7 @@ func zkTimeout(text string) (time.Duration, error) {
 	return d, err
 }
 
+// idleTimeout leaves YARN the time to use a lease: its nodes and masters report once a second.
 func idleTimeout(text string) (time.Duration, error) {
 	d, err := duration(text)
 	if err == nil && d < time.Second {

@@ -18,7 +18,17 @@ type key struct {
 	keys   section
 	// example makes the key required, and is shown when it is missing.
 	example string
+	// clear, if set, is called for a value that is empty on purpose: "", [] or {}.
+	clear func()
+	// obsolete keeps the key out of the advice for an unknown one.
+	obsolete bool
 }
+
+// later is a key whose meaning depends on others: section.read only returns its value.
+var later = key{reader: func(value) {}}
+
+// others, in a section, takes the unknown keys that resemble no known one.
+const others = "*"
 
 // to returns a key that parses its value into field.
 func to[T any](field *T, parse parser[T]) key {
@@ -29,6 +39,22 @@ func to[T any](field *T, parse parser[T]) key {
 	}}
 }
 
+// each returns a key that parses a list, or one value, into field.
+func each[T any](field *[]T, read func(value) T) key {
+	return key{reader: func(v value) {
+		*field = nil
+		for _, item := range v.items() {
+			*field = append(*field, read(item))
+		}
+	}}
+}
+
+// clearing returns k, which may now also undo the value that field has inherited.
+func clearing[T any](field *T, k key) key {
+	k.clear = func() { *field = *new(T) }
+	return k
+}
+
 func (k key) required(example string) key {
 	k.example = example
 	return k
@@ -36,12 +62,12 @@ func (k key) required(example string) key {
 
 // ignored returns a key of Myriad's that does not matter here.
 func ignored(why string) key {
-	return key{reader: func(v value) { v.warn("is ignored: %s", why) }}
+	return key{obsolete: true, reader: func(v value) { v.warn("is ignored: %s", why) }}
 }
 
-// unsupported returns a key that it would be wrong to ignore.
-func unsupported(what, fix string) key {
-	return key{reader: func(v value) { v.fault("is set, but Bobbin does not support %s: %s", what, fix) }}
+// refused returns a key of Myriad's that it would be wrong to ignore.
+func refused(why string) key {
+	return key{obsolete: true, reader: func(v value) { v.fault("is set, but %s", why) }}
 }
 
 // read reads the mapping v, and returns the values of the known keys in or below
@@ -60,6 +86,9 @@ func (s section) read(v value) map[string]value {
 		case !known:
 			meant[s.reject(entry)] = true
 		case entry.blank():
+			if k.clear != nil && !isNull(entry.node) {
+				k.clear()
+			}
 		case k.keys != nil:
 			for path, below := range k.keys.read(entry) {
 				written[join(entry.name, path)] = below
@@ -79,26 +108,45 @@ func (s section) read(v value) map[string]value {
 
 // reject records an unknown key, and returns the key of s that it may stand for.
 func (s section) reject(v value) (meant string) {
-	homes := homesOf(v.name)
+	homes := homesOf(v)
 	switch meant = nearest(v.name, s.names()); {
-	case strings.Contains(v.name, ".") && slices.Contains(everyPath(), v.path):
+	case strings.Contains(v.name, ".") && slices.Contains(outline().paths(""), v.path):
 		v.fault("is written with dots: put each part on a line of its own, indented under the last")
-	case len(homes) > 0 && !isSlip(v.name, meant): // a profile's "cpus" is a slip for cpu
+	case isSlip(v.name, meant), v.name == "mem" && meant == "jvmMaxMemoryMB":
+		// A profile's "cpus" and the "mem" of a JVM are not misplaced, although they are keys elsewhere.
+		v.fault("is not a known key (did you mean %q?)", meant)
+	case len(homes) > 0:
 		v.fault("is in the wrong place: indent it to stand %s", strings.Join(homes, " or "))
 		return ""
 	case meant != "":
 		v.fault("is not a known key (did you mean %q?)", meant)
 	case v.node.Anchor != "":
 		v.fault(`is not a known key: if it only holds an anchor, start its name with "x-"`)
+	case s[others].reader != nil:
+		s[others].reader(v)
 	case v.path == v.name:
 		v.fault("is not a known key: remove it, or find the right one in docs/configuration.md")
 	default:
-		v.fault("is not a known key: use one of %s", strings.Join(s.names(), ", "))
+		v.fault("is not a known key: use one of %s", strings.Join(s.current().names(), ", "))
 	}
 	return meant
 }
 
-func (s section) names() []string { return slices.Sorted(maps.Keys(s)) }
+func (s section) names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return name == others })
+}
+
+// current returns s without its obsolete keys, at any depth.
+func (s section) current() section {
+	current := section{}
+	for name, k := range s {
+		if !k.obsolete {
+			k.keys = k.keys.current()
+			current[name] = k
+		}
+	}
+	return current
+}
 
 // paths returns the full name of each key in or below s.
 func (s section) paths(prefix string) (paths []string) {
@@ -109,13 +157,27 @@ func (s section) paths(prefix string) (paths []string) {
 	return paths
 }
 
-// homesOf says where a key of this name is known.
-func homesOf(name string) (homes []string) {
-	for _, path := range everyPath() {
-		if path == name {
+// homesOf says where a key of v's name is known: in v's own part of the file if it
+// is there, and else in the places nearest the top.
+func homesOf(v value) (homes []string) {
+	paths := slices.DeleteFunc(outline().current().paths(""), func(path string) bool {
+		return path != v.name && !strings.HasSuffix(path, "."+v.name)
+	})
+	part, _, _ := strings.Cut(v.path, ".")
+	distance := func(path string) int {
+		if strings.HasPrefix(path, part+".") {
+			return -1
+		}
+		return strings.Count(path, ".")
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return distance(a) - distance(b) })
+	for _, path := range paths {
+		switch {
+		case distance(path) > distance(paths[0]):
+		case path == v.name:
 			homes = append(homes, "at the top level")
-		} else if parent, ok := strings.CutSuffix(path, "."+name); ok {
-			homes = append(homes, "under "+parent)
+		default:
+			homes = append(homes, "under "+strings.TrimSuffix(path, "."+v.name))
 		}
 	}
 	return homes

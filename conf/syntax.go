@@ -19,10 +19,10 @@ func parse(path string, data []byte) (*yaml.Node, error) {
 	documents, err := decode(text)
 	switch {
 	case err != nil:
-		number, line := locate(text, err)
-		return nil, Fault{path, number, explain(line, err)}
+		number, message := explain(strings.Split(text, "\n")[:locate(text, err)], err)
+		return nil, Fault{path, number, message}
 	case len(documents) == 0:
-		return nil, Fault{path, 1, "the file has no settings: it needs mesosMaster, hadoopConfDir, yarnEnvironment and profiles"}
+		return nil, Fault{path, 1, "the file has no settings: it needs mesosMaster, yarnEnvironment and profiles"}
 	case len(documents) > 1:
 		return nil, Fault{path, documents[1].Line, `a second YAML document starts here: remove the "---" above it`}
 	}
@@ -67,20 +67,23 @@ func decode(text string) (documents []*yaml.Node, err error) {
 
 // locate finds the first line by which the text fails with err. The library's
 // own number is often that of the enclosing block, or missing.
-func locate(text string, err error) (number int, line string) {
+func locate(text string, err error) (number int) {
 	end := 0
-	for line = range strings.Lines(text) {
+	for line := range strings.Lines(text) {
 		number++
 		end += len(line)
 		if _, got := decode(text[:end]); got != nil && got.Error() == err.Error() {
 			break
 		}
 	}
-	return number, strings.TrimRight(line, " \t\n")
+	return number
 }
 
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	keyed         = regexp.MustCompile(`^[^#]*:(\s|$)`)
+	block         = regexp.MustCompile(`:\s+[|>]`)
+	comment       = regexp.MustCompile(`^\s*#`)
 
 	// slips are the usual causes of a syntax error. Each pattern captures the key.
 	slips = []struct {
@@ -88,18 +91,33 @@ var (
 		message string
 	}{
 		{regexp.MustCompile(`^ *\t\s*([\w.-]+)`), "%s is indented with a tab, which YAML forbids: use spaces"},
+		{regexp.MustCompile(`(cron):\s+[*@]`), `%s starts with a sign that YAML reserves: write it in quotes, as in "*/5 * * * *"`},
+		{regexp.MustCompile(`^\s*(<!--|//|/\*)`), `%s starts no comment in YAML: start the line with "#"`},
+		{regexp.MustCompile("^\\s*(```)"), "%s is Markdown, which was pasted with the text: remove this line and its twin at the end"},
 		{regexp.MustCompile(`([\w.]+):\s+\*\s*([#,}]|$)`), `%s is a bare *, which YAML takes for an alias: write "*" in quotes`},
 		{regexp.MustCompile(`^\s*([\w.]+)\s*=`), `%[1]s is followed by "=", which is not YAML: write "%[1]s: value"`},
 		{regexp.MustCompile(`^\s*([\w.]+):\S`), `%[1]s has no space after its colon: write "%[1]s: value"`},
 	}
 )
 
-func explain(line string, err error) string {
-	for _, slip := range slips {
-		if match := slip.line.FindStringSubmatch(line); match != nil {
-			return fmt.Sprintf(slip.message, printable(match[1]))
+// explain says what is wrong in the last of lines, or in the one that leads up to it.
+func explain(lines []string, err error) (number int, message string) {
+	last := len(lines)
+	// YAML takes a line with no ": " for the start of a text, and fails only at the next key.
+	first := last
+	for first > 1 && !keyed.MatchString(lines[first-2]) {
+		first--
+	}
+	if first > 1 && block.MatchString(lines[first-2]) {
+		first = last // that text is meant as one
+	}
+	for n := first; n <= last; n++ {
+		for _, slip := range slips {
+			if match := slip.line.FindStringSubmatch(lines[n-1]); match != nil && !comment.MatchString(lines[n-1]) {
+				return n, fmt.Sprintf(slip.message, printable(match[1]))
+			}
 		}
 	}
-	return fmt.Sprintf("%.60q is not valid YAML (%s): check the indentation, quotes and brackets here and on the line above",
-		strings.TrimSpace(line), libraryPrefix.ReplaceAllString(err.Error(), ""))
+	return last, fmt.Sprintf("%.60q is not valid YAML (%s): check the indentation, quotes and brackets here and on the line above",
+		strings.TrimSpace(lines[last-1]), libraryPrefix.ReplaceAllString(err.Error(), ""))
 }

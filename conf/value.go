@@ -33,7 +33,7 @@ func (v value) sentence(format string, args ...any) Fault {
 	if v.path == "" {
 		subject = "the file"
 	}
-	return Fault{v.file.path, v.line, subject + " " + fmt.Sprintf(format, args...)}
+	return Fault{v.file.path, v.line, subject + " " + redactURLs(fmt.Sprintf(format, args...))}
 }
 
 // blank reports whether the key is as good as absent.

@@ -1,0 +1,145 @@
+package conf
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A NodeManager does not start in less.
+const minNodeManagerMB = 256
+
+func defaultExecutor() Executor {
+	e := Executor{CPUs: 0.2, JVMMaxMemoryMB: 282, NodeManager: NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{}}}
+	for _, property := range nodeManagerPorts {
+		e.NodeManager.Ports[property] = 0
+	}
+	return e
+}
+
+func (c *Config) readExecutors(v value) {
+	inherited := c.Executors[DefaultExecutor]
+	for _, entry := range v.named() {
+		if entry.name == DefaultExecutor {
+			entry.fault("is the executor that the top level describes: write its keys there, or choose another name")
+			continue
+		}
+		e := inherited
+		written := e.keys(c.dir()).read(entry)
+		e.settle(inherited, written["yarnEnvironment"], written["nodeManagerUri"])
+		for _, name := range places {
+			if dir := e.YarnEnvironment[name]; isRelative(dir) && dir == inherited.YarnEnvironment[name] && inherited.unpacks() && !e.unpacks() {
+				entry.fault("has no archive, but inherits the relative %s %q: set an absolute one under its yarnEnvironment", name, dir)
+			}
+		}
+		c.Executors[entry.name] = e
+	}
+}
+
+// keys are a named executor's.
+func (e *Executor) keys(dir string) section {
+	s := e.ownKeys(dir)
+	s["nodemanager"] = key{keys: e.NodeManager.keys()}
+	s["yarnEnvironment"] = later
+	s["user"] = to(&e.User, user)
+	s["containerInfo"] = clearing(&e.Container, key{reader: e.readContainer})
+	return s
+}
+
+// ownKeys are those that the default executor has under "executor".
+func (e *Executor) ownKeys(dir string) section {
+	read := func(v value) string { return readDownload(v, dir) }
+	download := func(field *string) key {
+		return clearing(field, key{reader: func(v value) { *field = read(v) }})
+	}
+	return section{
+		"cpus":           to(&e.CPUs, cpus),
+		"jvmMaxMemoryMB": to(&e.JVMMaxMemoryMB, megabytes(minMB)),
+		"constraints":    clearing(&e.Constraints, each(&e.Constraints, readConstraint)),
+		"binary":         download(&e.Binary),
+		"nodeManagerUri": download(&e.NodeManagerURI),
+		"configUri":      download(&e.ConfigURI),
+		"jvmUri":         download(&e.JVMURI),
+		"archives":       clearing(&e.Archives, each(&e.Archives, read)),
+	}
+}
+
+func (n *NodeManager) keys() section {
+	return section{
+		"cpus":           to(&n.CPUs, cpus),
+		"jvmMaxMemoryMB": to(&n.JVMMaxMemoryMB, megabytes(minNodeManagerMB)),
+		"jvmOpts":        clearing(&n.JVMOpts, to(&n.JVMOpts, oneLine)),
+		"ports":          {reader: func(v value) { n.Ports = readPorts(v, n.Ports, checkNodeManagerPort) }},
+	}
+}
+
+// unpacks reports whether the sandbox will hold folders for a relative path to name.
+func (e *Executor) unpacks() bool {
+	return cmp.Or(e.NodeManagerURI, e.ConfigURI, e.JVMURI) != "" || len(e.Archives) > 0
+}
+
+var (
+	homes = []string{"YARN_HOME", "HADOOP_HOME"}
+	// places are the variables that name a folder without which no NodeManager starts.
+	places = slices.Concat(homes, []string{"JAVA_HOME", "HADOOP_CONF_DIR", "YARN_CONF_DIR"})
+
+	shellVariable = regexp.MustCompile(`(^|[=:/ ])\$\{?[A-Z][A-Z_]+\b`)
+)
+
+func isRelative(dir string) bool { return dir != "" && !path.IsAbs(dir) }
+
+// settle lays the environment over the inherited one, and holds it against the archives.
+func (e *Executor) settle(inherited Executor, environment, nodeManagerURI value) {
+	own, ok := e.readEnvironment(environment)
+	env := map[string]string{}
+	maps.Copy(env, inherited.YarnEnvironment)
+	// Each pair names one folder, so an inherited half must not point into another Hadoop.
+	for _, pair := range [][]string{homes, {"HADOOP_CONF_DIR", "YARN_CONF_DIR"}} {
+		for _, name := range pair {
+			if dir := cmp.Or(own[pair[0]], own[pair[1]]); dir != "" && env[name] != "" {
+				env[name] = dir
+			}
+		}
+	}
+	maps.Copy(env, own)
+	e.YarnEnvironment = env
+
+	switch home := cmp.Or(env["YARN_HOME"], env["HADOOP_HOME"]); {
+	case home == "":
+		if ok && !environment.blank() {
+			environment.fault("lacks YARN_HOME or HADOOP_HOME: set one to the folder on the agents that holds bin/yarn")
+		}
+	case nodeManagerURI.blank():
+	case path.IsAbs(home):
+		nodeManagerURI.warn("is fetched in vain, since Hadoop's home is %s: set YARN_HOME to the archive's top folder, such as hadoop-3.5.0", printable(home))
+	case cmp.Or(e.ConfigURI, env["HADOOP_CONF_DIR"], env["YARN_CONF_DIR"]) == "":
+		nodeManagerURI.warn("must hold the site's configuration, since nodes do not fetch it from the ResourceManager as Myriad's did: "+
+			"if it does, set HADOOP_CONF_DIR to %s; if not, add configUri too", printable(path.Join(home, "etc/hadoop")))
+	}
+}
+
+func (e *Executor) readEnvironment(v value) (env map[string]string, ok bool) {
+	entries, ok := v.entries()
+	env = map[string]string{}
+	for _, entry := range entries {
+		if !isWord(entry.name) || strings.Contains(entry.name, "=") {
+			entry.fault(`is not a variable's name: write "NAME: value"`)
+			continue
+		}
+		if isNull(entry.node) {
+			continue
+		}
+		text, read := parser[string](oneLine).read(entry)
+		switch ok = ok && read; {
+		case slices.Contains(places, entry.name) && isRelative(text) && !e.unpacks():
+			entry.fault("is %q, which is not an absolute path: name the folder on the agents, or add the archive that holds it", text)
+		case shellVariable.MatchString(text):
+			entry.warn("holds a $NAME, which is passed on as it is, with no shell to expand it: write the value in full")
+		}
+		env[entry.name] = text
+	}
+	return env, ok
+}
