@@ -22,11 +22,12 @@ func newCore(config *conf.Config, binaryURL string, largest yarnproto.Resource, 
 	for name, p := range config.Profiles {
 		profiles[name] = core.Profile{Size: resource.Of(float64(p.CPU), p.Mem), Elastic: p.Elastic, Label: p.Label}
 	}
+	executor := config.Executors[conf.DefaultExecutor]
 	c := core.New(core.Config{
 		Profiles:           profiles,
-		NodeManager:        resource.Of(config.NodeManager.CPUs, config.NodeManager.JVMMaxMemoryMB),
-		Executor:           resource.Of(config.Executor.CPUs, config.Executor.JVMMaxMemoryMB),
-		Ports:              config.NodeManager.Ports,
+		NodeManager:        resource.Of(executor.NodeManager.CPUs, executor.NodeManager.JVMMaxMemoryMB),
+		Executor:           resource.Of(executor.CPUs, executor.JVMMaxMemoryMB),
+		Ports:              executor.NodeManager.Ports,
 		Template:           framework.Template(config, binaryURL),
 		MilliCPUPerVCore:   resource.Of(config.CPUsPerVCore, 0).MilliCPU,
 		MaxLeased:          limit(config.Elastic.Max),

@@ -123,7 +123,7 @@ func TestMissingResourceIsZeroAndRepeatedOnesAddUp(t *testing.T) {
 // Mesos refuses a task whose ExecutorInfo differs from that of the running executor.
 func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) {
 	pool := offered(fromNewerMesos(scalar(t, "cpus", 0.05, dynamic)), scalar(t, "cpus", 4, unreserved), scalar(t, "mem", 4096, unreserved))
-	before := &conf.Config{FrameworkName: "before", Executor: conf.Executor{CPUs: 0.1, JVMMaxMemoryMB: 64}}
+	before := &conf.Config{FrameworkName: "before", Executors: map[string]conf.Executor{conf.DefaultExecutor: {CPUs: 0.1, JVMMaxMemoryMB: 64}}}
 	node := core.Node{ID: "nm.zero.1", State: core.Staging, Launch: &core.Launch{
 		Agent: "S1", Template: Template(before, "http://localhost/before"), Executor: take(t, pool, 0.1, 64),
 	}}
@@ -136,8 +136,8 @@ func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) 
 	var restored core.Node
 	require.NoError(t, json.Unmarshal(stored, &restored))
 	after := &conf.Config{
-		FrameworkName: "after", FrameworkUser: "other", Executor: conf.Executor{CPUs: 1, JVMMaxMemoryMB: 256},
-		YarnEnvironment: map[string]string{"YARN_HOME": "/new"}, Elastic: conf.Elastic{IdleTimeout: time.Hour},
+		FrameworkName: "after", FrameworkUser: "other", Elastic: conf.Elastic{IdleTimeout: time.Hour},
+		Executors: map[string]conf.Executor{conf.DefaultExecutor: {CPUs: 1, JVMMaxMemoryMB: 256, YarnEnvironment: map[string]string{"YARN_HOME": "/new"}}},
 	}
 	lease := launched(t, after, core.Task{ID: "lease.a.1x1024.nm.zero.1", Resources: take(t, pool, 1, 1024), Node: restored})
 

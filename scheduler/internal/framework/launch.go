@@ -85,14 +85,15 @@ func taskInfo(config *conf.Config, t core.Task) (*mesospb.TaskInfo, error) {
 		}}.Encode()
 		return info, nil
 	}
+	executor := config.Executors[conf.DefaultExecutor]
 	info.KillPolicy = &mesospb.KillPolicy{GracePeriod: duration(config.DrainTimeout)}
 	info.Data = task.Data{Node: &task.NodeData{
 		Size:       launch.Size,
 		Label:      launch.Label,
 		Ports:      launch.Ports,
-		MemoryMB:   config.NodeManager.JVMMaxMemoryMB,
-		JVMOptions: config.NodeManager.JVMOpts,
-		Env:        config.YarnEnvironment,
+		MemoryMB:   executor.NodeManager.JVMMaxMemoryMB,
+		JVMOptions: executor.NodeManager.JVMOpts,
+		Env:        executor.YarnEnvironment,
 	}}.Encode()
 	return info, nil
 }
