@@ -42,7 +42,7 @@ func fetcherURL(text string) (string, error) {
 	u, err := url.Parse(text)
 	switch {
 	case placeholder.MatchString(text):
-		return "", errors.New(`has the word "port" where its number belongs: write the real host and port, such as hdfs://namenode:8020/...`)
+		return "", errors.New(`has the word "port" where its number belongs: write the real host and port, such as hdfs://namenode:8020/hadoop.tar.gz`)
 	case err != nil, !strings.HasPrefix(rest, "//"), !isWord(text), u.Host == "" && strings.HasPrefix(name, "http"):
 		return "", errors.New("is not a URL: write one such as https://host/hadoop.tar.gz or hdfs://namenode:8020/hadoop.tar.gz, with no spaces")
 	case strings.ContainsAny(text, `\'`):
