@@ -158,7 +158,7 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 	}, settings)...)
 }
 
-func TestDoctorFindsTheActiveRMAndAStoreInZooKeeper(t *testing.T) {
+func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
 	long(t)
 	oldest, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.3.6")
 	require.NoError(t, err)
@@ -185,6 +185,13 @@ func TestDoctorFindsTheActiveRMAndAStoreInZooKeeper(t *testing.T) {
 	require.NoError(t, r.AwaitNodes(r.ctx, 0))
 	r.assertDoctor(r.ConfigFile, "")
 	require.NoError(t, r.AwaitNodes(r.ctx, 0), "the scheduler keeps its store")
+
+	// A scheduler on another store would be a second framework of that name.
+	fs, err := services.StartHDFS(t.Context(), localhadoop.HDFSOptions{})
+	require.NoError(t, err)
+	t.Cleanup(fs.Close)
+	r.rewrite(r.ConfigFile, "zk://"+z.Address, fs.URL)
+	r.assertDoctor(r.ConfigFile, "", `^fault framework`)
 }
 
 func TestDoctorMendsAWebPortThatKnowsNoUsers(t *testing.T) {

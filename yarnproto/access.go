@@ -47,12 +47,12 @@ func (c *Client) MayViewAll(ctx context.Context) (bool, error) {
 	// is for those of the root queue. A caller of whom the web port knows no name gets
 	// 401, and sees every application.
 	for _, path := range []string{schedulerConfPath, "/ws/v1/cluster/queues/root/access"} {
-		switch err := c.inspect(ctx, path, url.Values{"user": {c.user}}, &struct{}{}); {
-		case refusalOf(err) == http.StatusForbidden:
-		case refusalOf(err) != 0 || err == nil:
-			return true, nil
-		default:
+		err := c.inspect(ctx, path, url.Values{"user": {c.user}}, &struct{}{})
+		if err != nil && refusalOf(err) == 0 {
 			return false, err
+		}
+		if refusalOf(err) != http.StatusForbidden {
+			return true, nil
 		}
 	}
 	return false, nil

@@ -28,7 +28,7 @@ func (c *Client) ClusterLabels(ctx context.Context) ([]string, error) {
 // A Setting is the value with which a ResourceManager runs.
 type Setting struct {
 	Value   string // not trimmed, since a space at the start of an ACL has a meaning
-	Default bool // it is Hadoop's, not the site's
+	Default bool   // it is Hadoop's, not the site's
 }
 
 // Settings returns the ResourceManager's properties by name. Those of
