@@ -184,15 +184,27 @@ func (n *node) launch(now time.Time, info *mesospb.TaskInfo) {
 }
 
 func (n *node) kill(now time.Time, kill *executorpb.Event_Kill) {
-	if id := kill.GetTaskId().GetValue(); id != n.id() {
+	switch id := kill.GetTaskId().GetValue(); {
+	case id == n.id():
+		n.drain(now, gracePeriod(0, kill.GetKillPolicy(), n.info.GetKillPolicy()))
+	case n.ledger.GrantedHeld(id) && gracePeriod(0, kill.GetKillPolicy()) > 0:
+		n.ledger.LetGo(now, id) // a scheduler repeats a KILL, and the repeat must not revoke
+	default:
 		n.ledger.Revoke(now, id)
-		return
 	}
-	policy := kill.GetKillPolicy()
-	if policy.GetGracePeriod() == nil {
-		policy = n.info.GetKillPolicy()
+}
+
+// gracePeriod returns that of the first policy that has one.
+func gracePeriod(otherwise time.Duration, policies ...*mesospb.KillPolicy) time.Duration {
+	for _, policy := range policies {
+		if period := policy.GetGracePeriod(); period != nil {
+			return time.Duration(period.GetNanoseconds())
+		}
 	}
-	grace := time.Duration(policy.GetGracePeriod().GetNanoseconds())
+	return otherwise
+}
+
+func (n *node) drain(now time.Time, grace time.Duration) {
 	n.ledger.Drain(now, grace)
 	if !n.killing {
 		n.killing = true

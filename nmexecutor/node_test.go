@@ -33,3 +33,37 @@ func TestLeaseThatComesWhileTheNodeManagerStopsIsReleased(t *testing.T) {
 	n.ledger.Close(time.Now())
 	require.Equal(t, []ledger.Release{{Lease: lease}}, n.ledger.Released())
 }
+
+func killCall(id string, grace time.Duration) *executorpb.Event_Kill {
+	return &executorpb.Event_Kill{
+		TaskId:     &mesospb.TaskID{Value: &id},
+		KillPolicy: &mesospb.KillPolicy{GracePeriod: &mesospb.DurationInfo{Nanoseconds: new(grace.Nanoseconds())}},
+	}
+}
+
+func TestOnlyAKillWithGraceOfAHeldLeaseSparesItsContainer(t *testing.T) {
+	for name, c := range map[string]struct {
+		held    bool
+		graces  []time.Duration
+		stopped []string
+	}{
+		"held":           {true, []time.Duration{time.Second}, nil},
+		"held, repeated": {true, []time.Duration{time.Second, time.Second}, nil},
+		"held, forced":   {true, []time.Duration{time.Second, 0}, []string{"c"}},
+		"ordinary":       {false, []time.Duration{time.Second}, []string{"c"}},
+	} {
+		now, size := time.Now(), resource.Of(1, 1024)
+		n := &node{ledger: ledger.New(now, resource.Amount{}, resource.Amount{})}
+		n.ledger.Grant(now, "lease", size, task.LeaseData{IdleTimeout: time.Hour, Held: c.held})
+		n.ledger.Observe(now, []ledger.Container{{ID: "c", Size: size}}, 0)
+		for _, grace := range c.graces {
+			n.kill(now, killCall("lease", grace))
+		}
+		assert.Equal(t, c.stopped, n.ledger.Reply().Stop, name)
+
+		n.ledger.Observe(now, nil, 0)
+		n.ledger.Reply()
+		n.ledger.Observe(now, nil, 0)
+		assert.Len(t, n.ledger.Released(), 1, name)
+	}
+}

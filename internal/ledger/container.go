@@ -57,7 +57,7 @@ func (l *Ledger) bind() {
 		}
 		c.claim = c.Size
 		best, fit := l.bestLease(c.Size)
-		if fit != exact && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Covers(c.Size) {
+		if (fit != exact || best.held) && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Covers(c.Size) {
 			c.onProfile = true
 			continue
 		}
@@ -88,10 +88,12 @@ const (
 	none
 )
 
+// bestLease prefers an ordinary lease to a held one of the same fit, so that it ends
+// with its container.
 func (l *Ledger) bestLease(need resource.Amount) (best *lease, bestFit fit) {
 	bestFit = none
 	for _, le := range l.leases {
-		if f := le.fit(need); f < bestFit {
+		if f := le.fit(need); f < bestFit || f == bestFit && best.held && !le.held {
 			best, bestFit = le, f
 		}
 	}
@@ -135,7 +137,7 @@ func (l *Ledger) finish(now time.Time, c *container, exitStatus int32) {
 		le.vacate(now, c.claim, rest.Covers(le.size))
 		rest = rest.Beyond(le.size)
 		if i == 0 {
-			le.ran = append(le.ran, c.Container)
+			le.name(c.Container)
 		}
 	}
 	l.live = without(l.live, c)

@@ -17,7 +17,7 @@ func (l *Ledger) Drain(now time.Time, grace time.Duration) {
 		l.drain.begun, l.drain.deadline = true, deadline
 	}
 	for _, le := range l.leases {
-		le.idleUntil, le.linger = now, 0
+		le.expire(now)
 	}
 	l.drain.measure = true
 	l.settle(now)

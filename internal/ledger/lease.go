@@ -19,6 +19,9 @@ const (
 	closing
 )
 
+// maxNamed bounds the containers that a lease remembers for its last status.
+const maxNamed = 100
+
 type lease struct {
 	id        string
 	size      resource.Amount
@@ -26,6 +29,9 @@ type lease struct {
 	linger    time.Duration
 	tooOld    time.Time // to linger
 	revoked   bool
+
+	grantedHeld bool
+	held        bool // until it is let go; idleUntil then only ends the eager heartbeats
 
 	phase phase
 	told  bool // a reply to the NM has carried the limit that goes with the phase
@@ -47,10 +53,27 @@ func (le *lease) enter(p phase) {
 // the lease, the RM may have allocated the rest, and must be asked.
 func (le *lease) vacate(now time.Time, claim resource.Amount, filled bool) {
 	le.load = le.load.Sub(claim)
-	if le.idleUntil = now.Add(le.linger); le.idleUntil.After(le.tooOld) {
+	le.idleUntil = now.Add(le.linger)
+	if le.held {
+		return
+	}
+	if le.idleUntil.After(le.tooOld) {
 		le.idleUntil = le.tooOld
 	}
 	le.spent = filled && !le.idleUntil.After(now)
+}
+
+func (le *lease) name(c Container) {
+	le.ran = append(le.ran, c)
+	le.ran = le.ran[max(0, len(le.ran)-maxNamed):]
+}
+
+// expire leaves the lease no reason to stay but a container.
+func (le *lease) expire(now time.Time) { le.held, le.idleUntil, le.linger = false, now, 0 }
+
+// eager reports whether the lease expects a container soon.
+func (le *lease) eager(now time.Time) bool {
+	return le.phase == open && le.load.IsZero() && (!le.held || now.Before(le.idleUntil))
 }
 
 // limit is what the NM may start.

@@ -45,28 +45,55 @@ func New(now time.Time, profile, minimum resource.Amount) *Ledger {
 type Release struct {
 	Lease   string
 	Revoked bool
-	// Containers ran under this lease, in the order of their ends. No container
-	// is named by two leases.
+	// Containers ran under this lease, in the order of their ends, the newest
+	// 100 at most. No container is named by two leases.
 	Containers []Container
 }
 
 // Grant adds a lease.
 func (l *Ledger) Grant(now time.Time, id string, size resource.Amount, terms task.LeaseData) {
-	if l.drain.begun {
-		terms = task.LeaseData{}
+	le := &lease{id: id, size: size, idleUntil: now.Add(terms.IdleTimeout), linger: terms.Linger, tooOld: now.Add(terms.MaxAge)}
+	if terms.Held {
+		le.grantedHeld, le.held, le.linger = true, true, terms.IdleTimeout
 	}
-	l.leases = append(l.leases, &lease{id: id, size: size, idleUntil: now.Add(terms.IdleTimeout), linger: terms.Linger, tooOld: now.Add(terms.MaxAge)})
+	if l.drain.begun {
+		le.expire(now)
+	}
+	l.leases = append(l.leases, le)
 	l.settle(now)
+}
+
+// LetGo has a held lease end as soon as no container needs it. It stops no
+// container, and ignores any other lease.
+func (l *Ledger) LetGo(now time.Time, id string) {
+	if le := l.find(id); le != nil && le.held {
+		le.expire(now)
+		l.settle(now)
+	}
+}
+
+// GrantedHeld reports whether the node has that lease, and got it as a held one. It
+// may have been let go since.
+func (l *Ledger) GrantedHeld(id string) bool {
+	le := l.find(id)
+	return le != nil && le.grantedHeld
 }
 
 // Revoke ends a lease early, and stops whatever the others do not cover. It
 // ignores a lease that has ended.
 func (l *Ledger) Revoke(now time.Time, id string) {
-	if i := slices.IndexFunc(l.leases, func(le *lease) bool { return le.id == id }); i >= 0 {
-		l.leases[i].revoked = true
-		l.leases[i].enter(closing)
+	if le := l.find(id); le != nil {
+		le.revoked = true
+		le.enter(closing)
 		l.settle(now)
 	}
+}
+
+func (l *Ledger) find(id string) *lease {
+	if i := slices.IndexFunc(l.leases, func(le *lease) bool { return le.id == id }); i >= 0 {
+		return l.leases[i]
+	}
+	return nil
 }
 
 // Close releases every lease. The caller has seen to it that the NM and all its
@@ -129,7 +156,7 @@ func (l *Ledger) evict() {
 func (l *Ledger) retire(now time.Time) {
 	spare := l.backing().Sub(l.wanted())
 	for _, le := range l.leases {
-		if le.phase != open || !le.load.IsZero() || !spare.Covers(le.size) {
+		if le.phase != open || le.held || !le.load.IsZero() || !spare.Covers(le.size) {
 			continue
 		}
 		switch {

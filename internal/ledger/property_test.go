@@ -37,6 +37,7 @@ type world struct {
 	serial int
 
 	granted map[string]resource.Amount // at Mesos
+	kept    map[string]bool            // held, and neither let go nor revoked
 	named   map[string]int
 
 	nmLimit    resource.Amount
@@ -171,9 +172,31 @@ func (w *world) admit(limit resource.Amount) {
 	w.resync, w.enrolling, w.inFlight = false, false, &Reply{Limit: limit, Changed: true}
 }
 
+func (w *world) anyLease(t *rapid.T) string {
+	return rapid.SampledFrom(append(slices.Sorted(maps.Keys(w.granted)), "ended")).Draw(t, "lease")
+}
+
+func (w *world) letGo(t *rapid.T, id string) {
+	stopping := len(w.nm.stop)
+	delete(w.kept, id)
+	w.LetGo(w.now, id)
+	require.Len(t, w.nm.stop, stopping, "letting go stops a container")
+}
+
+// rest lets time pass with no new work.
+func (w *world) rest(t *rapid.T, rmDown bool) {
+	for range 100 {
+		w.now = w.now.Add(200 * time.Millisecond)
+		w.nmStep()
+		w.rmStep(t, rmDown, false)
+		w.check(t)
+	}
+}
+
 func (w *world) check(t *rapid.T) {
 	for _, release := range w.Released() {
 		require.Contains(t, w.granted, release.Lease, "released twice")
+		require.NotContains(t, w.kept, release.Lease, "a held lease has ended")
 		delete(w.granted, release.Lease)
 		for _, c := range release.Containers {
 			w.named[c.ID]++
@@ -186,7 +209,7 @@ func (w *world) check(t *rapid.T) {
 func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		profile := rapid.SampledFrom([]resource.Amount{{}, resource.Of(1, 1024)}).Draw(t, "profile")
-		w := &world{now: scenario.Start, granted: map[string]resource.Amount{}, named: map[string]int{}, told: map[string]bool{}}
+		w := &world{now: scenario.Start, granted: map[string]resource.Amount{}, kept: map[string]bool{}, named: map[string]int{}, told: map[string]bool{}}
 		w.Ledger = New(w.now, profile, resource.Amount{})
 		w.Enroll(w.now, nil, false)
 		w.Next(w.now)
@@ -196,14 +219,20 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 			"": w.check,
 			"grant": func(t *rapid.T) {
 				id, size := w.name("lease"), rapid.OneOf(shapes, topUps).Draw(t, "size")
-				w.granted[id] = size
+				if w.granted[id] = size; rapid.IntRange(0, 3).Draw(t, "held") == 3 {
+					w.kept[id] = true
+				}
 				w.Grant(w.now, id, size, task.LeaseData{
 					IdleTimeout: 5 * time.Second, Linger: time.Duration(rapid.IntRange(0, 2).Draw(t, "linger")) * time.Second, MaxAge: 8 * time.Second,
+					Held: w.kept[id],
 				})
 			},
 			"revoke": func(t *rapid.T) {
-				w.Revoke(w.now, rapid.SampledFrom(append(slices.Sorted(maps.Keys(w.granted)), "ended")).Draw(t, "lease"))
+				id := w.anyLease(t)
+				delete(w.kept, id)
+				w.Revoke(w.now, id)
 			},
+			"let go": func(t *rapid.T) { w.letGo(t, w.anyLease(t)) },
 			"start": func(t *rapid.T) {
 				w.containers = append(w.containers, &Container{ID: w.name("container"), Size: shapes.Draw(t, "size"), Waiting: true})
 				w.wakeQueue()
@@ -226,18 +255,18 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 			},
 		})
 
-		// Once the work is over nothing may be left, whether or not the RM is there.
+		// Once the work is over only the held leases may be left, whether or not the RM is there.
 		rmDown := rapid.Bool().Draw(t, "RM down")
 		for _, c := range w.containers {
 			w.end(c, 0)
 		}
-		for range 100 {
-			w.now = w.now.Add(200 * time.Millisecond)
-			w.nmStep()
-			w.rmStep(t, rmDown, false)
-			w.check(t)
+		w.rest(t, rmDown)
+		require.Len(t, w.granted, len(w.kept), "leases leak")
+		for id := range w.kept {
+			w.letGo(t, id)
 		}
-		require.Empty(t, w.granted, "leases leak")
+		w.rest(t, rmDown)
+		require.Empty(t, w.granted, "leases that were let go leak")
 		for _, id := range w.ran {
 			require.True(t, rmDown || w.told[id], "the RM never hears that %s has ended", id)
 			require.True(t, w.named[id] == 1 || w.named[id] == 0 && !profile.IsZero(), "%s is named %d times", id, w.named[id])

@@ -128,7 +128,7 @@ func (l *Ledger) next(now time.Time) Step {
 		return Step{Call: Resize, Size: target}
 	case rm.sizing == accepted, l.drain.measure, l.hasLease(func(le *lease) bool { return le.phase == withdrawing }):
 		return Step{Call: Measure}
-	case rm.news, len(rm.untold) > 0, now.Sub(rm.beatAt) >= l.pace():
+	case rm.news, len(rm.untold) > 0, now.Sub(rm.beatAt) >= l.pace(now):
 		return l.beat(now)
 	}
 	return Step{}
@@ -142,8 +142,8 @@ func (l *Ledger) target() resource.Amount {
 	return l.room()
 }
 
-func (l *Ledger) pace() time.Duration {
-	if l.hasLease(func(le *lease) bool { return le.phase == open && le.load.IsZero() }) {
+func (l *Ledger) pace(now time.Time) time.Duration {
+	if l.hasLease(func(le *lease) bool { return le.eager(now) }) {
 		return min(eagerInterval, l.rm.interval)
 	}
 	return l.rm.interval
