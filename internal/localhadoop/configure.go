@@ -143,8 +143,9 @@ func (c *Cluster) mapredSite(options Options) map[string]string {
 		"yarn.app.mapreduce.am.admin-command-opts":      jvmOptions,
 		"yarn.app.mapreduce.am.staging-dir":             c.path("staging"),
 
-		// Where a Report finds the counters.
+		// Where a Report finds the counters. A JobHistory server moves them from the first to the second.
 		"mapreduce.jobhistory.intermediate-done-dir": "file://" + c.path("history"),
+		"mapreduce.jobhistory.done-dir":              "file://" + c.path("history-done"),
 		"mapreduce.jobhistory.jhist.format":          "json",
 	}
 	maps.Copy(properties, options.Mapred)

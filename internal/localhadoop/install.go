@@ -150,6 +150,7 @@ func build(ctx context.Context, dir, version, javaHome string) error {
 		os.MkdirAll(filepath.Join(partial, "bin"), 0o755),
 		os.WriteFile(filepath.Join(partial, "pom.xml"), pom, 0o644),
 		os.WriteFile(filepath.Join(partial, "bin", "yarn"), yarnScript, 0o755),
+		os.Symlink("yarn", filepath.Join(partial, "bin", "mapred")),
 	); err != nil {
 		return err
 	}

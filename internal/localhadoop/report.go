@@ -3,7 +3,9 @@ package localhadoop
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,14 +20,23 @@ type Report struct {
 	Counters map[string]int64
 }
 
-// counters reads the history file, which an AM puts in place before it unregisters.
+// history reads the file that an AM puts in place before it unregisters. A JobHistory
+// server may at any time move it from its user's folder to year/month/day/serial.
+func (c *Cluster) history(job string) ([]byte, error) {
+	for _, dir := range []string{"history/*", "history-done/*/*/*/*"} {
+		paths, _ := filepath.Glob(c.path(dir, job+"-*-SUCCEEDED-*.jhist"))
+		for _, path := range paths {
+			if history, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+				return history, err
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s has no history of a job %q that succeeded", c.path("history"), job)
+}
+
 func (c *Cluster) counters(app string) (map[string]int64, error) {
 	job := strings.Replace(app, "application", "job", 1)
-	paths, _ := filepath.Glob(c.path("history", "*", job+"-*-SUCCEEDED-*.jhist"))
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s has no history of a job %q that succeeded", c.path("history"), job)
-	}
-	history, err := os.ReadFile(paths[0])
+	history, err := c.history(job)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +52,7 @@ func (c *Cluster) counters(app string) (map[string]int64, error) {
 		}
 	}
 	if err := json.NewDecoder(bytes.NewReader(finished)).Decode(&event); err != nil {
-		return nil, fmt.Errorf("reading the end of the job in %s: %w", paths[0], err)
+		return nil, fmt.Errorf("reading the end of %s in its history: %w", job, err)
 	}
 	counters := map[string]int64{}
 	for _, group := range event.TotalCounters.Groups {
