@@ -56,6 +56,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 		Host:       host,
 		Relay:      listener.Addr().String(),
 		Ports:      data.Ports,
+		Properties: data.Properties,
 		MemoryMB:   data.MemoryMB,
 		JVMOptions: data.JVMOptions,
 		Env:        data.Env,
@@ -83,9 +84,9 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 
 	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
 	n.relay = relay.New(rm, site.Site, data, n.turn, n.log)
-	nm, err := startNodeManager(site.Command())
+	nm, err := start(site.Command())
 	if err != nil {
-		return err
+		return fmt.Errorf("start the NodeManager: %w: check YARN_HOME in yarnEnvironment", err)
 	}
 	n.log.Infof("started the NodeManager of %s with %v", n.id(), data.Size)
 
@@ -107,7 +108,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 }
 
 // watch handles the agent's events until it is time to stop.
-func (n *node) watch(ctx context.Context, nm *nodeManager, events <-chan *executorpb.Event) error {
+func (n *node) watch(ctx context.Context, nm *process, events <-chan *executorpb.Event) error {
 	tick := time.NewTicker(200 * time.Millisecond)
 	defer tick.Stop()
 	for {
@@ -143,6 +144,8 @@ func (n *node) stop(stopNM func(gently bool), events <-chan *executorpb.Event) {
 	var registered bool
 	n.turn(func(now time.Time, l *ledger.Ledger) {
 		l.Drain(now, 0)
+		// An NM that never registered has nothing to finish, and would not act on
+		// SIGTERM while it waits for the RM.
 		registered = l.Known()
 	})
 	stopped := make(chan struct{})

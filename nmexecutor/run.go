@@ -1,7 +1,7 @@
 // Package nmexecutor is Bobbin's Mesos executor. It runs one NodeManager as its
 // child, keeps that NodeManager's size equal to what Mesos has granted, and gives
 // each lease back to the agent when its container ends. It needs no scheduler for
-// any of that.
+// any of that. In place of a NodeManager it can run one service, and check its health.
 package nmexecutor
 
 import (
@@ -23,7 +23,7 @@ const flushTimeout = time.Minute
 
 // Run is the whole life of an executor that a Mesos agent has started. It makes
 // the process a subreaper, so the process must start no other children. When ctx
-// ends, Run stops the node and returns.
+// ends, Run stops the node or service and returns.
 func Run(ctx context.Context, log logrus.FieldLogger) error {
 	agent, err := mesos.NewExecutor(os.Getenv, log)
 	if err != nil {
@@ -58,7 +58,7 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 	return errors.Join(failure, agent.Flush(link))
 }
 
-// serve waits for the first task, and runs it if it is a node.
+// serve waits for the first task, and runs it if it is a node or a service.
 func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb.Event, log logrus.FieldLogger) error {
 	var host string
 	for {
@@ -76,10 +76,14 @@ func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb
 			continue
 		}
 
-		id := info.GetTaskId().GetValue()
+		id, kind := info.GetTaskId().GetValue(), "node"
 		data, err := task.DecodeData(info.GetData())
 		switch {
 		case err != nil:
+		case data.Service != nil:
+			kind = "service"
+			s := &service{info: info, agent: agent, log: log}
+			err = s.run(ctx, host, data.Service, events)
 		case data.Node == nil:
 			// Mesos starts a new executor for a task whose own has just died.
 			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, "unused: the node ended before this lease reached it", label(task.UnusedLabel, "true")))
@@ -92,7 +96,7 @@ func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb
 			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, err.Error()))
 			return err
 		}
-		agent.Update(status(id, mesospb.TaskState_TASK_KILLED, "the node has stopped"))
+		agent.Update(status(id, mesospb.TaskState_TASK_KILLED, "the "+kind+" has stopped"))
 		return nil
 	}
 }

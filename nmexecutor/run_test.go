@@ -39,50 +39,90 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// lastWord launches one task on a new executor, and returns its status once the
-// executor has exited by itself.
-func lastWord(t *testing.T, id string, data []byte) *mesospb.TaskStatus {
+// launched is one task on a new executor, under a Mesos of its own.
+type launched struct {
+	*testing.T
+	ctx     context.Context
+	id      string
+	address string
+	master  *mesos.Scheduler
+	events  chan *schedulerpb.Event
+}
+
+func launch(t *testing.T, id string, data []byte, timeout time.Duration) *launched {
 	log := logrus.New()
 	log.SetOutput(t.Output())
-	address, workDir := closedAddress(t), t.TempDir()
-	master := mesos.NewScheduler([]string{address}, &mesospb.FrameworkInfo{User: new(""), Name: new("test")}, log)
-	events := make(chan *schedulerpb.Event)
+	l := &launched{T: t, id: id, address: closedAddress(t), events: make(chan *schedulerpb.Event)}
+	l.master = mesos.NewScheduler([]string{l.address}, &mesospb.FrameworkInfo{User: new(""), Name: new("test"), Capabilities: []*mesospb.FrameworkInfo_Capability{
+		{Type: mesospb.FrameworkInfo_Capability_TASK_KILLING_STATE.Enum()},
+	}}, log)
 
+	workDir := t.TempDir()
 	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
+	t.Cleanup(running.Wait)
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
+	t.Cleanup(cancel)
+	l.ctx = ctx
 	running.Go(func() {
 		agents := []localmesos.Agent{{Hostname: "127.0.0.1", Resources: "cpus:1;mem:1024"}}
-		assert.NoError(t, localmesos.Run(ctx, localmesos.Options{Listen: address, WorkDir: workDir, Agents: agents, Log: log}))
+		assert.NoError(t, localmesos.Run(ctx, localmesos.Options{Listen: l.address, WorkDir: workDir, Agents: agents, Log: log}))
 	})
 	running.Go(func() {
-		defer close(events)
-		assert.NoError(t, master.Run(ctx, func(event *schedulerpb.Event) {
+		defer close(l.events)
+		assert.NoError(t, l.master.Run(ctx, func(event *schedulerpb.Event) {
 			select {
-			case events <- event:
+			case l.events <- event:
 			case <-ctx.Done():
 			}
 		}, func() {}))
 	})
-	next := func(kind schedulerpb.Event_Type) *schedulerpb.Event {
-		for event := range events {
-			if event.GetType() == kind {
-				return event
-			}
-		}
-		require.FailNow(t, "no event", "%v", kind)
-		return nil
-	}
 
-	offer := next(schedulerpb.Event_OFFERS).GetOffers().GetOffers()[0]
-	require.NoError(t, master.Call(ctx, launchCall(t, offer, id, data)))
-	status := next(schedulerpb.Event_UPDATE).GetUpdate().GetStatus()
-	require.Equal(t, mesospb.TaskStatus_SOURCE_EXECUTOR, status.GetSource(), "%v", status)
+	offer := l.next(schedulerpb.Event_OFFERS).GetOffers().GetOffers()[0]
+	require.NoError(t, l.master.Call(ctx, launchCall(t, offer, id, data)))
+	return l
+}
+
+func (l *launched) next(kind schedulerpb.Event_Type) *schedulerpb.Event {
+	for event := range l.events {
+		if event.GetType() == kind {
+			return event
+		}
+	}
+	require.FailNow(l, "no event", "%v", kind)
+	return nil
+}
+
+func (l *launched) status() *mesospb.TaskStatus {
+	status := l.next(schedulerpb.Event_UPDATE).GetUpdate().GetStatus()
+	require.Equal(l, mesospb.TaskStatus_SOURCE_EXECUTOR, status.GetSource(), "%v", status)
+	return status
+}
+
+// expect acknowledges the next status, which must have that state.
+func (l *launched) expect(state mesospb.TaskState) *mesospb.TaskStatus {
+	status := l.status()
+	require.Equal(l, state, status.GetState(), status.GetMessage())
+	require.NoError(l, l.master.Call(l.ctx, &schedulerpb.Call{Type: schedulerpb.Call_ACKNOWLEDGE.Enum(), Acknowledge: &schedulerpb.Call_Acknowledge{
+		AgentId: status.GetAgentId(), TaskId: status.GetTaskId(), Uuid: status.GetUuid(),
+	}}))
+	return status
+}
+
+func (l *launched) kill(grace time.Duration) {
+	kill := killCall(l.id, grace)
+	require.NoError(l, l.master.Call(l.ctx, &schedulerpb.Call{Type: schedulerpb.Call_KILL.Enum(), Kill: &schedulerpb.Call_Kill{
+		TaskId: kill.GetTaskId(), KillPolicy: kill.GetKillPolicy(),
+	}}))
+}
+
+// lastWord launches one task, and returns its status once the executor has exited by itself.
+func lastWord(t *testing.T, id string, data []byte) *mesospb.TaskStatus {
+	l := launch(t, id, data, patience)
+	status := l.status()
 
 	// Nothing acknowledges the status: the executor must not need a scheduler to exit.
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		response, err := mesos.Operate(ctx, address, &masterpb.Call{Type: masterpb.Call_GET_EXECUTORS.Enum()})
+		response, err := mesos.Operate(l.ctx, l.address, &masterpb.Call{Type: masterpb.Call_GET_EXECUTORS.Enum()})
 		require.NoError(t, err)
 		assert.Empty(t, response.GetGetExecutors().GetExecutors())
 	}, patience, 10*time.Millisecond)

@@ -20,7 +20,7 @@ const original = "original-"
 
 // log4jFile is the site's log4j.properties with console after it. It has a name
 // of its own, so that containers go on reading the site's.
-const log4jFile = "nodemanager-log4j.properties"
+const log4jFile = "console-log4j.properties"
 
 // console also quiets Configuration, which would warn of each final setting at each
 // container's launch.
@@ -53,7 +53,7 @@ func writeConf(dir, siteDir string, settings map[string]string) error {
 		return err
 	}
 	in := func(name string) string { return filepath.Join(dir, name) }
-	for _, name := range []string{"core-site.xml", "hadoop-env.sh", "yarn-env.sh"} {
+	for _, name := range []string{"core-site.xml", "hadoop-env.sh", "yarn-env.sh", "mapred-env.sh"} {
 		if err := os.Rename(in(name), in(original+name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -71,6 +71,7 @@ func writeConf(dir, siteDir string, settings map[string]string) error {
 		os.Chmod(in("core-site.xml"), 0o644),
 		writeFile(in("hadoop-env.sh"), envScript, 0o644),
 		writeFile(in("yarn-env.sh"), envScript, 0o644),
+		writeFile(in("mapred-env.sh"), envScript, 0o644),
 		writeFile(in(log4jFile), append(log4j, console...), 0o644),
 	)
 }

@@ -22,7 +22,7 @@ const leastMemoryMB = 256
 type environment map[string]string
 
 // newEnvironment finds Hadoop and the site's configuration.
-func newEnvironment(options Options) (environment, error) {
+func newEnvironment(options Options, logDir string) (environment, error) {
 	env := environment{}
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); !strings.HasPrefix(name, "MESOS_") {
@@ -52,10 +52,11 @@ func newEnvironment(options Options) (environment, error) {
 	if u, err := user.Current(); err == nil {
 		env["USER"] = u.Username
 	}
-	// With these set, bin/yarn would skip the env scripts.
+	// With these set, Hadoop would skip the env scripts.
 	delete(env, "HADOOP_ENV_PROCESSED")
 	delete(env, "HADOOP_YARN_ENV_PROCESSED")
-	env["HADOOP_LOG_DIR"] = filepath.Join(options.Sandbox, "nodemanager-logs")
+	delete(env, "HADOOP_MAPRED_ENV_PROCESSED")
+	env["HADOOP_LOG_DIR"] = filepath.Join(options.Sandbox, logDir)
 	return env, nil
 }
 
@@ -79,21 +80,19 @@ func (env environment) variables(config *site.Config) map[string]string {
 	return variables
 }
 
-// redirect points bin/yarn to confDir, and gives env.sh there its values.
-func (env environment) redirect(confDir string, options Options) {
+// redirect points Hadoop to confDir, and gives env.sh there its values.
+func (env environment) redirect(confDir, jvmOptions string, memoryMB int64) {
 	env["HADOOP_CONF_DIR"] = confDir
 	env["YARN_CONF_DIR"] = confDir
 	env["BOBBIN_CONF_DIR"] = confDir
 	env["BOBBIN_LOG_DIR"] = env["HADOOP_LOG_DIR"]
 	// The last of two like options wins.
 	env["BOBBIN_JVM_OPTIONS"] = strings.Join([]string{
-		"-Dyarn.log.dir=" + env["HADOOP_LOG_DIR"],
-		"-Dlog4j.configuration=" + log4jFile,
-		"-Dhadoop.root.logger=INFO,console",
-		options.JVMOptions,
-		memoryOptions(options.MemoryMB),
+		"-Dyarn.log.dir=" + env["HADOOP_LOG_DIR"], consoleOptions, jvmOptions, memoryOptions(memoryMB),
 	}, " ")
 }
+
+const consoleOptions = "-Dlog4j.configuration=" + log4jFile + " -Dhadoop.root.logger=INFO,console"
 
 // memoryOptions fit the JVM into totalMB, since an OOM of the cgroup would take
 // every container with it. The initial and young sizes are set only because the

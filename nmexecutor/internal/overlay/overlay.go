@@ -1,6 +1,6 @@
-// Package overlay prepares a NodeManager's start at a real site. The NM gets a
-// copy of the site's configuration with Bobbin's settings laid over it, and
-// folders that no other NM on the host shares.
+// Package overlay prepares the start of a NodeManager or a service at a real site.
+// Each gets a copy of the site's configuration with Bobbin's settings laid over
+// it. An NM also gets folders that no other NM on the host shares.
 package overlay
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-// Options describe one node.
+// Options describe one node or service. Node, Relay and Properties are for a node only.
 type Options struct {
 	// Node is a unique ID that is safe as a folder name.
 	Node    string
@@ -26,7 +26,9 @@ type Options struct {
 	// Ports gives properties their ports. A name may carry Myriad's "myriad."
 	// prefix. Names that end in "address" get host:port.
 	Ports map[string]int
-	// MemoryMB is all that the NM's JVM may use, on the heap and off it.
+	// Properties win over the site's, and Bobbin's own settings over them.
+	Properties map[string]string
+	// MemoryMB is all that the JVM may use, on the heap and off it.
 	MemoryMB int64
 	// JVMOptions are split at spaces. They come after the site's options, but
 	// cannot change the limits that follow from MemoryMB.
@@ -51,22 +53,14 @@ type Overlay struct {
 // Prepare writes the NM's configuration and claims its folders. On the way it
 // removes the folders that dead nodes have left.
 func Prepare(options Options) (*Overlay, error) {
-	var err error
-	if options.Sandbox, err = filepath.Abs(options.Sandbox); err != nil {
+	if err := options.checkNode(); err != nil {
 		return nil, err
 	}
-	if err := options.check(); err != nil {
-		return nil, err
-	}
-	env, err := newEnvironment(options)
+	env, config, err := options.locate("nodemanager-logs")
 	if err != nil {
 		return nil, err
 	}
-	config, err := site.Load(env["HADOOP_CONF_DIR"])
-	if err != nil {
-		return nil, fmt.Errorf("yarnEnvironment's HADOOP_CONF_DIR: %w", err)
-	}
-	o := &Overlay{Site: config.WithVariables(env.variables(config)), sandbox: options.Sandbox, env: env}
+	o := &Overlay{Site: config, sandbox: options.Sandbox, env: env}
 	if err := o.lay(options); err != nil {
 		return nil, errors.Join(err, o.Close())
 	}
@@ -76,18 +70,33 @@ func Prepare(options Options) (*Overlay, error) {
 // unsafeInPaths are what Hadoop takes for separators, or pastes unquoted into scripts.
 const unsafeInPaths = " \t\n,:'\"`$\\"
 
-func (options Options) check() error {
+// locate makes the sandbox's path absolute, and finds Hadoop and the site's configuration.
+func (options *Options) locate(logDir string) (env environment, config *site.Config, err error) {
+	switch options.Sandbox, err = filepath.Abs(options.Sandbox); {
+	case err != nil:
+		return nil, nil, err
+	case strings.ContainsAny(options.Sandbox, unsafeInPaths):
+		return nil, nil, fmt.Errorf("the sandbox %q has one of %q in its path, which Hadoop cannot handle: change the agent's --work_dir", options.Sandbox, unsafeInPaths)
+	case strings.Contains(options.JVMOptions, "'"):
+		return nil, nil, errors.New("the JVM options have a ', after which Hadoop's scripts would run them as shell code: remove it")
+	}
+	if env, err = newEnvironment(*options, logDir); err != nil {
+		return nil, nil, err
+	}
+	if config, err = site.Load(env["HADOOP_CONF_DIR"]); err != nil {
+		return nil, nil, fmt.Errorf("yarnEnvironment's HADOOP_CONF_DIR: %w", err)
+	}
+	return env, config.WithVariables(env.variables(config)), nil
+}
+
+func (options *Options) checkNode() error {
 	switch {
 	case options.Node == "" || strings.ContainsAny(options.Node, "/"+unsafeInPaths):
 		return fmt.Errorf("the node's ID %q cannot name a folder: give its profile a plain name", options.Node)
-	case strings.ContainsAny(options.Sandbox, unsafeInPaths):
-		return fmt.Errorf("the sandbox %q has one of %q in its path, which Hadoop cannot handle: change the agent's --work_dir", options.Sandbox, unsafeInPaths)
 	case options.Host == "" || options.Relay == "":
 		return errors.New("a NodeManager needs the agent's host name and the relay's address")
 	case options.MemoryMB < leastMemoryMB:
 		return fmt.Errorf("a NodeManager cannot run in %d MB: raise nodemanager.jvmMaxMemoryMB to %d or more", options.MemoryMB, leastMemoryMB)
-	case strings.Contains(options.JVMOptions, "'"):
-		return errors.New("the NodeManager's JVM options have a ', after which Hadoop's scripts would run them as shell code: remove it")
 	}
 	return nil
 }
@@ -114,7 +123,7 @@ func (o *Overlay) lay(options Options) error {
 	if err := writeConf(confDir, o.env["HADOOP_CONF_DIR"], settings(o.Site, options, local, logs)); err != nil {
 		return fmt.Errorf("copying Hadoop's configuration: %w", err)
 	}
-	o.env.redirect(confDir, options)
+	o.env.redirect(confDir, options.JVMOptions, options.MemoryMB)
 	return nil
 }
 

@@ -20,6 +20,7 @@ func newSite(t *testing.T, yarnSite map[string]string) Options {
 	require.NoError(t, err)
 	home := t.TempDir()
 	put(t, home+"/bin/yarn", string(script))
+	put(t, home+"/bin/mapred", string(script))
 	put(t, home+"/bin/java", "#!/bin/sh\nprintf '%s\\n' \"$CLASSPATH\" \"$@\"\n")
 	require.NoError(t, os.MkdirAll(home+"/etc/hadoop", 0o755))
 	require.NoError(t, site.File{Properties: yarnSite, Final: true}.Write(home+"/etc/hadoop/yarn-site.xml"))
@@ -77,6 +78,16 @@ func TestSettingsWinOverFinalOnesInAnyFile(t *testing.T) {
 	} {
 		assert.Equal(t, want, config.Get(name), name)
 	}
+}
+
+func TestPropertiesWinOverTheSitesButNotOverBobbins(t *testing.T) {
+	const history = "mapreduce.jobhistory.address"
+	options := newSite(t, map[string]string{history: "old:10020"})
+	options.Properties = map[string]string{history: "new:31000", trackerAddress: "astray:1", nodeAddress: "astray:2"}
+	_, config := prepare(t, options)
+	assert.Equal(t, "new:31000", config.Get(history))
+	assert.Equal(t, options.Relay, config.Get(trackerAddress))
+	assert.Equal(t, "agent.example:0", config.Get(nodeAddress))
 }
 
 func TestAddresses(t *testing.T) {

@@ -26,7 +26,9 @@ const (
 // left for what the site's cgroups make of it, such as a vcore's share of a CPU.
 func settings(config *site.Config, options Options, local, logs []string) map[string]string {
 	host := advertisedHost(config, options.Host)
-	s := map[string]string{
+	s := map[string]string{}
+	maps.Copy(s, options.Properties)
+	maps.Copy(s, map[string]string{
 		trackerAddress: options.Relay,
 		// An NM that gives up on the RM kills its containers.
 		"yarn.nodemanager.resourcemanager.connect.max-wait.ms":       "-1",
@@ -42,22 +44,41 @@ func settings(config *site.Config, options Options, local, logs []string) map[st
 		"yarn.nodemanager.local-dirs": strings.Join(local, ","),
 		"yarn.nodemanager.log-dirs":   strings.Join(logs, ","),
 		"yarn.nodemanager.hostname":   host,
-		"yarn.nodemanager.bind-host":  cmp.Or(config.Get("yarn.nodemanager.bind-host"), "0.0.0.0"),
-	}
-	if isLoopback(host) {
-		s["yarn.nodemanager.bind-host"] = host
-	}
+		"yarn.nodemanager.bind-host":  bindHost(host, config.Get("yarn.nodemanager.bind-host")),
+	})
 	for _, id := range config.List("yarn.resourcemanager.ha.rm-ids") {
 		s[trackerAddress+"."+id] = options.Relay
 	}
-	for name, port := range ownPorts(options.Ports) {
+	layPorts(s, host, ownPorts(options.Ports))
+	return s
+}
+
+// bindHost is where to listen. An agent's public name need not be on any of its interfaces.
+func bindHost(host, sites string) string {
+	if isLoopback(host) {
+		return host
+	}
+	return cmp.Or(sites, "0.0.0.0")
+}
+
+// plainPorts drops Myriad's prefix from the names.
+func plainPorts(offered map[string]int) map[string]int {
+	ports := map[string]int{}
+	for _, name := range slices.Sorted(maps.Keys(offered)) {
+		ports[strings.TrimPrefix(name, myriadPrefix)] = offered[name]
+	}
+	return ports
+}
+
+// layPorts sets each port under its plain name and under Myriad's, to which a site's files may refer.
+func layPorts(s map[string]string, host string, ports map[string]int) {
+	for name, port := range ports {
 		value := strconv.Itoa(port)
 		if strings.HasSuffix(name, "address") {
 			value = net.JoinHostPort(host, value)
 		}
 		s[name], s[myriadPrefix+name] = value, value
 	}
-	return s
 }
 
 // ownPorts adds to the offered ports those that would collide with another NM's.
@@ -70,9 +91,7 @@ func ownPorts(offered map[string]int) map[string]int {
 		"yarn.nodemanager.collector-service.address": 0,
 		"mapreduce.shuffle.port":                     0,
 	}
-	for _, name := range slices.Sorted(maps.Keys(offered)) {
-		ports[strings.TrimPrefix(name, myriadPrefix)] = offered[name]
-	}
+	maps.Copy(ports, plainPorts(offered))
 	if _, ok := ports[secureAddress]; !ok {
 		ports[secureAddress] = ports[webAddress] // the NM serves HTTP or HTTPS, never both
 	}
