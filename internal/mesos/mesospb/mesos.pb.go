@@ -462,6 +462,236 @@ func (Offer_Operation_Type) EnumDescriptor() ([]byte, []int) {
 	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{21, 0, 0}
 }
 
+type Image_Type int32
+
+const (
+	Image_APPC   Image_Type = 1
+	Image_DOCKER Image_Type = 2
+)
+
+// Enum value maps for Image_Type.
+var (
+	Image_Type_name = map[int32]string{
+		1: "APPC",
+		2: "DOCKER",
+	}
+	Image_Type_value = map[string]int32{
+		"APPC":   1,
+		"DOCKER": 2,
+	}
+)
+
+func (x Image_Type) Enum() *Image_Type {
+	p := new(Image_Type)
+	*p = x
+	return p
+}
+
+func (x Image_Type) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Image_Type) Descriptor() protoreflect.EnumDescriptor {
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[6].Descriptor()
+}
+
+func (Image_Type) Type() protoreflect.EnumType {
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[6]
+}
+
+func (x Image_Type) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *Image_Type) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = Image_Type(num)
+	return nil
+}
+
+// Deprecated: Use Image_Type.Descriptor instead.
+func (Image_Type) EnumDescriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{27, 0}
+}
+
+type Volume_Mode int32
+
+const (
+	Volume_RW Volume_Mode = 1
+	Volume_RO Volume_Mode = 2
+)
+
+// Enum value maps for Volume_Mode.
+var (
+	Volume_Mode_name = map[int32]string{
+		1: "RW",
+		2: "RO",
+	}
+	Volume_Mode_value = map[string]int32{
+		"RW": 1,
+		"RO": 2,
+	}
+)
+
+func (x Volume_Mode) Enum() *Volume_Mode {
+	p := new(Volume_Mode)
+	*p = x
+	return p
+}
+
+func (x Volume_Mode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Volume_Mode) Descriptor() protoreflect.EnumDescriptor {
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[7].Descriptor()
+}
+
+func (Volume_Mode) Type() protoreflect.EnumType {
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[7]
+}
+
+func (x Volume_Mode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *Volume_Mode) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = Volume_Mode(num)
+	return nil
+}
+
+// Deprecated: Use Volume_Mode.Descriptor instead.
+func (Volume_Mode) EnumDescriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{28, 0}
+}
+
+type ContainerInfo_Type int32
+
+const (
+	ContainerInfo_DOCKER ContainerInfo_Type = 1
+	ContainerInfo_MESOS  ContainerInfo_Type = 2
+)
+
+// Enum value maps for ContainerInfo_Type.
+var (
+	ContainerInfo_Type_name = map[int32]string{
+		1: "DOCKER",
+		2: "MESOS",
+	}
+	ContainerInfo_Type_value = map[string]int32{
+		"DOCKER": 1,
+		"MESOS":  2,
+	}
+)
+
+func (x ContainerInfo_Type) Enum() *ContainerInfo_Type {
+	p := new(ContainerInfo_Type)
+	*p = x
+	return p
+}
+
+func (x ContainerInfo_Type) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ContainerInfo_Type) Descriptor() protoreflect.EnumDescriptor {
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[8].Descriptor()
+}
+
+func (ContainerInfo_Type) Type() protoreflect.EnumType {
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[8]
+}
+
+func (x ContainerInfo_Type) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *ContainerInfo_Type) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = ContainerInfo_Type(num)
+	return nil
+}
+
+// Deprecated: Use ContainerInfo_Type.Descriptor instead.
+func (ContainerInfo_Type) EnumDescriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{29, 0}
+}
+
+type ContainerInfo_DockerInfo_Network int32
+
+const (
+	ContainerInfo_DockerInfo_HOST   ContainerInfo_DockerInfo_Network = 1
+	ContainerInfo_DockerInfo_BRIDGE ContainerInfo_DockerInfo_Network = 2
+	ContainerInfo_DockerInfo_NONE   ContainerInfo_DockerInfo_Network = 3
+	ContainerInfo_DockerInfo_USER   ContainerInfo_DockerInfo_Network = 4
+)
+
+// Enum value maps for ContainerInfo_DockerInfo_Network.
+var (
+	ContainerInfo_DockerInfo_Network_name = map[int32]string{
+		1: "HOST",
+		2: "BRIDGE",
+		3: "NONE",
+		4: "USER",
+	}
+	ContainerInfo_DockerInfo_Network_value = map[string]int32{
+		"HOST":   1,
+		"BRIDGE": 2,
+		"NONE":   3,
+		"USER":   4,
+	}
+)
+
+func (x ContainerInfo_DockerInfo_Network) Enum() *ContainerInfo_DockerInfo_Network {
+	p := new(ContainerInfo_DockerInfo_Network)
+	*p = x
+	return p
+}
+
+func (x ContainerInfo_DockerInfo_Network) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ContainerInfo_DockerInfo_Network) Descriptor() protoreflect.EnumDescriptor {
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[9].Descriptor()
+}
+
+func (ContainerInfo_DockerInfo_Network) Type() protoreflect.EnumType {
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[9]
+}
+
+func (x ContainerInfo_DockerInfo_Network) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *ContainerInfo_DockerInfo_Network) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = ContainerInfo_DockerInfo_Network(num)
+	return nil
+}
+
+// Deprecated: Use ContainerInfo_DockerInfo_Network.Descriptor instead.
+func (ContainerInfo_DockerInfo_Network) EnumDescriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{29, 0, 0}
+}
+
 type ExecutorInfo_Type int32
 
 const (
@@ -495,11 +725,11 @@ func (x ExecutorInfo_Type) String() string {
 }
 
 func (ExecutorInfo_Type) Descriptor() protoreflect.EnumDescriptor {
-	return file_internal_mesos_mesospb_mesos_proto_enumTypes[6].Descriptor()
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[10].Descriptor()
 }
 
 func (ExecutorInfo_Type) Type() protoreflect.EnumType {
-	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[6]
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[10]
 }
 
 func (x ExecutorInfo_Type) Number() protoreflect.EnumNumber {
@@ -518,7 +748,7 @@ func (x *ExecutorInfo_Type) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use ExecutorInfo_Type.Descriptor instead.
 func (ExecutorInfo_Type) EnumDescriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{26, 0}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{30, 0}
 }
 
 type TaskStatus_Source int32
@@ -554,11 +784,11 @@ func (x TaskStatus_Source) String() string {
 }
 
 func (TaskStatus_Source) Descriptor() protoreflect.EnumDescriptor {
-	return file_internal_mesos_mesospb_mesos_proto_enumTypes[7].Descriptor()
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[11].Descriptor()
 }
 
 func (TaskStatus_Source) Type() protoreflect.EnumType {
-	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[7]
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[11]
 }
 
 func (x TaskStatus_Source) Number() protoreflect.EnumNumber {
@@ -577,7 +807,7 @@ func (x *TaskStatus_Source) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use TaskStatus_Source.Descriptor instead.
 func (TaskStatus_Source) EnumDescriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{30, 0}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{34, 0}
 }
 
 type TaskStatus_Reason int32
@@ -709,11 +939,11 @@ func (x TaskStatus_Reason) String() string {
 }
 
 func (TaskStatus_Reason) Descriptor() protoreflect.EnumDescriptor {
-	return file_internal_mesos_mesospb_mesos_proto_enumTypes[8].Descriptor()
+	return file_internal_mesos_mesospb_mesos_proto_enumTypes[12].Descriptor()
 }
 
 func (TaskStatus_Reason) Type() protoreflect.EnumType {
-	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[8]
+	return &file_internal_mesos_mesospb_mesos_proto_enumTypes[12]
 }
 
 func (x TaskStatus_Reason) Number() protoreflect.EnumNumber {
@@ -732,7 +962,7 @@ func (x *TaskStatus_Reason) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use TaskStatus_Reason.Descriptor instead.
 func (TaskStatus_Reason) EnumDescriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{30, 1}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{34, 1}
 }
 
 type FrameworkID struct {
@@ -2407,12 +2637,258 @@ func (x *CommandInfo) GetUser() string {
 	return ""
 }
 
+type Parameter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           *string                `protobuf:"bytes,1,req,name=key" json:"key,omitempty"`
+	Value         *string                `protobuf:"bytes,2,req,name=value" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parameter) Reset() {
+	*x = Parameter{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parameter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parameter) ProtoMessage() {}
+
+func (x *Parameter) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
+func (*Parameter) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Parameter) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+func (x *Parameter) GetValue() string {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return ""
+}
+
+type Image struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Type          *Image_Type            `protobuf:"varint,1,req,name=type,enum=mesos.v1.Image_Type" json:"type,omitempty"`
+	Docker        *Image_Docker          `protobuf:"bytes,3,opt,name=docker" json:"docker,omitempty"`
+	Cached        *bool                  `protobuf:"varint,4,opt,name=cached,def=1" json:"cached,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+// Default values for Image fields.
+const (
+	Default_Image_Cached = bool(true)
+)
+
+func (x *Image) Reset() {
+	*x = Image{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image) ProtoMessage() {}
+
+func (x *Image) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image.ProtoReflect.Descriptor instead.
+func (*Image) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Image) GetType() Image_Type {
+	if x != nil && x.Type != nil {
+		return *x.Type
+	}
+	return Image_APPC
+}
+
+func (x *Image) GetDocker() *Image_Docker {
+	if x != nil {
+		return x.Docker
+	}
+	return nil
+}
+
+func (x *Image) GetCached() bool {
+	if x != nil && x.Cached != nil {
+		return *x.Cached
+	}
+	return Default_Image_Cached
+}
+
+type Volume struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mode          *Volume_Mode           `protobuf:"varint,3,req,name=mode,enum=mesos.v1.Volume_Mode" json:"mode,omitempty"`
+	ContainerPath *string                `protobuf:"bytes,1,req,name=container_path,json=containerPath" json:"container_path,omitempty"`
+	HostPath      *string                `protobuf:"bytes,2,opt,name=host_path,json=hostPath" json:"host_path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Volume) Reset() {
+	*x = Volume{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Volume) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Volume) ProtoMessage() {}
+
+func (x *Volume) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Volume.ProtoReflect.Descriptor instead.
+func (*Volume) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *Volume) GetMode() Volume_Mode {
+	if x != nil && x.Mode != nil {
+		return *x.Mode
+	}
+	return Volume_RW
+}
+
+func (x *Volume) GetContainerPath() string {
+	if x != nil && x.ContainerPath != nil {
+		return *x.ContainerPath
+	}
+	return ""
+}
+
+func (x *Volume) GetHostPath() string {
+	if x != nil && x.HostPath != nil {
+		return *x.HostPath
+	}
+	return ""
+}
+
+type ContainerInfo struct {
+	state         protoimpl.MessageState    `protogen:"open.v1"`
+	Type          *ContainerInfo_Type       `protobuf:"varint,1,req,name=type,enum=mesos.v1.ContainerInfo_Type" json:"type,omitempty"`
+	Volumes       []*Volume                 `protobuf:"bytes,2,rep,name=volumes" json:"volumes,omitempty"`
+	Docker        *ContainerInfo_DockerInfo `protobuf:"bytes,3,opt,name=docker" json:"docker,omitempty"`
+	Mesos         *ContainerInfo_MesosInfo  `protobuf:"bytes,5,opt,name=mesos" json:"mesos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ContainerInfo) Reset() {
+	*x = ContainerInfo{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerInfo) ProtoMessage() {}
+
+func (x *ContainerInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerInfo.ProtoReflect.Descriptor instead.
+func (*ContainerInfo) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ContainerInfo) GetType() ContainerInfo_Type {
+	if x != nil && x.Type != nil {
+		return *x.Type
+	}
+	return ContainerInfo_DOCKER
+}
+
+func (x *ContainerInfo) GetVolumes() []*Volume {
+	if x != nil {
+		return x.Volumes
+	}
+	return nil
+}
+
+func (x *ContainerInfo) GetDocker() *ContainerInfo_DockerInfo {
+	if x != nil {
+		return x.Docker
+	}
+	return nil
+}
+
+func (x *ContainerInfo) GetMesos() *ContainerInfo_MesosInfo {
+	if x != nil {
+		return x.Mesos
+	}
+	return nil
+}
+
 type ExecutorInfo struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	Type                *ExecutorInfo_Type     `protobuf:"varint,15,opt,name=type,enum=mesos.v1.ExecutorInfo_Type" json:"type,omitempty"`
 	ExecutorId          *ExecutorID            `protobuf:"bytes,1,req,name=executor_id,json=executorId" json:"executor_id,omitempty"`
 	FrameworkId         *FrameworkID           `protobuf:"bytes,8,opt,name=framework_id,json=frameworkId" json:"framework_id,omitempty"`
 	Command             *CommandInfo           `protobuf:"bytes,7,opt,name=command" json:"command,omitempty"`
+	Container           *ContainerInfo         `protobuf:"bytes,11,opt,name=container" json:"container,omitempty"`
 	Resources           []*Resource            `protobuf:"bytes,5,rep,name=resources" json:"resources,omitempty"`
 	Name                *string                `protobuf:"bytes,9,opt,name=name" json:"name,omitempty"`
 	Source              *string                `protobuf:"bytes,10,opt,name=source" json:"source,omitempty"`
@@ -2425,7 +2901,7 @@ type ExecutorInfo struct {
 
 func (x *ExecutorInfo) Reset() {
 	*x = ExecutorInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[26]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2437,7 +2913,7 @@ func (x *ExecutorInfo) String() string {
 func (*ExecutorInfo) ProtoMessage() {}
 
 func (x *ExecutorInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[26]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2450,7 +2926,7 @@ func (x *ExecutorInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecutorInfo.ProtoReflect.Descriptor instead.
 func (*ExecutorInfo) Descriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{26}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ExecutorInfo) GetType() ExecutorInfo_Type {
@@ -2477,6 +2953,13 @@ func (x *ExecutorInfo) GetFrameworkId() *FrameworkID {
 func (x *ExecutorInfo) GetCommand() *CommandInfo {
 	if x != nil {
 		return x.Command
+	}
+	return nil
+}
+
+func (x *ExecutorInfo) GetContainer() *ContainerInfo {
+	if x != nil {
+		return x.Container
 	}
 	return nil
 }
@@ -2532,7 +3015,7 @@ type KillPolicy struct {
 
 func (x *KillPolicy) Reset() {
 	*x = KillPolicy{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[27]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2544,7 +3027,7 @@ func (x *KillPolicy) String() string {
 func (*KillPolicy) ProtoMessage() {}
 
 func (x *KillPolicy) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[27]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2557,7 +3040,7 @@ func (x *KillPolicy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillPolicy.ProtoReflect.Descriptor instead.
 func (*KillPolicy) Descriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{27}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *KillPolicy) GetGracePeriod() *DurationInfo {
@@ -2575,6 +3058,7 @@ type TaskInfo struct {
 	Resources     []*Resource            `protobuf:"bytes,4,rep,name=resources" json:"resources,omitempty"`
 	Executor      *ExecutorInfo          `protobuf:"bytes,5,opt,name=executor" json:"executor,omitempty"`
 	Command       *CommandInfo           `protobuf:"bytes,7,opt,name=command" json:"command,omitempty"`
+	Container     *ContainerInfo         `protobuf:"bytes,9,opt,name=container" json:"container,omitempty"`
 	KillPolicy    *KillPolicy            `protobuf:"bytes,12,opt,name=kill_policy,json=killPolicy" json:"kill_policy,omitempty"`
 	Data          []byte                 `protobuf:"bytes,6,opt,name=data" json:"data,omitempty"`
 	Labels        *Labels                `protobuf:"bytes,10,opt,name=labels" json:"labels,omitempty"`
@@ -2584,7 +3068,7 @@ type TaskInfo struct {
 
 func (x *TaskInfo) Reset() {
 	*x = TaskInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[28]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2596,7 +3080,7 @@ func (x *TaskInfo) String() string {
 func (*TaskInfo) ProtoMessage() {}
 
 func (x *TaskInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[28]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2609,7 +3093,7 @@ func (x *TaskInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskInfo.ProtoReflect.Descriptor instead.
 func (*TaskInfo) Descriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{28}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *TaskInfo) GetName() string {
@@ -2654,6 +3138,13 @@ func (x *TaskInfo) GetCommand() *CommandInfo {
 	return nil
 }
 
+func (x *TaskInfo) GetContainer() *ContainerInfo {
+	if x != nil {
+		return x.Container
+	}
+	return nil
+}
+
 func (x *TaskInfo) GetKillPolicy() *KillPolicy {
 	if x != nil {
 		return x.KillPolicy
@@ -2684,7 +3175,7 @@ type TaskGroupInfo struct {
 
 func (x *TaskGroupInfo) Reset() {
 	*x = TaskGroupInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[29]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2696,7 +3187,7 @@ func (x *TaskGroupInfo) String() string {
 func (*TaskGroupInfo) ProtoMessage() {}
 
 func (x *TaskGroupInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[29]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2709,7 +3200,7 @@ func (x *TaskGroupInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskGroupInfo.ProtoReflect.Descriptor instead.
 func (*TaskGroupInfo) Descriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{29}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *TaskGroupInfo) GetTasks() []*TaskInfo {
@@ -2740,7 +3231,7 @@ type TaskStatus struct {
 
 func (x *TaskStatus) Reset() {
 	*x = TaskStatus{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[30]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2752,7 +3243,7 @@ func (x *TaskStatus) String() string {
 func (*TaskStatus) ProtoMessage() {}
 
 func (x *TaskStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[30]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2765,7 +3256,7 @@ func (x *TaskStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskStatus.ProtoReflect.Descriptor instead.
 func (*TaskStatus) Descriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{30}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *TaskStatus) GetTaskId() *TaskID {
@@ -2880,7 +3371,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[31]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2892,7 +3383,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[31]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2905,7 +3396,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{31}
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Task) GetName() string {
@@ -3008,7 +3499,7 @@ type Value_Scalar struct {
 
 func (x *Value_Scalar) Reset() {
 	*x = Value_Scalar{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[32]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3020,7 +3511,7 @@ func (x *Value_Scalar) String() string {
 func (*Value_Scalar) ProtoMessage() {}
 
 func (x *Value_Scalar) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[32]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3053,7 +3544,7 @@ type Value_Range struct {
 
 func (x *Value_Range) Reset() {
 	*x = Value_Range{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[33]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3065,7 +3556,7 @@ func (x *Value_Range) String() string {
 func (*Value_Range) ProtoMessage() {}
 
 func (x *Value_Range) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[33]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3104,7 +3595,7 @@ type Value_Ranges struct {
 
 func (x *Value_Ranges) Reset() {
 	*x = Value_Ranges{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[34]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3116,7 +3607,7 @@ func (x *Value_Ranges) String() string {
 func (*Value_Ranges) ProtoMessage() {}
 
 func (x *Value_Ranges) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[34]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3148,7 +3639,7 @@ type Value_Set struct {
 
 func (x *Value_Set) Reset() {
 	*x = Value_Set{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[35]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3160,7 +3651,7 @@ func (x *Value_Set) String() string {
 func (*Value_Set) ProtoMessage() {}
 
 func (x *Value_Set) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[35]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3192,7 +3683,7 @@ type Value_Text struct {
 
 func (x *Value_Text) Reset() {
 	*x = Value_Text{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[36]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3204,7 +3695,7 @@ func (x *Value_Text) String() string {
 func (*Value_Text) ProtoMessage() {}
 
 func (x *Value_Text) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[36]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3236,7 +3727,7 @@ type Resource_AllocationInfo struct {
 
 func (x *Resource_AllocationInfo) Reset() {
 	*x = Resource_AllocationInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[37]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3248,7 +3739,7 @@ func (x *Resource_AllocationInfo) String() string {
 func (*Resource_AllocationInfo) ProtoMessage() {}
 
 func (x *Resource_AllocationInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[37]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3283,7 +3774,7 @@ type Resource_ReservationInfo struct {
 
 func (x *Resource_ReservationInfo) Reset() {
 	*x = Resource_ReservationInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[38]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3295,7 +3786,7 @@ func (x *Resource_ReservationInfo) String() string {
 func (*Resource_ReservationInfo) ProtoMessage() {}
 
 func (x *Resource_ReservationInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[38]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3349,7 +3840,7 @@ type Resource_DiskInfo struct {
 
 func (x *Resource_DiskInfo) Reset() {
 	*x = Resource_DiskInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[39]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3361,7 +3852,7 @@ func (x *Resource_DiskInfo) String() string {
 func (*Resource_DiskInfo) ProtoMessage() {}
 
 func (x *Resource_DiskInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[39]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3399,7 +3890,7 @@ type Resource_RevocableInfo struct {
 
 func (x *Resource_RevocableInfo) Reset() {
 	*x = Resource_RevocableInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[40]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3411,7 +3902,7 @@ func (x *Resource_RevocableInfo) String() string {
 func (*Resource_RevocableInfo) ProtoMessage() {}
 
 func (x *Resource_RevocableInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[40]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3435,7 +3926,7 @@ type Resource_SharedInfo struct {
 
 func (x *Resource_SharedInfo) Reset() {
 	*x = Resource_SharedInfo{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[41]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3447,7 +3938,7 @@ func (x *Resource_SharedInfo) String() string {
 func (*Resource_SharedInfo) ProtoMessage() {}
 
 func (x *Resource_SharedInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[41]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3473,7 +3964,7 @@ type Resource_DiskInfo_Persistence struct {
 
 func (x *Resource_DiskInfo_Persistence) Reset() {
 	*x = Resource_DiskInfo_Persistence{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[42]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3485,7 +3976,7 @@ func (x *Resource_DiskInfo_Persistence) String() string {
 func (*Resource_DiskInfo_Persistence) ProtoMessage() {}
 
 func (x *Resource_DiskInfo_Persistence) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[42]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3524,7 +4015,7 @@ type Resource_DiskInfo_Source struct {
 
 func (x *Resource_DiskInfo_Source) Reset() {
 	*x = Resource_DiskInfo_Source{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[43]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3536,7 +4027,7 @@ func (x *Resource_DiskInfo_Source) String() string {
 func (*Resource_DiskInfo_Source) ProtoMessage() {}
 
 func (x *Resource_DiskInfo_Source) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[43]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3568,7 +4059,7 @@ type FrameworkInfo_Capability struct {
 
 func (x *FrameworkInfo_Capability) Reset() {
 	*x = FrameworkInfo_Capability{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[44]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3580,7 +4071,7 @@ func (x *FrameworkInfo_Capability) String() string {
 func (*FrameworkInfo_Capability) ProtoMessage() {}
 
 func (x *FrameworkInfo_Capability) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[44]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3614,7 +4105,7 @@ type Offer_Operation struct {
 
 func (x *Offer_Operation) Reset() {
 	*x = Offer_Operation{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[45]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3626,7 +4117,7 @@ func (x *Offer_Operation) String() string {
 func (*Offer_Operation) ProtoMessage() {}
 
 func (x *Offer_Operation) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[45]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3672,7 +4163,7 @@ type Offer_Operation_Launch struct {
 
 func (x *Offer_Operation_Launch) Reset() {
 	*x = Offer_Operation_Launch{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[46]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3684,7 +4175,7 @@ func (x *Offer_Operation_Launch) String() string {
 func (*Offer_Operation_Launch) ProtoMessage() {}
 
 func (x *Offer_Operation_Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[46]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3717,7 +4208,7 @@ type Offer_Operation_LaunchGroup struct {
 
 func (x *Offer_Operation_LaunchGroup) Reset() {
 	*x = Offer_Operation_LaunchGroup{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[47]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3729,7 +4220,7 @@ func (x *Offer_Operation_LaunchGroup) String() string {
 func (*Offer_Operation_LaunchGroup) ProtoMessage() {}
 
 func (x *Offer_Operation_LaunchGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[47]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3769,7 +4260,7 @@ type Environment_Variable struct {
 
 func (x *Environment_Variable) Reset() {
 	*x = Environment_Variable{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[48]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3781,7 +4272,7 @@ func (x *Environment_Variable) String() string {
 func (*Environment_Variable) ProtoMessage() {}
 
 func (x *Environment_Variable) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[48]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3829,7 +4320,7 @@ const (
 
 func (x *CommandInfo_URI) Reset() {
 	*x = CommandInfo_URI{}
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[49]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3841,7 +4332,7 @@ func (x *CommandInfo_URI) String() string {
 func (*CommandInfo_URI) ProtoMessage() {}
 
 func (x *CommandInfo_URI) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[49]
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3890,6 +4381,176 @@ func (x *CommandInfo_URI) GetOutputFile() string {
 		return *x.OutputFile
 	}
 	return ""
+}
+
+type Image_Docker struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          *string                `protobuf:"bytes,1,req,name=name" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Image_Docker) Reset() {
+	*x = Image_Docker{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image_Docker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image_Docker) ProtoMessage() {}
+
+func (x *Image_Docker) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image_Docker.ProtoReflect.Descriptor instead.
+func (*Image_Docker) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{27, 0}
+}
+
+func (x *Image_Docker) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+type ContainerInfo_DockerInfo struct {
+	state          protoimpl.MessageState            `protogen:"open.v1"`
+	Image          *string                           `protobuf:"bytes,1,req,name=image" json:"image,omitempty"`
+	Network        *ContainerInfo_DockerInfo_Network `protobuf:"varint,2,opt,name=network,enum=mesos.v1.ContainerInfo_DockerInfo_Network,def=1" json:"network,omitempty"`
+	Privileged     *bool                             `protobuf:"varint,4,opt,name=privileged,def=0" json:"privileged,omitempty"`
+	Parameters     []*Parameter                      `protobuf:"bytes,5,rep,name=parameters" json:"parameters,omitempty"`
+	ForcePullImage *bool                             `protobuf:"varint,6,opt,name=force_pull_image,json=forcePullImage" json:"force_pull_image,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+// Default values for ContainerInfo_DockerInfo fields.
+const (
+	Default_ContainerInfo_DockerInfo_Network    = ContainerInfo_DockerInfo_HOST
+	Default_ContainerInfo_DockerInfo_Privileged = bool(false)
+)
+
+func (x *ContainerInfo_DockerInfo) Reset() {
+	*x = ContainerInfo_DockerInfo{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerInfo_DockerInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerInfo_DockerInfo) ProtoMessage() {}
+
+func (x *ContainerInfo_DockerInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerInfo_DockerInfo.ProtoReflect.Descriptor instead.
+func (*ContainerInfo_DockerInfo) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{29, 0}
+}
+
+func (x *ContainerInfo_DockerInfo) GetImage() string {
+	if x != nil && x.Image != nil {
+		return *x.Image
+	}
+	return ""
+}
+
+func (x *ContainerInfo_DockerInfo) GetNetwork() ContainerInfo_DockerInfo_Network {
+	if x != nil && x.Network != nil {
+		return *x.Network
+	}
+	return Default_ContainerInfo_DockerInfo_Network
+}
+
+func (x *ContainerInfo_DockerInfo) GetPrivileged() bool {
+	if x != nil && x.Privileged != nil {
+		return *x.Privileged
+	}
+	return Default_ContainerInfo_DockerInfo_Privileged
+}
+
+func (x *ContainerInfo_DockerInfo) GetParameters() []*Parameter {
+	if x != nil {
+		return x.Parameters
+	}
+	return nil
+}
+
+func (x *ContainerInfo_DockerInfo) GetForcePullImage() bool {
+	if x != nil && x.ForcePullImage != nil {
+		return *x.ForcePullImage
+	}
+	return false
+}
+
+type ContainerInfo_MesosInfo struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Image         *Image                 `protobuf:"bytes,1,opt,name=image" json:"image,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ContainerInfo_MesosInfo) Reset() {
+	*x = ContainerInfo_MesosInfo{}
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[56]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerInfo_MesosInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerInfo_MesosInfo) ProtoMessage() {}
+
+func (x *ContainerInfo_MesosInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_mesos_mesospb_mesos_proto_msgTypes[56]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerInfo_MesosInfo.ProtoReflect.Descriptor instead.
+func (*ContainerInfo_MesosInfo) Descriptor() ([]byte, []int) {
+	return file_internal_mesos_mesospb_mesos_proto_rawDescGZIP(), []int{29, 1}
+}
+
+func (x *ContainerInfo_MesosInfo) GetImage() *Image {
+	if x != nil {
+		return x.Image
+	}
+	return nil
 }
 
 var File_internal_mesos_mesospb_mesos_proto protoreflect.FileDescriptor
@@ -4121,13 +4782,62 @@ const file_internal_mesos_mesospb_mesos_proto_rawDesc = "" +
 	"\aextract\x18\x03 \x01(\b:\x04trueR\aextract\x12\x14\n" +
 	"\x05cache\x18\x04 \x01(\bR\x05cache\x12\x1f\n" +
 	"\voutput_file\x18\x05 \x01(\tR\n" +
-	"outputFile\"\xf7\x03\n" +
+	"outputFile\"3\n" +
+	"\tParameter\x12\x10\n" +
+	"\x03key\x18\x01 \x02(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x02(\tR\x05value\"\xbb\x01\n" +
+	"\x05Image\x12(\n" +
+	"\x04type\x18\x01 \x02(\x0e2\x14.mesos.v1.Image.TypeR\x04type\x12.\n" +
+	"\x06docker\x18\x03 \x01(\v2\x16.mesos.v1.Image.DockerR\x06docker\x12\x1c\n" +
+	"\x06cached\x18\x04 \x01(\b:\x04trueR\x06cached\x1a\x1c\n" +
+	"\x06Docker\x12\x12\n" +
+	"\x04name\x18\x01 \x02(\tR\x04name\"\x1c\n" +
+	"\x04Type\x12\b\n" +
+	"\x04APPC\x10\x01\x12\n" +
+	"\n" +
+	"\x06DOCKER\x10\x02\"\x8f\x01\n" +
+	"\x06Volume\x12)\n" +
+	"\x04mode\x18\x03 \x02(\x0e2\x15.mesos.v1.Volume.ModeR\x04mode\x12%\n" +
+	"\x0econtainer_path\x18\x01 \x02(\tR\rcontainerPath\x12\x1b\n" +
+	"\thost_path\x18\x02 \x01(\tR\bhostPath\"\x16\n" +
+	"\x04Mode\x12\x06\n" +
+	"\x02RW\x10\x01\x12\x06\n" +
+	"\x02RO\x10\x02\"\xe1\x04\n" +
+	"\rContainerInfo\x120\n" +
+	"\x04type\x18\x01 \x02(\x0e2\x1c.mesos.v1.ContainerInfo.TypeR\x04type\x12*\n" +
+	"\avolumes\x18\x02 \x03(\v2\x10.mesos.v1.VolumeR\avolumes\x12:\n" +
+	"\x06docker\x18\x03 \x01(\v2\".mesos.v1.ContainerInfo.DockerInfoR\x06docker\x127\n" +
+	"\x05mesos\x18\x05 \x01(\v2!.mesos.v1.ContainerInfo.MesosInfoR\x05mesos\x1a\xa9\x02\n" +
+	"\n" +
+	"DockerInfo\x12\x14\n" +
+	"\x05image\x18\x01 \x02(\tR\x05image\x12J\n" +
+	"\anetwork\x18\x02 \x01(\x0e2*.mesos.v1.ContainerInfo.DockerInfo.Network:\x04HOSTR\anetwork\x12%\n" +
+	"\n" +
+	"privileged\x18\x04 \x01(\b:\x05falseR\n" +
+	"privileged\x123\n" +
+	"\n" +
+	"parameters\x18\x05 \x03(\v2\x13.mesos.v1.ParameterR\n" +
+	"parameters\x12(\n" +
+	"\x10force_pull_image\x18\x06 \x01(\bR\x0eforcePullImage\"3\n" +
+	"\aNetwork\x12\b\n" +
+	"\x04HOST\x10\x01\x12\n" +
+	"\n" +
+	"\x06BRIDGE\x10\x02\x12\b\n" +
+	"\x04NONE\x10\x03\x12\b\n" +
+	"\x04USER\x10\x04\x1a2\n" +
+	"\tMesosInfo\x12%\n" +
+	"\x05image\x18\x01 \x01(\v2\x0f.mesos.v1.ImageR\x05image\"\x1d\n" +
+	"\x04Type\x12\n" +
+	"\n" +
+	"\x06DOCKER\x10\x01\x12\t\n" +
+	"\x05MESOS\x10\x02\"\xae\x04\n" +
 	"\fExecutorInfo\x12/\n" +
 	"\x04type\x18\x0f \x01(\x0e2\x1b.mesos.v1.ExecutorInfo.TypeR\x04type\x125\n" +
 	"\vexecutor_id\x18\x01 \x02(\v2\x14.mesos.v1.ExecutorIDR\n" +
 	"executorId\x128\n" +
 	"\fframework_id\x18\b \x01(\v2\x15.mesos.v1.FrameworkIDR\vframeworkId\x12/\n" +
-	"\acommand\x18\a \x01(\v2\x15.mesos.v1.CommandInfoR\acommand\x120\n" +
+	"\acommand\x18\a \x01(\v2\x15.mesos.v1.CommandInfoR\acommand\x125\n" +
+	"\tcontainer\x18\v \x01(\v2\x17.mesos.v1.ContainerInfoR\tcontainer\x120\n" +
 	"\tresources\x18\x05 \x03(\v2\x12.mesos.v1.ResourceR\tresources\x12\x12\n" +
 	"\x04name\x18\t \x01(\tR\x04name\x12\x16\n" +
 	"\x06source\x18\n" +
@@ -4142,7 +4852,7 @@ const file_internal_mesos_mesospb_mesos_proto_rawDesc = "" +
 	"\x06CUSTOM\x10\x02\"G\n" +
 	"\n" +
 	"KillPolicy\x129\n" +
-	"\fgrace_period\x18\x01 \x01(\v2\x16.mesos.v1.DurationInfoR\vgracePeriod\"\x83\x03\n" +
+	"\fgrace_period\x18\x01 \x01(\v2\x16.mesos.v1.DurationInfoR\vgracePeriod\"\xba\x03\n" +
 	"\bTaskInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x02(\tR\x04name\x12)\n" +
 	"\atask_id\x18\x02 \x02(\v2\x10.mesos.v1.TaskIDR\x06taskId\x12,\n" +
@@ -4150,6 +4860,7 @@ const file_internal_mesos_mesospb_mesos_proto_rawDesc = "" +
 	"\tresources\x18\x04 \x03(\v2\x12.mesos.v1.ResourceR\tresources\x122\n" +
 	"\bexecutor\x18\x05 \x01(\v2\x16.mesos.v1.ExecutorInfoR\bexecutor\x12/\n" +
 	"\acommand\x18\a \x01(\v2\x15.mesos.v1.CommandInfoR\acommand\x125\n" +
+	"\tcontainer\x18\t \x01(\v2\x17.mesos.v1.ContainerInfoR\tcontainer\x125\n" +
 	"\vkill_policy\x18\f \x01(\v2\x14.mesos.v1.KillPolicyR\n" +
 	"killPolicy\x12\x12\n" +
 	"\x04data\x18\x06 \x01(\fR\x04data\x12(\n" +
@@ -4262,8 +4973,8 @@ func file_internal_mesos_mesospb_mesos_proto_rawDescGZIP() []byte {
 	return file_internal_mesos_mesospb_mesos_proto_rawDescData
 }
 
-var file_internal_mesos_mesospb_mesos_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_internal_mesos_mesospb_mesos_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
+var file_internal_mesos_mesospb_mesos_proto_enumTypes = make([]protoimpl.EnumInfo, 13)
+var file_internal_mesos_mesospb_mesos_proto_msgTypes = make([]protoimpl.MessageInfo, 57)
 var file_internal_mesos_mesospb_mesos_proto_goTypes = []any{
 	(TaskState)(0),                        // 0: mesos.v1.TaskState
 	(Value_Type)(0),                       // 1: mesos.v1.Value.Type
@@ -4271,158 +4982,181 @@ var file_internal_mesos_mesospb_mesos_proto_goTypes = []any{
 	(Resource_DiskInfo_Source_Type)(0),    // 3: mesos.v1.Resource.DiskInfo.Source.Type
 	(FrameworkInfo_Capability_Type)(0),    // 4: mesos.v1.FrameworkInfo.Capability.Type
 	(Offer_Operation_Type)(0),             // 5: mesos.v1.Offer.Operation.Type
-	(ExecutorInfo_Type)(0),                // 6: mesos.v1.ExecutorInfo.Type
-	(TaskStatus_Source)(0),                // 7: mesos.v1.TaskStatus.Source
-	(TaskStatus_Reason)(0),                // 8: mesos.v1.TaskStatus.Reason
-	(*FrameworkID)(nil),                   // 9: mesos.v1.FrameworkID
-	(*OfferID)(nil),                       // 10: mesos.v1.OfferID
-	(*AgentID)(nil),                       // 11: mesos.v1.AgentID
-	(*TaskID)(nil),                        // 12: mesos.v1.TaskID
-	(*ExecutorID)(nil),                    // 13: mesos.v1.ExecutorID
-	(*ContainerID)(nil),                   // 14: mesos.v1.ContainerID
-	(*ResourceProviderID)(nil),            // 15: mesos.v1.ResourceProviderID
-	(*TimeInfo)(nil),                      // 16: mesos.v1.TimeInfo
-	(*DurationInfo)(nil),                  // 17: mesos.v1.DurationInfo
-	(*Address)(nil),                       // 18: mesos.v1.Address
-	(*URL)(nil),                           // 19: mesos.v1.URL
-	(*MachineID)(nil),                     // 20: mesos.v1.MachineID
-	(*Unavailability)(nil),                // 21: mesos.v1.Unavailability
-	(*Label)(nil),                         // 22: mesos.v1.Label
-	(*Labels)(nil),                        // 23: mesos.v1.Labels
-	(*Value)(nil),                         // 24: mesos.v1.Value
-	(*Attribute)(nil),                     // 25: mesos.v1.Attribute
-	(*Resource)(nil),                      // 26: mesos.v1.Resource
-	(*MasterInfo)(nil),                    // 27: mesos.v1.MasterInfo
-	(*AgentInfo)(nil),                     // 28: mesos.v1.AgentInfo
-	(*FrameworkInfo)(nil),                 // 29: mesos.v1.FrameworkInfo
-	(*Offer)(nil),                         // 30: mesos.v1.Offer
-	(*InverseOffer)(nil),                  // 31: mesos.v1.InverseOffer
-	(*Filters)(nil),                       // 32: mesos.v1.Filters
-	(*Environment)(nil),                   // 33: mesos.v1.Environment
-	(*CommandInfo)(nil),                   // 34: mesos.v1.CommandInfo
-	(*ExecutorInfo)(nil),                  // 35: mesos.v1.ExecutorInfo
-	(*KillPolicy)(nil),                    // 36: mesos.v1.KillPolicy
-	(*TaskInfo)(nil),                      // 37: mesos.v1.TaskInfo
-	(*TaskGroupInfo)(nil),                 // 38: mesos.v1.TaskGroupInfo
-	(*TaskStatus)(nil),                    // 39: mesos.v1.TaskStatus
-	(*Task)(nil),                          // 40: mesos.v1.Task
-	(*Value_Scalar)(nil),                  // 41: mesos.v1.Value.Scalar
-	(*Value_Range)(nil),                   // 42: mesos.v1.Value.Range
-	(*Value_Ranges)(nil),                  // 43: mesos.v1.Value.Ranges
-	(*Value_Set)(nil),                     // 44: mesos.v1.Value.Set
-	(*Value_Text)(nil),                    // 45: mesos.v1.Value.Text
-	(*Resource_AllocationInfo)(nil),       // 46: mesos.v1.Resource.AllocationInfo
-	(*Resource_ReservationInfo)(nil),      // 47: mesos.v1.Resource.ReservationInfo
-	(*Resource_DiskInfo)(nil),             // 48: mesos.v1.Resource.DiskInfo
-	(*Resource_RevocableInfo)(nil),        // 49: mesos.v1.Resource.RevocableInfo
-	(*Resource_SharedInfo)(nil),           // 50: mesos.v1.Resource.SharedInfo
-	(*Resource_DiskInfo_Persistence)(nil), // 51: mesos.v1.Resource.DiskInfo.Persistence
-	(*Resource_DiskInfo_Source)(nil),      // 52: mesos.v1.Resource.DiskInfo.Source
-	(*FrameworkInfo_Capability)(nil),      // 53: mesos.v1.FrameworkInfo.Capability
-	(*Offer_Operation)(nil),               // 54: mesos.v1.Offer.Operation
-	(*Offer_Operation_Launch)(nil),        // 55: mesos.v1.Offer.Operation.Launch
-	(*Offer_Operation_LaunchGroup)(nil),   // 56: mesos.v1.Offer.Operation.LaunchGroup
-	(*Environment_Variable)(nil),          // 57: mesos.v1.Environment.Variable
-	(*CommandInfo_URI)(nil),               // 58: mesos.v1.CommandInfo.URI
+	(Image_Type)(0),                       // 6: mesos.v1.Image.Type
+	(Volume_Mode)(0),                      // 7: mesos.v1.Volume.Mode
+	(ContainerInfo_Type)(0),               // 8: mesos.v1.ContainerInfo.Type
+	(ContainerInfo_DockerInfo_Network)(0), // 9: mesos.v1.ContainerInfo.DockerInfo.Network
+	(ExecutorInfo_Type)(0),                // 10: mesos.v1.ExecutorInfo.Type
+	(TaskStatus_Source)(0),                // 11: mesos.v1.TaskStatus.Source
+	(TaskStatus_Reason)(0),                // 12: mesos.v1.TaskStatus.Reason
+	(*FrameworkID)(nil),                   // 13: mesos.v1.FrameworkID
+	(*OfferID)(nil),                       // 14: mesos.v1.OfferID
+	(*AgentID)(nil),                       // 15: mesos.v1.AgentID
+	(*TaskID)(nil),                        // 16: mesos.v1.TaskID
+	(*ExecutorID)(nil),                    // 17: mesos.v1.ExecutorID
+	(*ContainerID)(nil),                   // 18: mesos.v1.ContainerID
+	(*ResourceProviderID)(nil),            // 19: mesos.v1.ResourceProviderID
+	(*TimeInfo)(nil),                      // 20: mesos.v1.TimeInfo
+	(*DurationInfo)(nil),                  // 21: mesos.v1.DurationInfo
+	(*Address)(nil),                       // 22: mesos.v1.Address
+	(*URL)(nil),                           // 23: mesos.v1.URL
+	(*MachineID)(nil),                     // 24: mesos.v1.MachineID
+	(*Unavailability)(nil),                // 25: mesos.v1.Unavailability
+	(*Label)(nil),                         // 26: mesos.v1.Label
+	(*Labels)(nil),                        // 27: mesos.v1.Labels
+	(*Value)(nil),                         // 28: mesos.v1.Value
+	(*Attribute)(nil),                     // 29: mesos.v1.Attribute
+	(*Resource)(nil),                      // 30: mesos.v1.Resource
+	(*MasterInfo)(nil),                    // 31: mesos.v1.MasterInfo
+	(*AgentInfo)(nil),                     // 32: mesos.v1.AgentInfo
+	(*FrameworkInfo)(nil),                 // 33: mesos.v1.FrameworkInfo
+	(*Offer)(nil),                         // 34: mesos.v1.Offer
+	(*InverseOffer)(nil),                  // 35: mesos.v1.InverseOffer
+	(*Filters)(nil),                       // 36: mesos.v1.Filters
+	(*Environment)(nil),                   // 37: mesos.v1.Environment
+	(*CommandInfo)(nil),                   // 38: mesos.v1.CommandInfo
+	(*Parameter)(nil),                     // 39: mesos.v1.Parameter
+	(*Image)(nil),                         // 40: mesos.v1.Image
+	(*Volume)(nil),                        // 41: mesos.v1.Volume
+	(*ContainerInfo)(nil),                 // 42: mesos.v1.ContainerInfo
+	(*ExecutorInfo)(nil),                  // 43: mesos.v1.ExecutorInfo
+	(*KillPolicy)(nil),                    // 44: mesos.v1.KillPolicy
+	(*TaskInfo)(nil),                      // 45: mesos.v1.TaskInfo
+	(*TaskGroupInfo)(nil),                 // 46: mesos.v1.TaskGroupInfo
+	(*TaskStatus)(nil),                    // 47: mesos.v1.TaskStatus
+	(*Task)(nil),                          // 48: mesos.v1.Task
+	(*Value_Scalar)(nil),                  // 49: mesos.v1.Value.Scalar
+	(*Value_Range)(nil),                   // 50: mesos.v1.Value.Range
+	(*Value_Ranges)(nil),                  // 51: mesos.v1.Value.Ranges
+	(*Value_Set)(nil),                     // 52: mesos.v1.Value.Set
+	(*Value_Text)(nil),                    // 53: mesos.v1.Value.Text
+	(*Resource_AllocationInfo)(nil),       // 54: mesos.v1.Resource.AllocationInfo
+	(*Resource_ReservationInfo)(nil),      // 55: mesos.v1.Resource.ReservationInfo
+	(*Resource_DiskInfo)(nil),             // 56: mesos.v1.Resource.DiskInfo
+	(*Resource_RevocableInfo)(nil),        // 57: mesos.v1.Resource.RevocableInfo
+	(*Resource_SharedInfo)(nil),           // 58: mesos.v1.Resource.SharedInfo
+	(*Resource_DiskInfo_Persistence)(nil), // 59: mesos.v1.Resource.DiskInfo.Persistence
+	(*Resource_DiskInfo_Source)(nil),      // 60: mesos.v1.Resource.DiskInfo.Source
+	(*FrameworkInfo_Capability)(nil),      // 61: mesos.v1.FrameworkInfo.Capability
+	(*Offer_Operation)(nil),               // 62: mesos.v1.Offer.Operation
+	(*Offer_Operation_Launch)(nil),        // 63: mesos.v1.Offer.Operation.Launch
+	(*Offer_Operation_LaunchGroup)(nil),   // 64: mesos.v1.Offer.Operation.LaunchGroup
+	(*Environment_Variable)(nil),          // 65: mesos.v1.Environment.Variable
+	(*CommandInfo_URI)(nil),               // 66: mesos.v1.CommandInfo.URI
+	(*Image_Docker)(nil),                  // 67: mesos.v1.Image.Docker
+	(*ContainerInfo_DockerInfo)(nil),      // 68: mesos.v1.ContainerInfo.DockerInfo
+	(*ContainerInfo_MesosInfo)(nil),       // 69: mesos.v1.ContainerInfo.MesosInfo
 }
 var file_internal_mesos_mesospb_mesos_proto_depIdxs = []int32{
-	18, // 0: mesos.v1.URL.address:type_name -> mesos.v1.Address
-	16, // 1: mesos.v1.Unavailability.start:type_name -> mesos.v1.TimeInfo
-	17, // 2: mesos.v1.Unavailability.duration:type_name -> mesos.v1.DurationInfo
-	22, // 3: mesos.v1.Labels.labels:type_name -> mesos.v1.Label
-	1,  // 4: mesos.v1.Attribute.type:type_name -> mesos.v1.Value.Type
-	41, // 5: mesos.v1.Attribute.scalar:type_name -> mesos.v1.Value.Scalar
-	43, // 6: mesos.v1.Attribute.ranges:type_name -> mesos.v1.Value.Ranges
-	44, // 7: mesos.v1.Attribute.set:type_name -> mesos.v1.Value.Set
-	45, // 8: mesos.v1.Attribute.text:type_name -> mesos.v1.Value.Text
-	15, // 9: mesos.v1.Resource.provider_id:type_name -> mesos.v1.ResourceProviderID
-	1,  // 10: mesos.v1.Resource.type:type_name -> mesos.v1.Value.Type
-	41, // 11: mesos.v1.Resource.scalar:type_name -> mesos.v1.Value.Scalar
-	43, // 12: mesos.v1.Resource.ranges:type_name -> mesos.v1.Value.Ranges
-	44, // 13: mesos.v1.Resource.set:type_name -> mesos.v1.Value.Set
-	46, // 14: mesos.v1.Resource.allocation_info:type_name -> mesos.v1.Resource.AllocationInfo
-	47, // 15: mesos.v1.Resource.reservation:type_name -> mesos.v1.Resource.ReservationInfo
-	47, // 16: mesos.v1.Resource.reservations:type_name -> mesos.v1.Resource.ReservationInfo
-	48, // 17: mesos.v1.Resource.disk:type_name -> mesos.v1.Resource.DiskInfo
-	49, // 18: mesos.v1.Resource.revocable:type_name -> mesos.v1.Resource.RevocableInfo
-	50, // 19: mesos.v1.Resource.shared:type_name -> mesos.v1.Resource.SharedInfo
-	18, // 20: mesos.v1.MasterInfo.address:type_name -> mesos.v1.Address
-	26, // 21: mesos.v1.AgentInfo.resources:type_name -> mesos.v1.Resource
-	25, // 22: mesos.v1.AgentInfo.attributes:type_name -> mesos.v1.Attribute
-	11, // 23: mesos.v1.AgentInfo.id:type_name -> mesos.v1.AgentID
-	9,  // 24: mesos.v1.FrameworkInfo.id:type_name -> mesos.v1.FrameworkID
-	53, // 25: mesos.v1.FrameworkInfo.capabilities:type_name -> mesos.v1.FrameworkInfo.Capability
-	23, // 26: mesos.v1.FrameworkInfo.labels:type_name -> mesos.v1.Labels
-	10, // 27: mesos.v1.Offer.id:type_name -> mesos.v1.OfferID
-	9,  // 28: mesos.v1.Offer.framework_id:type_name -> mesos.v1.FrameworkID
-	11, // 29: mesos.v1.Offer.agent_id:type_name -> mesos.v1.AgentID
-	19, // 30: mesos.v1.Offer.url:type_name -> mesos.v1.URL
-	26, // 31: mesos.v1.Offer.resources:type_name -> mesos.v1.Resource
-	25, // 32: mesos.v1.Offer.attributes:type_name -> mesos.v1.Attribute
-	13, // 33: mesos.v1.Offer.executor_ids:type_name -> mesos.v1.ExecutorID
-	21, // 34: mesos.v1.Offer.unavailability:type_name -> mesos.v1.Unavailability
-	46, // 35: mesos.v1.Offer.allocation_info:type_name -> mesos.v1.Resource.AllocationInfo
-	10, // 36: mesos.v1.InverseOffer.id:type_name -> mesos.v1.OfferID
-	19, // 37: mesos.v1.InverseOffer.url:type_name -> mesos.v1.URL
-	9,  // 38: mesos.v1.InverseOffer.framework_id:type_name -> mesos.v1.FrameworkID
-	11, // 39: mesos.v1.InverseOffer.agent_id:type_name -> mesos.v1.AgentID
-	21, // 40: mesos.v1.InverseOffer.unavailability:type_name -> mesos.v1.Unavailability
-	26, // 41: mesos.v1.InverseOffer.resources:type_name -> mesos.v1.Resource
-	57, // 42: mesos.v1.Environment.variables:type_name -> mesos.v1.Environment.Variable
-	58, // 43: mesos.v1.CommandInfo.uris:type_name -> mesos.v1.CommandInfo.URI
-	33, // 44: mesos.v1.CommandInfo.environment:type_name -> mesos.v1.Environment
-	6,  // 45: mesos.v1.ExecutorInfo.type:type_name -> mesos.v1.ExecutorInfo.Type
-	13, // 46: mesos.v1.ExecutorInfo.executor_id:type_name -> mesos.v1.ExecutorID
-	9,  // 47: mesos.v1.ExecutorInfo.framework_id:type_name -> mesos.v1.FrameworkID
-	34, // 48: mesos.v1.ExecutorInfo.command:type_name -> mesos.v1.CommandInfo
-	26, // 49: mesos.v1.ExecutorInfo.resources:type_name -> mesos.v1.Resource
-	17, // 50: mesos.v1.ExecutorInfo.shutdown_grace_period:type_name -> mesos.v1.DurationInfo
-	23, // 51: mesos.v1.ExecutorInfo.labels:type_name -> mesos.v1.Labels
-	17, // 52: mesos.v1.KillPolicy.grace_period:type_name -> mesos.v1.DurationInfo
-	12, // 53: mesos.v1.TaskInfo.task_id:type_name -> mesos.v1.TaskID
-	11, // 54: mesos.v1.TaskInfo.agent_id:type_name -> mesos.v1.AgentID
-	26, // 55: mesos.v1.TaskInfo.resources:type_name -> mesos.v1.Resource
-	35, // 56: mesos.v1.TaskInfo.executor:type_name -> mesos.v1.ExecutorInfo
-	34, // 57: mesos.v1.TaskInfo.command:type_name -> mesos.v1.CommandInfo
-	36, // 58: mesos.v1.TaskInfo.kill_policy:type_name -> mesos.v1.KillPolicy
-	23, // 59: mesos.v1.TaskInfo.labels:type_name -> mesos.v1.Labels
-	37, // 60: mesos.v1.TaskGroupInfo.tasks:type_name -> mesos.v1.TaskInfo
-	12, // 61: mesos.v1.TaskStatus.task_id:type_name -> mesos.v1.TaskID
-	0,  // 62: mesos.v1.TaskStatus.state:type_name -> mesos.v1.TaskState
-	7,  // 63: mesos.v1.TaskStatus.source:type_name -> mesos.v1.TaskStatus.Source
-	8,  // 64: mesos.v1.TaskStatus.reason:type_name -> mesos.v1.TaskStatus.Reason
-	11, // 65: mesos.v1.TaskStatus.agent_id:type_name -> mesos.v1.AgentID
-	13, // 66: mesos.v1.TaskStatus.executor_id:type_name -> mesos.v1.ExecutorID
-	23, // 67: mesos.v1.TaskStatus.labels:type_name -> mesos.v1.Labels
-	16, // 68: mesos.v1.TaskStatus.unreachable_time:type_name -> mesos.v1.TimeInfo
-	12, // 69: mesos.v1.Task.task_id:type_name -> mesos.v1.TaskID
-	9,  // 70: mesos.v1.Task.framework_id:type_name -> mesos.v1.FrameworkID
-	13, // 71: mesos.v1.Task.executor_id:type_name -> mesos.v1.ExecutorID
-	11, // 72: mesos.v1.Task.agent_id:type_name -> mesos.v1.AgentID
-	0,  // 73: mesos.v1.Task.state:type_name -> mesos.v1.TaskState
-	26, // 74: mesos.v1.Task.resources:type_name -> mesos.v1.Resource
-	39, // 75: mesos.v1.Task.statuses:type_name -> mesos.v1.TaskStatus
-	0,  // 76: mesos.v1.Task.status_update_state:type_name -> mesos.v1.TaskState
-	23, // 77: mesos.v1.Task.labels:type_name -> mesos.v1.Labels
-	36, // 78: mesos.v1.Task.kill_policy:type_name -> mesos.v1.KillPolicy
-	42, // 79: mesos.v1.Value.Ranges.range:type_name -> mesos.v1.Value.Range
-	2,  // 80: mesos.v1.Resource.ReservationInfo.type:type_name -> mesos.v1.Resource.ReservationInfo.Type
-	23, // 81: mesos.v1.Resource.ReservationInfo.labels:type_name -> mesos.v1.Labels
-	51, // 82: mesos.v1.Resource.DiskInfo.persistence:type_name -> mesos.v1.Resource.DiskInfo.Persistence
-	52, // 83: mesos.v1.Resource.DiskInfo.source:type_name -> mesos.v1.Resource.DiskInfo.Source
-	3,  // 84: mesos.v1.Resource.DiskInfo.Source.type:type_name -> mesos.v1.Resource.DiskInfo.Source.Type
-	4,  // 85: mesos.v1.FrameworkInfo.Capability.type:type_name -> mesos.v1.FrameworkInfo.Capability.Type
-	5,  // 86: mesos.v1.Offer.Operation.type:type_name -> mesos.v1.Offer.Operation.Type
-	55, // 87: mesos.v1.Offer.Operation.launch:type_name -> mesos.v1.Offer.Operation.Launch
-	56, // 88: mesos.v1.Offer.Operation.launch_group:type_name -> mesos.v1.Offer.Operation.LaunchGroup
-	37, // 89: mesos.v1.Offer.Operation.Launch.task_infos:type_name -> mesos.v1.TaskInfo
-	35, // 90: mesos.v1.Offer.Operation.LaunchGroup.executor:type_name -> mesos.v1.ExecutorInfo
-	38, // 91: mesos.v1.Offer.Operation.LaunchGroup.task_group:type_name -> mesos.v1.TaskGroupInfo
-	92, // [92:92] is the sub-list for method output_type
-	92, // [92:92] is the sub-list for method input_type
-	92, // [92:92] is the sub-list for extension type_name
-	92, // [92:92] is the sub-list for extension extendee
-	0,  // [0:92] is the sub-list for field type_name
+	22,  // 0: mesos.v1.URL.address:type_name -> mesos.v1.Address
+	20,  // 1: mesos.v1.Unavailability.start:type_name -> mesos.v1.TimeInfo
+	21,  // 2: mesos.v1.Unavailability.duration:type_name -> mesos.v1.DurationInfo
+	26,  // 3: mesos.v1.Labels.labels:type_name -> mesos.v1.Label
+	1,   // 4: mesos.v1.Attribute.type:type_name -> mesos.v1.Value.Type
+	49,  // 5: mesos.v1.Attribute.scalar:type_name -> mesos.v1.Value.Scalar
+	51,  // 6: mesos.v1.Attribute.ranges:type_name -> mesos.v1.Value.Ranges
+	52,  // 7: mesos.v1.Attribute.set:type_name -> mesos.v1.Value.Set
+	53,  // 8: mesos.v1.Attribute.text:type_name -> mesos.v1.Value.Text
+	19,  // 9: mesos.v1.Resource.provider_id:type_name -> mesos.v1.ResourceProviderID
+	1,   // 10: mesos.v1.Resource.type:type_name -> mesos.v1.Value.Type
+	49,  // 11: mesos.v1.Resource.scalar:type_name -> mesos.v1.Value.Scalar
+	51,  // 12: mesos.v1.Resource.ranges:type_name -> mesos.v1.Value.Ranges
+	52,  // 13: mesos.v1.Resource.set:type_name -> mesos.v1.Value.Set
+	54,  // 14: mesos.v1.Resource.allocation_info:type_name -> mesos.v1.Resource.AllocationInfo
+	55,  // 15: mesos.v1.Resource.reservation:type_name -> mesos.v1.Resource.ReservationInfo
+	55,  // 16: mesos.v1.Resource.reservations:type_name -> mesos.v1.Resource.ReservationInfo
+	56,  // 17: mesos.v1.Resource.disk:type_name -> mesos.v1.Resource.DiskInfo
+	57,  // 18: mesos.v1.Resource.revocable:type_name -> mesos.v1.Resource.RevocableInfo
+	58,  // 19: mesos.v1.Resource.shared:type_name -> mesos.v1.Resource.SharedInfo
+	22,  // 20: mesos.v1.MasterInfo.address:type_name -> mesos.v1.Address
+	30,  // 21: mesos.v1.AgentInfo.resources:type_name -> mesos.v1.Resource
+	29,  // 22: mesos.v1.AgentInfo.attributes:type_name -> mesos.v1.Attribute
+	15,  // 23: mesos.v1.AgentInfo.id:type_name -> mesos.v1.AgentID
+	13,  // 24: mesos.v1.FrameworkInfo.id:type_name -> mesos.v1.FrameworkID
+	61,  // 25: mesos.v1.FrameworkInfo.capabilities:type_name -> mesos.v1.FrameworkInfo.Capability
+	27,  // 26: mesos.v1.FrameworkInfo.labels:type_name -> mesos.v1.Labels
+	14,  // 27: mesos.v1.Offer.id:type_name -> mesos.v1.OfferID
+	13,  // 28: mesos.v1.Offer.framework_id:type_name -> mesos.v1.FrameworkID
+	15,  // 29: mesos.v1.Offer.agent_id:type_name -> mesos.v1.AgentID
+	23,  // 30: mesos.v1.Offer.url:type_name -> mesos.v1.URL
+	30,  // 31: mesos.v1.Offer.resources:type_name -> mesos.v1.Resource
+	29,  // 32: mesos.v1.Offer.attributes:type_name -> mesos.v1.Attribute
+	17,  // 33: mesos.v1.Offer.executor_ids:type_name -> mesos.v1.ExecutorID
+	25,  // 34: mesos.v1.Offer.unavailability:type_name -> mesos.v1.Unavailability
+	54,  // 35: mesos.v1.Offer.allocation_info:type_name -> mesos.v1.Resource.AllocationInfo
+	14,  // 36: mesos.v1.InverseOffer.id:type_name -> mesos.v1.OfferID
+	23,  // 37: mesos.v1.InverseOffer.url:type_name -> mesos.v1.URL
+	13,  // 38: mesos.v1.InverseOffer.framework_id:type_name -> mesos.v1.FrameworkID
+	15,  // 39: mesos.v1.InverseOffer.agent_id:type_name -> mesos.v1.AgentID
+	25,  // 40: mesos.v1.InverseOffer.unavailability:type_name -> mesos.v1.Unavailability
+	30,  // 41: mesos.v1.InverseOffer.resources:type_name -> mesos.v1.Resource
+	65,  // 42: mesos.v1.Environment.variables:type_name -> mesos.v1.Environment.Variable
+	66,  // 43: mesos.v1.CommandInfo.uris:type_name -> mesos.v1.CommandInfo.URI
+	37,  // 44: mesos.v1.CommandInfo.environment:type_name -> mesos.v1.Environment
+	6,   // 45: mesos.v1.Image.type:type_name -> mesos.v1.Image.Type
+	67,  // 46: mesos.v1.Image.docker:type_name -> mesos.v1.Image.Docker
+	7,   // 47: mesos.v1.Volume.mode:type_name -> mesos.v1.Volume.Mode
+	8,   // 48: mesos.v1.ContainerInfo.type:type_name -> mesos.v1.ContainerInfo.Type
+	41,  // 49: mesos.v1.ContainerInfo.volumes:type_name -> mesos.v1.Volume
+	68,  // 50: mesos.v1.ContainerInfo.docker:type_name -> mesos.v1.ContainerInfo.DockerInfo
+	69,  // 51: mesos.v1.ContainerInfo.mesos:type_name -> mesos.v1.ContainerInfo.MesosInfo
+	10,  // 52: mesos.v1.ExecutorInfo.type:type_name -> mesos.v1.ExecutorInfo.Type
+	17,  // 53: mesos.v1.ExecutorInfo.executor_id:type_name -> mesos.v1.ExecutorID
+	13,  // 54: mesos.v1.ExecutorInfo.framework_id:type_name -> mesos.v1.FrameworkID
+	38,  // 55: mesos.v1.ExecutorInfo.command:type_name -> mesos.v1.CommandInfo
+	42,  // 56: mesos.v1.ExecutorInfo.container:type_name -> mesos.v1.ContainerInfo
+	30,  // 57: mesos.v1.ExecutorInfo.resources:type_name -> mesos.v1.Resource
+	21,  // 58: mesos.v1.ExecutorInfo.shutdown_grace_period:type_name -> mesos.v1.DurationInfo
+	27,  // 59: mesos.v1.ExecutorInfo.labels:type_name -> mesos.v1.Labels
+	21,  // 60: mesos.v1.KillPolicy.grace_period:type_name -> mesos.v1.DurationInfo
+	16,  // 61: mesos.v1.TaskInfo.task_id:type_name -> mesos.v1.TaskID
+	15,  // 62: mesos.v1.TaskInfo.agent_id:type_name -> mesos.v1.AgentID
+	30,  // 63: mesos.v1.TaskInfo.resources:type_name -> mesos.v1.Resource
+	43,  // 64: mesos.v1.TaskInfo.executor:type_name -> mesos.v1.ExecutorInfo
+	38,  // 65: mesos.v1.TaskInfo.command:type_name -> mesos.v1.CommandInfo
+	42,  // 66: mesos.v1.TaskInfo.container:type_name -> mesos.v1.ContainerInfo
+	44,  // 67: mesos.v1.TaskInfo.kill_policy:type_name -> mesos.v1.KillPolicy
+	27,  // 68: mesos.v1.TaskInfo.labels:type_name -> mesos.v1.Labels
+	45,  // 69: mesos.v1.TaskGroupInfo.tasks:type_name -> mesos.v1.TaskInfo
+	16,  // 70: mesos.v1.TaskStatus.task_id:type_name -> mesos.v1.TaskID
+	0,   // 71: mesos.v1.TaskStatus.state:type_name -> mesos.v1.TaskState
+	11,  // 72: mesos.v1.TaskStatus.source:type_name -> mesos.v1.TaskStatus.Source
+	12,  // 73: mesos.v1.TaskStatus.reason:type_name -> mesos.v1.TaskStatus.Reason
+	15,  // 74: mesos.v1.TaskStatus.agent_id:type_name -> mesos.v1.AgentID
+	17,  // 75: mesos.v1.TaskStatus.executor_id:type_name -> mesos.v1.ExecutorID
+	27,  // 76: mesos.v1.TaskStatus.labels:type_name -> mesos.v1.Labels
+	20,  // 77: mesos.v1.TaskStatus.unreachable_time:type_name -> mesos.v1.TimeInfo
+	16,  // 78: mesos.v1.Task.task_id:type_name -> mesos.v1.TaskID
+	13,  // 79: mesos.v1.Task.framework_id:type_name -> mesos.v1.FrameworkID
+	17,  // 80: mesos.v1.Task.executor_id:type_name -> mesos.v1.ExecutorID
+	15,  // 81: mesos.v1.Task.agent_id:type_name -> mesos.v1.AgentID
+	0,   // 82: mesos.v1.Task.state:type_name -> mesos.v1.TaskState
+	30,  // 83: mesos.v1.Task.resources:type_name -> mesos.v1.Resource
+	47,  // 84: mesos.v1.Task.statuses:type_name -> mesos.v1.TaskStatus
+	0,   // 85: mesos.v1.Task.status_update_state:type_name -> mesos.v1.TaskState
+	27,  // 86: mesos.v1.Task.labels:type_name -> mesos.v1.Labels
+	44,  // 87: mesos.v1.Task.kill_policy:type_name -> mesos.v1.KillPolicy
+	50,  // 88: mesos.v1.Value.Ranges.range:type_name -> mesos.v1.Value.Range
+	2,   // 89: mesos.v1.Resource.ReservationInfo.type:type_name -> mesos.v1.Resource.ReservationInfo.Type
+	27,  // 90: mesos.v1.Resource.ReservationInfo.labels:type_name -> mesos.v1.Labels
+	59,  // 91: mesos.v1.Resource.DiskInfo.persistence:type_name -> mesos.v1.Resource.DiskInfo.Persistence
+	60,  // 92: mesos.v1.Resource.DiskInfo.source:type_name -> mesos.v1.Resource.DiskInfo.Source
+	3,   // 93: mesos.v1.Resource.DiskInfo.Source.type:type_name -> mesos.v1.Resource.DiskInfo.Source.Type
+	4,   // 94: mesos.v1.FrameworkInfo.Capability.type:type_name -> mesos.v1.FrameworkInfo.Capability.Type
+	5,   // 95: mesos.v1.Offer.Operation.type:type_name -> mesos.v1.Offer.Operation.Type
+	63,  // 96: mesos.v1.Offer.Operation.launch:type_name -> mesos.v1.Offer.Operation.Launch
+	64,  // 97: mesos.v1.Offer.Operation.launch_group:type_name -> mesos.v1.Offer.Operation.LaunchGroup
+	45,  // 98: mesos.v1.Offer.Operation.Launch.task_infos:type_name -> mesos.v1.TaskInfo
+	43,  // 99: mesos.v1.Offer.Operation.LaunchGroup.executor:type_name -> mesos.v1.ExecutorInfo
+	46,  // 100: mesos.v1.Offer.Operation.LaunchGroup.task_group:type_name -> mesos.v1.TaskGroupInfo
+	9,   // 101: mesos.v1.ContainerInfo.DockerInfo.network:type_name -> mesos.v1.ContainerInfo.DockerInfo.Network
+	39,  // 102: mesos.v1.ContainerInfo.DockerInfo.parameters:type_name -> mesos.v1.Parameter
+	40,  // 103: mesos.v1.ContainerInfo.MesosInfo.image:type_name -> mesos.v1.Image
+	104, // [104:104] is the sub-list for method output_type
+	104, // [104:104] is the sub-list for method input_type
+	104, // [104:104] is the sub-list for extension type_name
+	104, // [104:104] is the sub-list for extension extendee
+	0,   // [0:104] is the sub-list for field type_name
 }
 
 func init() { file_internal_mesos_mesospb_mesos_proto_init() }
@@ -4435,8 +5169,8 @@ func file_internal_mesos_mesospb_mesos_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_mesos_mesospb_mesos_proto_rawDesc), len(file_internal_mesos_mesospb_mesos_proto_rawDesc)),
-			NumEnums:      9,
-			NumMessages:   50,
+			NumEnums:      13,
+			NumMessages:   57,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
