@@ -6,6 +6,7 @@ package wiretest
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	_ "github.com/bobbin-project/bobbin/internal/mesos/agentpb"
 	_ "github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	_ "github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	_ "github.com/bobbin-project/bobbin/internal/mesos/mesospb"
@@ -31,6 +33,9 @@ func TestMessagesMatchUpstream(t *testing.T) {
 	for family, sources := range map[string]string{"mesos": "internal/mesos", "yarn": "yarnproto"} {
 		t.Run(family, func(t *testing.T) {
 			upstream := readTable(t, filepath.Join(checkout, "../shared", family, "fields.tsv"))
+			if family == "mesos" { // whose table leaves out include/mesos/v1/agent/agent.proto
+				maps.Copy(upstream, readTable(t, "testdata/agent.tsv"))
+			}
 			ours := table{}
 			for _, file := range compiled(t, sources) {
 				ours.add(file)
