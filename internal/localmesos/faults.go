@@ -37,6 +37,7 @@ const (
 	disconnect      fault = "disconnect"
 	markUnreachable fault = "mark-unreachable"
 	heal            fault = "heal"
+	revoke          fault = "revoke"
 )
 
 // StopMaster kills the master. Its port refuses connections.
@@ -75,6 +76,12 @@ func (f Faults) MarkUnreachable(ctx context.Context, agent string) error {
 
 // Heal ends a partition.
 func (f Faults) Heal(ctx context.Context, agent string) error { return f.ask(ctx, heal, agent) }
+
+// Revoke kills every executor on an agent that holds revocable resources, itself
+// or in a task, as a QoS controller does. All its tasks become TASK_GONE, or
+// TASK_LOST without PARTITION_AWARE, for REASON_CONTAINER_PREEMPTED. The
+// resources are then offered again.
+func (f Faults) Revoke(ctx context.Context, agent string) error { return f.ask(ctx, revoke, agent) }
 
 func (f Faults) ask(ctx context.Context, what fault, agent string) error {
 	address, err := os.ReadFile(filepath.Join(f.WorkDir, faultsFile))
@@ -143,6 +150,8 @@ func (c *machines) suffer(ctx context.Context, what fault, hostname string) erro
 	case heal:
 		h.partitioned = false
 		c.connect(ctx, h)
+	case revoke:
+		return h.agent.Revoke()
 	default:
 		return errors.New("no such fault")
 	}

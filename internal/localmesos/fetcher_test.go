@@ -25,9 +25,17 @@ func fileServer(t *testing.T) (url string) {
 	content := func(name string) fstest.MapFS {
 		return fstest.MapFS{name: {Mode: os.ModeDir | 0o755}, name + "/file": {Data: []byte(name + "\n"), Mode: 0o644}}
 	}
+	script := func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			downloads.Add(1)
+		}
+		fmt.Fprintf(w, "#!/bin/sh\necho download %d\n", downloads.Load())
+	}
 	routes := http.NewServeMux()
-	routes.HandleFunc("/script", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, "#!/bin/sh\necho download %d\n", downloads.Add(1))
+	routes.HandleFunc("/script", script)
+	routes.HandleFunc("/unsized", func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		script(w, r)
 	})
 	routes.HandleFunc("/a.tar.gz", func(w http.ResponseWriter, _ *http.Request) {
 		packed := gzip.NewWriter(w)
@@ -47,15 +55,22 @@ func fileServer(t *testing.T) (url string) {
 	return server.URL
 }
 
-func TestFetcherCachesOnlyWhenAsked(t *testing.T) {
+func TestFetcherCachesOnlyWhenAskedAndToldTheSize(t *testing.T) {
 	url, c := fileServer(t), start(t, oneAgent)
 	s := c.subscribe(modern)
 	for i, step := range []struct {
+		path  string
 		cache bool
 		want  string
-	}{{true, "download 1"}, {false, "download 2"}, {true, "download 1"}} {
+	}{
+		{"script", true, "download 1"},
+		{"script", false, "download 2"},
+		{"script", true, "download 1"},
+		{"unsized", true, "download 3"},
+		{"unsized", true, "download 4"},
+	} {
 		id := fmt.Sprint(i)
-		s.launch(id, fmt.Sprintf(`command {shell: false value: "bin/run" uris {value: "%s/script" executable: true output_file: "bin/run" cache: %t}}`, url, step.cache))
+		s.launch(id, fmt.Sprintf(`command {shell: false value: "bin/run" uris {value: "%s/%s" executable: true output_file: "bin/run" cache: %t}}`, url, step.path, step.cache))
 		s.expect(id, "STARTING", "RUNNING", "FINISHED")
 		require.Equal(t, step.want, c.read(id, "stdout"))
 	}
@@ -80,6 +95,9 @@ func TestFailedFetchFailsTheTask(t *testing.T) {
 		`value: "` + url + `/absent" cache: true`:              "404 Not Found",
 		`value: "` + url + `/script" output_file: "../escape"`: "within the sandbox",
 		`value: "` + url + `/script" output_file: "bad.zip"`:   "not a valid zip file",
+		`value: "` + url + `/it's"`:                            "single quote",
+		`value: "` + url + `/" output_file: "a" cache: true`:   "end in a file's name",
+		`value: "file://relative/path"`:                        "absolute paths",
 		`value: "relative/path"`:                               "absolute paths",
 	} {
 		s.launch("t", `executor {executor_id {value: "e"} command {value: "true" uris {`+uri+`}}}`)
@@ -95,4 +113,22 @@ func TestKillDuringAFetch(t *testing.T) {
 	s.launch("t", `command {value: "true" uris {value: "`+url+`/stall"}}`)
 	s.call(`type: KILL kill {task_id {value: "t"}}`)
 	s.expect("t", "KILLED TASK_KILLED_DURING_LAUNCH")
+}
+
+func TestImagesAndVolumesAreRefused(t *testing.T) {
+	s := start(t, oneAgent).subscribe(modern)
+	for _, test := range []struct{ container, update, message string }{
+		{`type: DOCKER docker {image: "hadoop:3"}`, "FAILED EXECUTOR_TERMINATED", `no Docker containerizer: launch without the image "hadoop:3"`},
+		{`type: MESOS mesos {image {type: DOCKER docker {name: "hadoop:3"}}}`, "FAILED CONTAINER_LAUNCH_FAILED", `no image provider: launch without the image "hadoop:3"`},
+		{`type: MESOS volumes {mode: RO container_path: "v" host_path: "data"}`, "FAILED CONTAINER_LAUNCH_FAILED", "mounts no volumes"},
+	} {
+		program := `command {value: "true"} container {` + test.container + `}`
+		for _, task := range []string{program, `executor {executor_id {value: "e"} ` + program + `}`} {
+			s.launch("t", task)
+			require.Contains(t, s.expect("t", test.update).GetMessage(), test.message)
+		}
+		s.next(schedulerpb.Event_FAILURE)
+	}
+	s.launch("t", `command {value: "true"} container {type: MESOS}`)
+	s.expect("t", "STARTING", "RUNNING", "FINISHED")
 }

@@ -71,11 +71,14 @@ func TestInvalidTasks(t *testing.T) {
 	for task, want := range map[string]string{
 		``:             "either a command or an executor",
 		command + idle: "either a command or an executor",
-		`executor {executor_id {value: ".."} ` + command + `}`:                  "not a valid file name",
-		`executor {executor_id {value: "e"}}`:                                   "have a command",
-		command + `kill_policy {grace_period {nanoseconds: -1}}`:                "negative",
-		command + cpus + `scalar {value: -1}}`:                                  "between 0",
-		command + cpus + `}`:                                                    "as its type says",
+		`executor {executor_id {value: ".."} ` + command + `}`:                                       "not a valid file name",
+		`executor {executor_id {value: "e"}}`:                                                        "have a command",
+		command + `kill_policy {grace_period {nanoseconds: -1}}`:                                     "negative",
+		command + cpus + `scalar {value: -1}}`:                                                       "between 0",
+		command + `container {type: DOCKER}`:                                                         `needs the field "docker"`,
+		command + `container {type: DOCKER docker {image: "i" parameters {key: "name" value: "n"}}}`: `parameter "name"`,
+		command + `container {type: MESOS volumes {mode: RO container_path: "v"}}`:                   "host_path",
+		command + cpus + `}`: "as its type says",
 		command + cpus + `scalar {value: 1} allocation_info {role: "another"}}`: "offer's role",
 	} {
 		s.launch("t", task)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/bobbin-project/bobbin/internal/localmesos/container"
 	"github.com/bobbin-project/bobbin/internal/localmesos/link"
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
@@ -46,6 +47,7 @@ type Agent struct {
 	info    *mesospb.AgentInfo
 	address netip.AddrPort
 	workDir string
+	cache   *container.Cache
 	log     logrus.FieldLogger
 
 	registrationTimeout time.Duration
@@ -72,6 +74,7 @@ type framework struct {
 func New(info *mesospb.AgentInfo, address netip.AddrPort, workDir string, log logrus.FieldLogger) *Agent {
 	return &Agent{
 		info: info, address: address, workDir: workDir, log: log.WithField("agent", info.GetHostname()),
+		cache:               &container.Cache{Dir: filepath.Join(workDir, "fetch", info.Id.GetValue())},
 		registrationTimeout: registrationTimeout, state: disconnected, master: link.Closed(), frameworks: map[string]*framework{},
 	}
 }
@@ -89,10 +92,11 @@ func (a *Agent) Wait() {
 			f.forgetUpdates()
 		}
 	})
-	_ = os.RemoveAll(a.cacheDir()) // no later agent has this one's ID
+	_ = os.RemoveAll(a.cache.Dir) // no later agent has this one's ID
 }
 
-func (a *Agent) cacheDir() string { return filepath.Join(a.workDir, "fetch", a.info.Id.GetValue()) }
+// dir holds the agent's sandboxes.
+func (a *Agent) dir() string { return filepath.Join(a.workDir, "slaves", a.info.Id.GetValue()) }
 
 // locked runs one step, and then forgets what that has finished.
 func (a *Agent) locked(step func()) {

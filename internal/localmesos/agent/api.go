@@ -15,6 +15,7 @@ func (a *Agent) Handler() http.Handler {
 	routes := http.NewServeMux()
 	for _, prefix := range []string{"", "/slave(1)"} {
 		routes.HandleFunc(prefix+"/health", func(http.ResponseWriter, *http.Request) {})
+		routes.Handle("POST "+prefix+"/api/v1", wire.Handler(a.serveOperator))
 		routes.Handle("POST "+prefix+"/api/v1/executor", wire.Handler(a.serveExecutor))
 	}
 	return routes

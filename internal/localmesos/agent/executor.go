@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"syscall"
@@ -40,6 +41,7 @@ type executor struct {
 
 	container *container.Container // nil until the fetch is done
 	destroy   context.CancelFunc
+	gone      chan struct{} // closed once it is terminated
 	// What its tasks are told of its end.
 	state   mesospb.TaskState
 	reason  mesospb.TaskStatus_Reason
@@ -62,13 +64,13 @@ func (e *executor) gracePeriod() time.Duration {
 
 func (a *Agent) start(ctx context.Context, f *framework, info *mesospb.ExecutorInfo, first *task) error {
 	e := &executor{
-		id: info.ExecutorId.GetValue(), containerID: uuid.NewString(), framework: f, info: info, tasks: []*task{first},
+		id: info.ExecutorId.GetValue(), containerID: uuid.NewString(), framework: f, info: info, tasks: []*task{first}, gone: make(chan struct{}),
 		state: mesospb.TaskState_TASK_FAILED, reason: mesospb.TaskStatus_REASON_EXECUTOR_TERMINATED, message: "Executor terminated",
 	}
 	if first.info.Command != nil {
 		e.command = &command{task: first}
 	}
-	dir := filepath.Join(a.workDir, "slaves", a.info.Id.GetValue(), "frameworks", f.id, "executors", e.id, "runs", e.containerID)
+	dir := filepath.Join(a.dir(), "frameworks", f.id, "executors", e.id, "runs", e.containerID)
 	sandbox, err := container.NewSandbox(dir, cmp.Or(info.Command.GetUser(), f.info.GetUser()))
 	if err != nil {
 		return err
@@ -101,7 +103,10 @@ func (a *Agent) start(ctx context.Context, f *framework, info *mesospb.ExecutorI
 
 // contain runs an executor's container to its end, without the lock.
 func (a *Agent) contain(ctx context.Context, e *executor, sandbox container.Sandbox, env []string) (syscall.WaitStatus, error) {
-	if err := sandbox.Fetch(ctx, e.info.Command.Uris, a.cacheDir()); err != nil {
+	if err := container.Check(e.info.Container); err != nil {
+		return 0, err
+	}
+	if err := sandbox.Fetch(ctx, e.info.Command.Uris, a.cache); err != nil {
 		return 0, err
 	}
 	c, err := sandbox.Start(ctx, e.info.Command, env)
@@ -122,13 +127,18 @@ func (a *Agent) ended(e *executor, status syscall.WaitStatus, launch error) {
 	if launch != nil {
 		exit.Status = -1
 		if e.phase == registering {
-			e.reason, e.message = mesospb.TaskStatus_REASON_CONTAINER_LAUNCH_FAILED, "Failed to launch container: "+launch.Error()
+			e.message = "Failed to launch container: " + launch.Error()
+			if !errors.Is(launch, container.ErrNoContainerizer) { // which Mesos takes for the executor's end
+				e.reason = mesospb.TaskStatus_REASON_CONTAINER_LAUNCH_FAILED
+			}
 		}
 	}
-	if e.command != nil && e.used {
+	// Preemption kills Mesos's own executor with its command, so it reports nothing.
+	if e.command != nil && e.used && e.reason != mesospb.TaskStatus_REASON_CONTAINER_PREEMPTED {
 		a.commandEnded(e, status)
 	}
 	e.phase = terminated
+	close(e.gone)
 	if e.events != nil {
 		e.events.Close()
 	}

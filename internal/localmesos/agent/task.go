@@ -33,7 +33,7 @@ func (f *framework) find(id string) (*executor, *task) {
 func (a *Agent) launch(ctx context.Context, m link.Launch) {
 	f, t, info := a.framework(m.Framework), &task{Task: link.NewTask(m.Framework, m.Task), info: m.Task}, m.Task.Executor
 	if m.Task.Command != nil {
-		info = &mesospb.ExecutorInfo{ExecutorId: &mesospb.ExecutorID{Value: m.Task.TaskId.Value}, Command: m.Task.Command}
+		info = &mesospb.ExecutorInfo{ExecutorId: &mesospb.ExecutorID{Value: m.Task.TaskId.Value}, Command: m.Task.Command, Container: m.Task.Container}
 	}
 	drop := func(why string) {
 		a.log.WithField("task", t.id()).Warn(why)

@@ -1,29 +1,21 @@
 package container
 
 import (
-	"archive/zip"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 )
 
-// Fetch puts files in the sandbox. Those marked for it go by way of the folder
-// cache, where, as in Mesos, an entry stands for a user and a URI and is never
-// refreshed. A failure is also written to the sandbox's stderr.
-func (s Sandbox) Fetch(ctx context.Context, uris []*mesospb.CommandInfo_URI, cache string) error {
+// Fetch puts files in the sandbox, by way of the cache if they are marked for
+// it. A failure is also written to the sandbox's stderr.
+func (s Sandbox) Fetch(ctx context.Context, uris []*mesospb.CommandInfo_URI, cache *Cache) error {
 	for _, uri := range uris {
 		if err := s.fetch(ctx, uri, cache); err != nil {
 			err = fmt.Errorf("fetch %s: %w", uri.GetValue(), err)
@@ -38,120 +30,43 @@ func (s Sandbox) Fetch(ctx context.Context, uris []*mesospb.CommandInfo_URI, cac
 	// open for writing, and so keep it from being executed. This waits for it.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return s.handOver()
+	return s.handOver(s.Dir)
 }
 
-func (s Sandbox) fetch(ctx context.Context, uri *mesospb.CommandInfo_URI, cache string) error {
+func (s Sandbox) fetch(ctx context.Context, uri *mesospb.CommandInfo_URI, cache *Cache) (err error) {
 	source := uri.GetValue()
-	// Mesos keeps a query string in the file's name.
-	name := cmp.Or(uri.GetOutputFile(), source[strings.LastIndexByte(source, '/')+1:])
-	if !filepath.IsLocal(name) {
+	name := cmp.Or(uri.GetOutputFile(), baseName(source))
+	switch {
+	case strings.ContainsAny(source, `\'`) || !filepath.IsLocal(baseName(source)):
+		return errors.New("a URI must end in a file's name, and have no backslash or single quote")
+	case !filepath.IsLocal(name):
 		return fmt.Errorf("%q is not a file name within the sandbox: set output_file to one", name)
 	}
+	var cached string
 	if uri.GetCache() {
-		entry := filepath.Join(cache, fmt.Sprintf("%x", sha256.Sum256([]byte(s.user+"@"+source))))
-		if _, err := os.Stat(entry); err != nil {
-			if err := download(ctx, source, entry); err != nil {
-				return err
-			}
+		if cached, err = cache.get(ctx, s, source); err != nil {
+			return err
 		}
-		source = entry
+	}
+
+	// Mesos unpacks a cached archive where it lies. So the sandbox gets no copy,
+	// and the URI's name tells the format, not output_file.
+	extract := uri.GetExtract() && !uri.GetExecutable()
+	if unpack := unpacker(cached); extract && unpack != nil {
+		return unpack(ctx, cached, s.Dir)
 	}
 	file := filepath.Join(s.Dir, name)
-	if err := download(ctx, source, file); err != nil {
+	if err := s.download(ctx, cmp.Or(cached, source), file); err != nil {
 		return err
 	}
-	switch {
-	case uri.GetExecutable():
+	if unpack := unpacker(file); extract && unpack != nil && cached == "" {
+		return unpack(ctx, file, s.Dir)
+	}
+	if uri.GetExecutable() {
 		return os.Chmod(file, 0o755)
-	case uri.GetExtract():
-		extracted, err := s.extract(ctx, file)
-		if err == nil && extracted && uri.GetCache() {
-			return os.Remove(file) // Mesos extracts straight from its cache
-		}
-		return err
 	}
 	return nil
 }
 
-func download(ctx context.Context, source, file string) error {
-	if path := strings.TrimPrefix(strings.TrimPrefix(source, "file://localhost"), "file://"); filepath.IsAbs(path) {
-		in, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer in.Close()
-		info, err := in.Stat()
-		if err != nil {
-			return err
-		}
-		return save(in, file, info.Mode().Perm())
-	}
-	if !strings.HasPrefix(source, "http://") && !strings.HasPrefix(source, "https://") {
-		return errors.New("local-mesos fetches only http, https and file URIs, and absolute paths")
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
-	if err != nil {
-		return err
-	}
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answered %s", response.Status)
-	}
-	return save(response.Body, file, 0o644)
-}
-
-// save makes the file appear whole or not at all, since fetches share the cache.
-func save(content io.Reader, file string, mode os.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	out, err := os.CreateTemp(filepath.Dir(file), ".fetch")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(out.Name())
-	_, err = io.Copy(out, content)
-	if err := errors.Join(err, out.Chmod(mode), out.Close()); err != nil {
-		return err
-	}
-	return os.Rename(out.Name(), file)
-}
-
-var tarball = regexp.MustCompile(`\.(tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$`)
-
-// extract unpacks a file into the sandbox if its name is an archive's.
-func (s Sandbox) extract(ctx context.Context, file string) (extracted bool, err error) {
-	switch {
-	case tarball.MatchString(file):
-		output, err := exec.CommandContext(ctx, "tar", "--no-same-owner", "-C", s.Dir, "-xf", file).CombinedOutput()
-		if err != nil {
-			return false, fmt.Errorf("tar: %w: %s", err, output)
-		}
-		return true, nil
-	case strings.HasSuffix(file, ".zip"):
-		archive, err := zip.OpenReader(file)
-		if err != nil {
-			return false, err
-		}
-		defer archive.Close()
-		return true, os.CopyFS(s.Dir, archive)
-	case strings.HasSuffix(file, ".gz"):
-		in, err := os.Open(file)
-		if err != nil {
-			return false, err
-		}
-		defer in.Close()
-		content, err := gzip.NewReader(in)
-		if err != nil {
-			return false, err
-		}
-		return true, save(content, filepath.Join(s.Dir, strings.TrimSuffix(filepath.Base(file), ".gz")), 0o644)
-	}
-	return false, nil
-}
+// baseName keeps a query string, as Mesos does.
+func baseName(uri string) string { return uri[strings.LastIndexByte(uri, '/')+1:] }

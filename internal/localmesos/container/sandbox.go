@@ -35,16 +35,16 @@ func NewSandbox(dir, username string) (Sandbox, error) {
 		os.Symlink(dir, latest),
 		os.WriteFile(filepath.Join(dir, "stdout"), nil, 0o644),
 		os.WriteFile(filepath.Join(dir, "stderr"), nil, 0o644),
-		s.handOver(),
+		s.handOver(dir),
 	)
 }
 
-// handOver gives all that is in the sandbox to its user.
-func (s Sandbox) handOver() error {
+// handOver gives all that is in dir to the sandbox's user.
+func (s Sandbox) handOver(dir string) error {
 	if s.credential == nil {
 		return nil
 	}
-	return filepath.WalkDir(s.Dir, func(path string, _ fs.DirEntry, err error) error {
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -67,7 +68,7 @@ func (f *framework) validateTask(t *mesospb.TaskInfo, on *agent) error {
 	case (t.Executor == nil) == (t.Command == nil):
 		return errors.New("a task needs either a command or an executor, and not both")
 	case t.Command != nil:
-		return validateCommand(t.Command)
+		return cmp.Or(validateCommand(t.Command), validateContainer(t.Container))
 	}
 	switch e := t.Executor; {
 	case !validID(e.ExecutorId.GetValue()):
@@ -79,7 +80,7 @@ func (f *framework) validateTask(t *mesospb.TaskInfo, on *agent) error {
 	case e.Command == nil || e.Type != nil && e.GetType() != mesospb.ExecutorInfo_CUSTOM:
 		return errors.New("a task's executor must be of type CUSTOM and have a command")
 	}
-	return validateCommand(t.Executor.Command)
+	return cmp.Or(validateCommand(t.Executor.Command), validateContainer(t.Executor.Container), validateContainer(t.Container))
 }
 
 func validateCommand(command *mesospb.CommandInfo) error {
@@ -87,6 +88,20 @@ func validateCommand(command *mesospb.CommandInfo) error {
 		if variable.Value == nil {
 			return fmt.Errorf("environment variable %q has no value", variable.GetName())
 		}
+	}
+	return nil
+}
+
+func validateContainer(info *mesospb.ContainerInfo) error {
+	switch {
+	case slices.ContainsFunc(info.GetVolumes(), func(v *mesospb.Volume) bool { return v.HostPath == nil }):
+		return errors.New("a volume needs a host_path")
+	case info == nil || info.GetType() != mesospb.ContainerInfo_DOCKER:
+		return nil
+	case info.Docker == nil:
+		return errors.New(`a container of type DOCKER needs the field "docker"`)
+	case slices.ContainsFunc(info.Docker.Parameters, func(p *mesospb.Parameter) bool { return p.GetKey() == "name" }):
+		return errors.New(`a Docker container must not have the parameter "name"`)
 	}
 	return nil
 }
