@@ -48,7 +48,7 @@ func TestRevocableAndFirmDoNotMix(t *testing.T) {
 }
 
 func TestRevokeEndsCommands(t *testing.T) {
-	for info, state := range map[string]string{modern: "GONE", `role: "yarn" `: "LOST"} {
+	for info, state := range map[string]string{modern: "GONE", "": "LOST"} {
 		c := start(t, oversubscribed)
 		s := c.subscribe(info + takesRevocable)
 		pids := map[string]int{}
