@@ -1,16 +1,20 @@
-// Package estimator finds out what capacity is wanted. An estimator runs by itself
-// and pushes what it finds, so a slow one delays nothing else.
 package estimator
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
+
+// YARNSource is the source of YARN's estimates. No other may have that name.
+const YARNSource = "yarn"
 
 const (
 	// interval adds to the wait of every container.
@@ -20,22 +24,43 @@ const (
 	timeout  = 10 * time.Second
 )
 
-// YARN pushes the RM's applications and nodes until ctx ends.
-func YARN(ctx context.Context, rm *yarnproto.Client, push func(core.Estimate), away *outage.Log) {
-	w := watcher{rm: rm}
+var errNoAnswerYet = errors.New("the ResourceManager has not answered yet")
+
+// YARN estimates from the RM's applications and nodes.
+type YARN struct {
+	rm     *yarnproto.Client
+	outage *outage.Log
+	away   atomic.Pointer[error]
+}
+
+// NewYARN returns an estimator that reports each look at the RM to log.
+func NewYARN(rm *yarnproto.Client, log *outage.Log) *YARN {
+	y := &YARN{rm: rm, outage: log}
+	y.away.Store(&errNoAnswerYet)
+	return y
+}
+
+// Away returns why the RM is out of reach, or nil if the last look at it succeeded.
+func (y *YARN) Away() error { return *y.away.Load() }
+
+// Run pushes until ctx ends. While the RM is away it tries every second, and pushes nothing.
+func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
+	w := watcher{rm: y.rm}
 	for {
 		err := w.look(ctx)
-		away.Report(err)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		y.outage.Report(err)
 		pause := time.Second
 		if err == nil {
 			w.estimate.Expires = time.Now().Add(lifetime)
 			push(w.estimate)
 			pause = interval
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return
+		y.away.Store(&err)
+		if !sleep.For(ctx, pause) {
+			return context.Cause(ctx)
 		}
 	}
 }
@@ -64,7 +89,7 @@ func (w *watcher) look(ctx context.Context) error {
 		apps, err = w.rm.Apps(ctx)
 	}
 	if err == nil {
-		w.metrics, w.estimate = metrics, core.Estimate{Source: "yarn", Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes)}
+		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes)}
 	}
 	return err
 }

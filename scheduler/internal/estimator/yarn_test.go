@@ -1,0 +1,73 @@
+package estimator
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// switchedRM returns an estimator of an empty RM that answers only while up is set.
+func switchedRM(t *testing.T, s *runningSet, up *atomic.Bool) *YARN {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if up.Load() {
+			_, _ = io.WriteString(w, `{"clusterMetrics": {}, "nodes": {}}`)
+		} else {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
+		}
+	}))
+	t.Cleanup(server.Close)
+	rm, err := yarnproto.NewClient(site.New(map[string]string{
+		"yarn.resourcemanager.hostname":       "127.0.0.1",
+		"yarn.resourcemanager.webapp.address": server.Listener.Addr().String(),
+	}))
+	require.NoError(t, err)
+	t.Cleanup(func() { rm.Close() })
+	return NewYARN(rm, outage.New(s.log, "the ResourceManager"))
+}
+
+func TestYARNWakesTheLoopAndOutlastsAReload(t *testing.T) {
+	s := runSet(t)
+	var up atomic.Bool
+	up.Store(true)
+	y := switchedRM(t, s, &up)
+	assert.ErrorIs(t, y.Away(), errNoAnswerYet)
+	s.AddYARN(y)
+	s.Configure(nil, "")
+	require.Eventually(t, func() bool { return s.wakes.Load() > 1 }, eventual, poll)
+
+	assert.NoError(t, y.Away())
+	assert.Equal(t, "yarn", s.Take()[0].Source)
+	assert.Equal(t, "ok", s.item("yarn").State)
+}
+
+func TestAnRMThatIsAwayIsNoFaultOfItsEstimator(t *testing.T) {
+	s := runSet(t)
+	var up atomic.Bool
+	y := switchedRM(t, s, &up)
+	y.away.Store(&io.EOF) // or a slow first look would count against this short patience
+	const patience = 800 * time.Millisecond
+	s.locked(func() { s.put(&source{name: "yarn", estimator: y, patience: patience, news: s.urgentNews}) })
+
+	require.Eventually(t, func() bool { return len(s.messages()) > 0 }, eventual, poll)
+	assert.Never(t, func() bool { return len(s.messages()) > 1 }, patience+patience/8, poll)
+	assert.ErrorContains(t, y.Away(), "503")
+	assert.Equal(t, "failed", s.item("yarn").State)
+	assert.Contains(t, s.item("yarn").Message, "503")
+
+	up.Store(true)
+	require.Eventually(t, func() bool { return s.item("yarn").State == "ok" }, eventual, poll)
+	assert.Zero(t, s.item("yarn").Restarts)
+	require.Len(t, s.messages(), 2)
+	assert.Contains(t, s.messages()[0], "waiting for the ResourceManager")
+	assert.Contains(t, s.messages()[1], "reached the ResourceManager")
+}
