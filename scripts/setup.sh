@@ -38,6 +38,10 @@ has_jdk() { [[ $("${JAVA_HOME:+$JAVA_HOME/bin/}javac" -version 2>&1) =~ javac\ (
 
 has_go() { [[ $(GOTOOLCHAIN=local go version 2>&1) =~ ^go\ version\ go([0-9.]+) ]] && at_least "$(sed -n 's/^go //p' "$root/go.mod")" "${BASH_REMATCH[1]}"; }
 
+has_node() { [[ $(node --version 2>&1) =~ ^v([0-9.]+) ]] && at_least 18.18 "${BASH_REMATCH[1]}"; }
+
+has_chromium() { command -v chromium || command -v chromium-browser || command -v google-chrome; }
+
 # need_java also installs whatever else is wanted by then.
 need_java() {
 	[[ -z ${JAVA_HOME:-} ]] || has_jdk || die "JAVA_HOME is $JAVA_HOME, which is no JDK 17 or later: correct it, or unset it"

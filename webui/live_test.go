@@ -1,0 +1,133 @@
+//go:build e2e
+
+package webui_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/browser"
+)
+
+func TestRefreshingDisturbsNothing(t *testing.T) {
+	c := busyCluster()
+	s, page := open(t, c, "nodes")
+
+	page.Fill("[name=q]", "agnt")
+	page.Press(kb.ArrowLeft + kb.ArrowLeft + "e")
+	page.WaitText("#range", "of 8")
+	s.with(func() { s.Nodes, s.Status.Paused = s.Nodes[1:], true })
+	page.WaitText("#range", "of 7") // by the page's own clock
+	page.Press("X")
+	assert.Equal(t, "ageXnt", browser.Eval[string](page, "document.activeElement.value"))
+
+	visit(t, page, "nodes/"+c.Nodes[1].ID, "000059")
+	const log = "document.querySelector('pre')"
+	write := func(line string) {
+		s.with(func() { s.Logs["stdout"] += line + "\n" })
+		refresh(page)
+		page.WaitText("pre", line)
+	}
+	write("the log follows its end")
+	assert.InDelta(t, 0, browser.Eval[float64](page, fmt.Sprintf("%s.scrollHeight - %[1]s.scrollTop - %[1]s.clientHeight", log)), 1)
+
+	page.Run(log + ".scrollTop = 100; scrollTo(0, 200); const text = " + log + ".firstChild.firstChild; getSelection().setBaseAndExtent(text, 0, text, 10)")
+	write("unless the user reads further up")
+	assert.Equal(t, "100 200 2026-01-01", browser.Eval[string](page, "["+log+".scrollTop, scrollY, getSelection()].join(' ')"))
+	assert.Equal(t, 1, strings.Count(page.Text("pre"), "000059"))
+
+	page.Click("[name=file][value=stderr]")
+	page.WaitText("pre", "the executor has subscribed")
+	assert.NotContains(t, page.Text("pre"), "000059")
+
+	page.Tolerate(`nodes/nm.zero[^/]*: .* 404`)
+	s.with(func() { s.Nodes = nil })
+	refresh(page)
+	page.WaitText("#gone", "This node has ended")
+	page.WaitText("pre", "the executor has subscribed")
+}
+
+func TestALostSchedulerIsNamedAndFoundAgain(t *testing.T) {
+	s, page := open(t, busyCluster(), "events")
+	page.Tolerate(`net::ERR_(EMPTY_RESPONSE|CONNECTION_RESET)`)
+
+	page.WaitText("#events li", "Draining")
+	s.with(func() {
+		s.Events = append(s.Events, apiv1.Event{ID: 5, Time: time.Now(), Level: "info", Message: "news"})
+	})
+	page.WaitText("#events li", "news")
+	assert.Equal(t, 5, page.Count("#events li"))
+	page.Click("[name=level][value=warning]")
+	assert.Equal(t, 2, page.Count("#events li"))
+
+	s.with(func() { s.down = true })
+	page.Until(`/Lost the scheduler.*These figures are \d+\ss old/.test(document.querySelector('#lost')?.innerText)`)
+	page.WaitText("#liveness", "Offline")
+	page.WaitText("#events", "exited with 137")
+	page.Screenshots("lost")
+
+	// A new scheduler counts its events from 1.
+	s.with(func() {
+		s.down, s.Events = false, []apiv1.Event{{ID: 1, Time: time.Now(), Level: "error", Message: "restarted"}}
+	})
+	page.WaitGone("#lost")
+	page.WaitText("#events li", "restarted")
+	s.with(func() {
+		s.Events = append(s.Events, apiv1.Event{ID: 2, Time: time.Now(), Level: "error", Message: "more"})
+	})
+	page.WaitText("#events li", "more")
+}
+
+func TestAHiddenTabAsksForNothing(t *testing.T) {
+	s, page := open(t, busyCluster(), "nodes")
+	hide := func(hidden bool) {
+		page.Run(fmt.Sprintf("Object.defineProperty(document, 'hidden', {value: %t, configurable: true})", hidden))
+		refresh(page)
+	}
+	requests := func() (n int) {
+		s.with(func() { n = s.requests })
+		return n
+	}
+
+	page.WaitText("#range", "of 9")
+	page.WaitText("[name=profile]", "zero")
+	hide(true)
+	before := requests()
+	s.with(func() { s.Nodes = nil })
+	assert.Never(t, func() bool { return requests() > before }, 2500*time.Millisecond, 50*time.Millisecond)
+	hide(false)
+	page.WaitText("#nodes", "No nodes yet")
+}
+
+func TestTheTokenIsAskedForAndKept(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, busyCluster())
+	s.with(func() { s.token = "s3cret" })
+	page := browser.Open(t, s.url+"#/events")
+	page.Tolerate(`status of 401`)
+
+	page.Fill("[name=token]", "wrong"+kb.Enter)
+	page.WaitText("#sign-in", "refused that token")
+	page.WaitFor("[name=token]:focus")
+	page.Screenshots("token")
+	page.Fill("[name=token]", " s3cret "+kb.Enter)
+	page.WaitText("#events li", "Draining")
+	s.with(func() {
+		s.Events = append(s.Events, apiv1.Event{ID: 5, Time: time.Now(), Level: "info", Message: "streamed"})
+	})
+	page.WaitText("#events li", "streamed")
+
+	page.Reload()
+	page.WaitText("#events li", "streamed")
+	assert.Empty(t, browser.Eval[string](page, "document.cookie + Object.values(localStorage)"))
+	page.Click("footer button")
+	page.WaitFor("#sign-in")
+	assert.Empty(t, browser.Eval[string](page, "Object.values(sessionStorage).join('')"))
+	assert.NotContains(t, page.Text("body"), "streamed")
+}

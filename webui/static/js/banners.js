@@ -1,0 +1,62 @@
+// What must be seen on every view: how fresh the figures are, and what overrides the usual work.
+
+import { cluster } from './cluster.js';
+import { button } from './controls.js';
+import { resume } from './dialogs/pause.js';
+import { cancelRollout } from './dialogs/rollout.js';
+import { h } from './dom.js';
+import { clock, duration, left, number, sentence } from './format.js';
+import { redraw } from './watch.js';
+
+/** @import { Child } from './dom.js' */
+/** @import { Tone } from './parts.js' */
+/** @import { Rollout } from './types.js' */
+
+export function liveness() {
+  const age = Date.now() - cluster.at;
+  if (cluster.failure) return h('span.light.bad', 'Offline');
+  if (!cluster.value) return h('span.light.plain', 'Connecting');
+  return age > 6000 ? h('span.light.warn', `${duration(age)} old`) : h('span.light.good', 'Live');
+}
+
+export function banners() {
+  const { value: status, failure, at } = cluster;
+  return [
+    failure && banner('lost', 'bad', status ? 'Lost the scheduler' : 'Cannot reach the scheduler', [
+      sentence(failure.message),
+      status && ` These figures are ${duration(Date.now() - at)} old, from ${clock(at)}.`,
+      ' This page keeps trying.',
+    ]),
+    status?.teardown && banner('teardown', 'bad', 'Tearing down',
+      `Every node drains. Whatever still runs in ${left(status.teardown)} is stopped.`),
+    status?.paused && banner('paused', 'warn', 'Paused',
+      'No new leases, scaling or replacement. What runs goes on.', button('Resume', resume, { id: 'resume' })),
+    status?.rollout && rolloutBanner(status.rollout),
+  ];
+}
+
+/** The start of the failed rollout that the user has seen. */
+let dismissed = '';
+
+/** @param {Rollout} rollout */
+function rolloutBanner({ state, started, total, replaced, message }) {
+  const progress = `${number(replaced)} of ${number(total)} replaced.`;
+  if (state === 'running') {
+    return banner('rollout', 'plain', 'Rolling restart',
+      [progress, h('progress', { max: total, value: replaced, 'aria-label': 'Replaced' })],
+      button('Cancel the restart', cancelRollout));
+  }
+  return state === 'failed' && started !== dismissed && banner('rollout', 'bad', 'The rolling restart failed',
+    [message && `${sentence(message)} `, progress],
+    button('Dismiss', () => {
+      dismissed = started;
+      redraw();
+    }));
+}
+
+/**
+ * Only the title is announced, since the text changes every second.
+ * @param {string} id @param {Tone} tone @param {string} title @param {Child} text @param {Child} [action]
+ */
+const banner = (id, tone, title, text, action) =>
+  h('div.banner', { id, class: tone }, h('p', h('strong', { role: 'alert' }, title), text), action);

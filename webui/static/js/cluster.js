@@ -1,0 +1,27 @@
+// The scheduler's status, which every view shares.
+
+import { get } from './api.js';
+import { refreshAll, Watch } from './watch.js';
+
+/** @import { Status } from './types.js' */
+
+/** @type {Watch<Status>} */
+export const cluster = new Watch(new AbortController().signal, async (signal) => {
+  /** @type {Status} */
+  const status = await get('status', signal);
+  // Whatever else the page shows is as old as the outage.
+  if (cluster.failure) setTimeout(refreshAll);
+  return status;
+});
+
+/** The scheduler's time at its last answer. The browser's clock may be wrong. */
+export const now = () => (cluster.value ? Date.parse(cluster.value.time) : Date.now());
+
+/**
+ * The URL of a page of Mesos or the ResourceManager, if the scheduler knows where that is.
+ * @param {'mesos' | 'resourcemanager'} name @param {string} path
+ */
+export function pageOf(name, path) {
+  const base = cluster.value?.health.find((health) => health.name === name)?.url;
+  return base && URL.canParse(path, base) ? new URL(path, base).href : undefined;
+}

@@ -1,0 +1,130 @@
+// The one dialog: it shows what a change would do, and makes it only when that is confirmed.
+
+import { asFailure, Failure } from '../api.js';
+import { button } from '../controls.js';
+import { element, h, render } from '../dom.js';
+import { note } from '../parts.js';
+import { refreshAll } from '../watch.js';
+
+/** @import { Child } from '../dom.js' */
+
+/**
+ * What would happen. `apply` makes just that happen and returns the words that say so. It is
+ * absent if there is nothing to do.
+ * @typedef {{effect: Child, verb: string, danger?: boolean, apply?: () => Promise<string>}} Preview
+ */
+
+/**
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {Child} [about]
+ * @property {(signal: AbortSignal) => Promise<Child>} [fields] the form's inputs, which are drawn once
+ * @property {(form: Record<string, string>, signal: AbortSignal) => Promise<Preview>} preview
+ */
+
+const dialog = /** @type {HTMLDialogElement} */ (element('dialog'));
+
+/** @param {Question} question */
+export function ask(question) {
+  let attempt = new AbortController();
+  let timer = 0;
+  /** @type {Child} */
+  let fields;
+  /** @type {Preview | undefined} */
+  let preview;
+  let problem = '';
+  /** @type {'looking' | 'ready' | 'sending'} */
+  let phase = 'looking';
+
+  const close = () => dialog.close();
+  const confirmable = () => (phase === 'ready' ? preview?.apply : undefined);
+
+  function draw() {
+    render(dialog, h('form', { oninput: edit, onsubmit: submit, novalidate: true },
+      h('h2', { id: 'dialog-title' }, question.title),
+      question.about && h('p.muted', question.about),
+      h('fieldset', { inert: phase === 'sending' }, fields),
+      h('div', { id: 'preview', 'aria-live': 'polite', 'aria-busy': phase === 'looking' },
+        preview?.effect ?? (!problem && h('p.muted', 'Looking at what would happen…')),
+        problem && note('bad', problem)),
+      h('div.row',
+        button('Close', close, { id: 'close' }),
+        h('button', { id: 'confirm', class: preview?.danger ? 'danger' : 'primary', 'aria-disabled': !confirmable() }, preview?.verb ?? 'Confirm'))));
+  }
+
+  function edit() {
+    attempt.abort();
+    clearTimeout(timer);
+    phase = 'looking';
+    timer = setTimeout(look, 200);
+    draw();
+  }
+
+  async function look() {
+    attempt = new AbortController();
+    const { signal } = attempt;
+    try {
+      if (question.fields && !fields) {
+        fields = await question.fields(signal);
+        if (signal.aborted) return;
+        draw();
+        /** @type {HTMLElement | null} */ (dialog.querySelector('select, input'))?.focus();
+      }
+      const next = await question.preview(readForm(), signal);
+      if (signal.aborted) return;
+      [preview, problem] = [next, ''];
+    } catch (error) {
+      if (signal.aborted) return;
+      [preview, problem] = [undefined, asFailure(error).message];
+    }
+    phase = 'ready';
+    draw();
+  }
+
+  /** @param {SubmitEvent} e */
+  async function submit(e) {
+    e.preventDefault();
+    const apply = confirmable();
+    if (!apply) return;
+    const { signal } = attempt;
+    [phase, problem] = ['sending', ''];
+    draw();
+    try {
+      announce(await apply());
+      if (!signal.aborted) close();
+    } catch (error) {
+      const { status, message } = asFailure(error);
+      problem = status ? message : `${message}, so the change may or may not have been made: look before you repeat it`;
+      phase = 'ready';
+      if (signal.aborted) announce(problem);
+      else draw();
+    }
+    refreshAll();
+  }
+
+  dialog.onclose = () => {
+    attempt.abort();
+    clearTimeout(timer);
+  };
+  render(dialog, []);
+  draw();
+  dialog.showModal();
+  look();
+}
+
+/** Throws the browser's own complaint about an input. */
+function readForm() {
+  const form = /** @type {HTMLFormElement} */ (dialog.firstElementChild);
+  const invalid = /** @type {HTMLInputElement | null} */ (form.querySelector('input:invalid'));
+  if (invalid) throw new Failure(400, invalid.validationMessage);
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
+}
+
+let noticeTimer = 0;
+
+/** Says for a few seconds what has been done. @param {string} text */
+function announce(text) {
+  render(element('#notice'), h('p', text));
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => render(element('#notice'), []), 6000);
+}

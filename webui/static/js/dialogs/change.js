@@ -1,0 +1,53 @@
+// The preview of a request that the API can run dry.
+
+import { send } from '../api.js';
+import { h } from '../dom.js';
+import { count, number, shortID, size, some } from '../format.js';
+import { note } from '../parts.js';
+
+/** @import { Change, Node } from '../types.js' */
+
+const mostListed = 6;
+
+/**
+ * Runs a request dry, and returns what it would do and how to do it.
+ * @param {string} method @param {string} path @param {object} body
+ */
+export async function dryRun(method, path, body) {
+  /** @type {Change} */
+  const change = await send(method, path, { ...body, dryRun: true });
+  return {
+    change,
+    /** @returns {Promise<Change>} */
+    commit: () => send(method, path, body),
+  };
+}
+
+/** @param {Node[]} nodes all of one kind */
+export const counted = (nodes) => count(nodes.length, nodes[0]?.service ? 'instance' : 'node');
+
+/** @param {Change} change @param {string} removal what becomes of those that go, such as "Drains" */
+export function effectOf({ added, removed, hosts, warnings }, removal) {
+  return [
+    added.length + removed.length === 0 && h('p', 'Nothing would change.'),
+    removed.length > 0 && [h('p', h('strong', `${removal} ${counted(removed)}`)), nodeList(removed)],
+    added.length > 0 && [
+      h('p', h('strong', `Adds ${counted(added)}`)),
+      hosts.length > 0 && h('p.muted', `There is room now on ${some([...new Set(hosts)], mostListed)}.`),
+    ],
+    warnings.map((warning) => note('warn', warning)),
+  ];
+}
+
+/** @param {Node[]} nodes */
+export const nodeList = (nodes) => h('ul.listed',
+  nodes.slice(0, mostListed).map((node) =>
+    h('li', h('span', h('span.id', shortID(node.id)), node.host && h('span.muted', ` on ${node.host}`)), h('span.muted', load(node)))),
+  nodes.length > mostListed && h('li.muted', `and ${number(nodes.length - mostListed)} more`));
+
+/** What would be lost with a node. @param {Node} node */
+function load({ service, state, used, masters }) {
+  if (service || state !== 'running') return state;
+  if (used.mem === 0) return 'idle';
+  return `${size(used)} in use${masters ? `, ${count(masters, 'ApplicationMaster')}` : ''}`;
+}

@@ -1,0 +1,42 @@
+import { escaped, get, query, send } from '../api.js';
+import { field } from '../controls.js';
+import { h } from '../dom.js';
+import { ask } from './ask.js';
+import { counted, nodeList } from './change.js';
+
+/** @import { Node, Page } from '../types.js' */
+
+/** @param {string} [suggested] a host */
+export function cordon(suggested) {
+  ask({
+    title: 'Cordon a host',
+    about: 'Bobbin starts nothing new on a cordoned host. What runs there goes on until you drain it.',
+    fields: async () => field('Host', h('input', { name: 'host', value: suggested, spellcheck: 'false', autocapitalize: 'off' })),
+    // A cordon has no dry run, so this shows what is on the host.
+    async preview({ host }, signal) {
+      if (!host) return { effect: h('p.muted', 'Name the host as Mesos does.'), verb: 'Cordon' };
+      /** @type {Page<Node>} */
+      const page = await get(`nodes${query({ q: host, limit: '1000' })}`, signal);
+      const nodes = page.items.filter((node) => node.host === host);
+      return {
+        effect: nodes.length > 0
+          ? [h('p', h('strong', `${host} has ${counted(nodes)}`)), nodeList(nodes)]
+          : h('p', `No node runs on ${host}.`),
+        verb: 'Cordon',
+        apply: () => send('PUT', escaped`cordons/${host}`).then(() => `Cordoned ${host}.`),
+      };
+    },
+  });
+}
+
+/** @param {string} host */
+export function uncordon(host) {
+  ask({
+    title: `Uncordon ${host}`,
+    preview: async () => ({
+      effect: h('p', 'Bobbin may use the host again.'),
+      verb: 'Uncordon',
+      apply: () => send('DELETE', escaped`cordons/${host}`).then(() => `Uncordoned ${host}.`),
+    }),
+  });
+}
