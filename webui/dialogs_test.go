@@ -95,6 +95,12 @@ func TestEveryOtherChangeIsPreviewedAndConfirmed(t *testing.T) {
 	page.Click("#reload")
 	confirm(t, s, page, "reads its file again", "POST /reload")
 	page.WaitText("#notice", "Reloaded, with 1 warning.")
+
+	page.Tolerate(`net::ERR_(EMPTY_RESPONSE|CONNECTION_RESET)`)
+	s.with(func() { s.down = true })
+	page.Click("#reload")
+	page.Click("#confirm")
+	page.WaitText("dialog[open] [role=alert]", "may or may not have been made")
 }
 
 func TestTheKeyboardIsEnough(t *testing.T) {
@@ -118,9 +124,13 @@ func TestTheKeyboardIsEnough(t *testing.T) {
 	page.Press(kb.ArrowRight)
 	page.WaitText("#now-fixed", "6 vcores")
 	tabTo("[role=slider]")
-	page.Press(kb.Home + kb.ArrowRight)
-	page.WaitFor(`[role=slider][aria-valuenow="1"][aria-valuetext*="fixed 4"]`)
-	page.WaitText(".readout", "4 vcores")
+	page.WaitFor(`[role=slider][aria-valuetext*="fixed 6"]`)
+	page.Press(kb.Home + kb.PageUp)
+	page.WaitFor(`[role=slider][aria-valuetext*="fixed 4"]`)
+	readout := page.Text(".readout")
+	page.Press(kb.ArrowRight)
+	assert.NotEqual(t, readout, page.Text(".readout"))
+	page.Screenshots("keyboard")
 
 	tabTo(`#states a[href$="running"]`)
 	page.Press(kb.Enter)

@@ -133,7 +133,10 @@ func busyCluster() cluster {
 	c.Services = []apiv1.Service{
 		{
 			Name: "jobhistory", Cost: apiv1.Cost{CPUs: 0.5, Mem: 1024}, MaxInstances: 1,
-			Instances: []apiv1.Node{{ID: taskID("jobhistory", 9), Service: "jobhistory", State: "running", Host: "agent-0002.example", URL: "http://agent-0002.example:31010"}},
+			Instances: []apiv1.Node{{
+				ID: taskID("jobhistory", 9), Service: "jobhistory", State: "running",
+				Host: "agent-0002.example", Agent: "6f1c2a90-S1", URL: "http://agent-0002.example:31010", Cost: apiv1.Cost{CPUs: 0.5, Mem: 1024},
+			}},
 			Addresses: map[string]string{"mapreduce.jobhistory.address": "agent-0002.example:31009"},
 		},
 		{Name: "timeline", Cost: apiv1.Cost{CPUs: 1, Mem: 2048}},

@@ -90,19 +90,17 @@ func TestAHiddenTabAsksForNothing(t *testing.T) {
 		page.Run(fmt.Sprintf("Object.defineProperty(document, 'hidden', {value: %t, configurable: true})", hidden))
 		refresh(page)
 	}
-	requests := func() (n int) {
-		s.with(func() { n = s.requests })
-		return n
-	}
 
 	page.WaitText("#range", "of 9")
-	page.WaitText("[name=profile]", "zero")
 	hide(true)
-	before := requests()
+	page.Run("const real = fetch; window.asked = false; fetch = (...args) => (asked = true, real(...args))")
 	s.with(func() { s.Nodes = nil })
-	assert.Never(t, func() bool { return requests() > before }, 2500*time.Millisecond, 50*time.Millisecond)
+	page.Run("setTimeout(() => window.due = true, 2500)") // after any poll that the page had planned
+	page.Until("window.due")
+	assert.False(t, browser.Eval[bool](page, "asked"))
 	hide(false)
 	page.WaitText("#nodes", "No nodes yet")
+	assert.True(t, browser.Eval[bool](page, "asked"))
 }
 
 func TestTheTokenIsAskedForAndKept(t *testing.T) {

@@ -30,10 +30,9 @@ type server struct {
 
 	mu sync.Mutex
 	cluster
-	token    string
-	down     bool
-	requests int
-	changes  []string // each request that was neither a GET nor a dry run
+	token   string
+	down    bool
+	changes []string // each request that was neither a GET nor a dry run
 }
 
 func newServer(t *testing.T, c cluster) *server {
@@ -70,7 +69,6 @@ func (s *server) api() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var down, allowed bool
 		s.with(func() {
-			s.requests++
 			down, allowed = s.down, s.token == "" || r.Header.Get("Authorization") == "Bearer "+s.token
 		})
 		switch {
@@ -95,7 +93,7 @@ func reply(w http.ResponseWriter, body any) {
 		w.WriteHeader(no.status)
 		body = apiv1.Error{Message: no.cause, Fix: no.fix}
 	}
-	json.NewEncoder(w).Encode(body)
+	_ = json.NewEncoder(w).Encode(body)
 }
 
 func (s *server) routes() map[string]func(*http.Request) any {

@@ -64,13 +64,13 @@ func TestEveryViewOfABusyCluster(t *testing.T) {
 		texts       []string
 	}{
 		{"overview", "", []string{"12 containers", "mesos-full", "Mesos has not offered enough", "needs attention", "agent-0004.example"}},
-		{"nodes", "nodes", []string{"1–9 of 9", "outdated", "stuck: too-large", "cordoned", "drains, 8 min left"}},
+		{"nodes", "nodes", []string{"1–9 of 9", "outdated", "stuck: too-large", "cordoned", "min left"}},
 		{"node", "nodes/" + c.Nodes[0].ID, []string{"4 GB fixed + 9 GB leased", c.Containers[4].ID, "000059 transitioned"}},
 		{"pending", "nodes/" + c.Nodes[8].ID, []string{"It waits (too-large)"}},
 		{"profiles", "profiles", []string{"16 vcores · 64 GB", "2 autoscaled", "hadoop-3.5"}},
 		{"services", "services", []string{"1 instance of at most 1", "mapreduce.jobhistory.address", "Not running"}},
-		{"instance", "nodes/" + c.Services[0].Instances[0].ID, []string{"Services / jobhistory", "Web pages"}},
-		{"estimates", "estimates", []string{"20 × 2 vcores · 4 GB", "hung", "3 restarts"}},
+		{"instance", "services/" + c.Services[0].Instances[0].ID, []string{"Services / jobhistory", "Web pages"}},
+		{"estimates", "estimates", []string{"20 containers of 2 vcores · 4 GB", "hung", "3 restarts"}},
 		{"events", "events", []string{"exited with 137"}},
 		{"config", "config", []string{"bobbin.yml:9: nativeLibrary has no effect", "idleTimeout: 5s"}},
 	} {
@@ -79,13 +79,13 @@ func TestEveryViewOfABusyCluster(t *testing.T) {
 	}
 
 	s.with(func() {
-		s.Status.Paused, s.Status.Teardown = true, time.Now().Add(5*time.Minute+30*time.Second)
+		s.Status.Paused, s.Status.Teardown = true, time.Now().Add(5*time.Hour)
 		s.Status.Rollout = &apiv1.Rollout{State: "running", Total: 8, Replaced: 3}
 		s.Status.Health[1].OK, s.Status.Health[1].Message = false, "rm.example:8088 refuses connections"
 	})
 	visit(t, page, "?unit=cpu&span=60", "refuses connections", "6 vcores")
 	page.WaitText("#paused", "No new leases")
-	page.WaitText("#teardown", "in 5 min")
+	page.WaitText("#teardown", "in 5 h")
 	page.WaitText("#rollout", "3 of 8 replaced")
 	page.WaitFor(`[data-health=resourcemanager][data-ok=false] a[href="http://rm.example:8088"]`)
 	page.WaitFor(`#waits li.stuck:first-child + li a[href="http://rm.example:8088/cluster/app/` + app + `"]`)

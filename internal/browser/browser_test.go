@@ -33,7 +33,7 @@ func TestEachFaultOfAPageFailsTheTest(t *testing.T) {
 			http.NotFound(w, r)
 			return
 		}
-		io.WriteString(w, `<!doctype html><link rel=icon href="data:,"><script>
+		_, _ = io.WriteString(w, `<!doctype html><link rel=icon href="data:,"><script>
 			console.log('harmless');
 			console.error('logged');
 			Promise.reject(new Error('rejected'));

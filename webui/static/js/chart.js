@@ -3,6 +3,7 @@
 
 import { h } from './dom.js';
 import { amount, clock, number } from './format.js';
+import { empty } from './parts.js';
 import { redraw } from './watch.js';
 
 /** @import { Sample, Unit } from './types.js' */
@@ -43,7 +44,8 @@ export function newChart() {
     const last = samples.length - 1;
     const index = nearest(samples, cursor ?? end);
     const chosen = samples[index];
-    const levels = gridLevels(Math.max(...samples.flatMap((s) => [s.demand[unit], s.used[unit], s.fixed[unit] + s.leased[unit]])), unit);
+    const peak = Math.max(...samples.flatMap((s) => [s.demand[unit], s.used[unit], s.fixed[unit] + s.leased[unit]]));
+    const levels = gridLevels(peak, unit);
     /** @param {number} time */
     const x = (time) => 100 - (100 * (end - time)) / span;
     /** @param {number} value */
@@ -75,6 +77,7 @@ export function newChart() {
       },
       shapes(samples, unit, x, y),
       levels.map((level) => h('div.level', { style: `top:${y(level)}%` }, h('span', unit === 'mem' && level ? amount(level, unit) : number(level)))),
+      peak === 0 && empty('Nothing in this period', 'Run a job, and its demand and leases appear here.'),
       cursor !== undefined && readout(chosen, unit, x(timeOf(chosen)))),
       h('div.times', ticks(end, span).map((time) => h('span', { key: time, style: `left:${x(time)}%` }, clock(time).slice(0, 5)))));
   };
@@ -109,7 +112,7 @@ function shapes(samples, unit, x, y) {
 
 /** @param {Sample} sample @param {Unit} unit @param {number} percent */
 const readout = (sample, unit, percent) =>
-  h('div.cursor', { style: `left:${percent}%` }, h('div.readout', { class: percent > 50 && 'before' },
+  h('div.cursor', { style: `left:${percent}%` }, h('div.readout', { class: percent > 40 && 'before' },
     h('strong', clock(sample.time)),
     series.map(({ key, title }) => h('div', h('i.swatch', { class: key }), title, h('b', amount(sample[key][unit], unit))))));
 

@@ -32,10 +32,10 @@ export const cost = (of) => `${count(of.cpus, 'cpu')} · ${memory(of.mem)}`;
 /** @param {number} ms */
 export function duration(ms) {
   const seconds = Math.max(0, Math.round(ms / 1000));
-  const minutes = Math.floor(seconds / 60);
+  const minutes = Math.round(seconds / 60);
   if (seconds < 120) return `${seconds}\u00a0s`;
   if (minutes < 120) return `${minutes}\u00a0min`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}\u00a0h` : count(Math.floor(minutes / 60 / 24), 'day');
+  return minutes < 48 * 60 ? `${Math.round(minutes / 60)}\u00a0h` : count(Math.round(minutes / 60 / 24), 'day');
 }
 
 /** @param {string} time */

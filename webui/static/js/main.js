@@ -24,7 +24,7 @@ const routes = [
   { name: '', title: 'Overview', view: overview },
   { name: 'nodes', title: 'Nodes', view: nodesView, item: nodeView },
   { name: 'profiles', title: 'Profiles', view: profilesView },
-  { name: 'services', title: 'Services', view: servicesView },
+  { name: 'services', title: 'Services', view: servicesView, item: nodeView },
   { name: 'estimates', title: 'Estimates', view: estimatesView },
   { name: 'events', title: 'Events', view: eventsView },
   { name: 'config', title: 'Config', view: configView },

@@ -60,8 +60,8 @@ export function outside(url, text, otherwise = text) {
   return url && /^https?:\/\//i.test(url) ? h('a.outside', { href: url, target: '_blank', rel: 'noreferrer' }, text) : otherwise;
 }
 
-/** @param {string} id */
-export const nodeLink = (id) => h('a.id', { href: escaped`#/nodes/${id}`, title: id }, shortID(id));
+/** @param {string} id @param {'nodes' | 'services'} under */
+export const nodeLink = (id, under = 'nodes') => h('a.id', { href: escaped`#/${under}/${id}`, title: id }, shortID(id));
 
 /** @type {Map<string, Tone>} */
 const stateTones = new Map([['running', 'good'], ['stopping', 'warn']]);

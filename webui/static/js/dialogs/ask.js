@@ -24,8 +24,18 @@ import { refreshAll } from '../watch.js';
 
 const dialog = /** @type {HTMLDialogElement} */ (element('dialog'));
 
+/** Stops the work of the last question. */
+let abandon = () => {};
+
+// The event comes late, by when the next question may be open.
+dialog.onclose = () => dialog.open || abandon();
+// The Enter that opened the dialog must not also confirm it.
+dialog.addEventListener('keydown', (e) => e.repeat && e.key === 'Enter' && e.preventDefault());
+addEventListener('hashchange', () => dialog.close());
+
 /** @param {Question} question */
 export function ask(question) {
+  abandon();
   let attempt = new AbortController();
   let timer = 0;
   /** @type {Child} */
@@ -88,6 +98,7 @@ export function ask(question) {
     if (!apply) return;
     const { signal } = attempt;
     [phase, problem] = ['sending', ''];
+    e.submitter?.focus(); // the fields become inert
     draw();
     try {
       announce(await apply());
@@ -102,7 +113,7 @@ export function ask(question) {
     refreshAll();
   }
 
-  dialog.onclose = () => {
+  abandon = () => {
     attempt.abort();
     clearTimeout(timer);
   };

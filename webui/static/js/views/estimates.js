@@ -1,7 +1,7 @@
 import { list } from '../api.js';
 import { now } from '../cluster.js';
 import { h } from '../dom.js';
-import { ago, count, left, number, sentence, size } from '../format.js';
+import { ago, count, left, sentence, size } from '../format.js';
 import { answer, badge, empty, heading, table } from '../parts.js';
 import { Watch } from '../watch.js';
 
@@ -24,7 +24,7 @@ function estimateTable(estimates) {
     ['Source', (e) => [h('strong', e.source), h('p.muted', e.kind)], 'name'],
     ['State', state, 'state'],
     ['Asks for', (e) => (e.capacity.length === 0 ? h('span.muted', 'nothing') : e.capacity.map((c) =>
-      h('p', `${number(c.containers)} × ${size(c)}`, c.label && [' ', badge('plain', `label: ${c.label}`)])))],
+      h('p', `${count(c.containers, 'container')} of ${size(c)}`, c.label && [' ', badge('plain', `label: ${c.label}`)])))],
     ['Updated', (e) => (e.updated ? ago(e.updated) : h('span.muted', 'never')), 'figure'],
     ['Expires', ({ expires }) => (!expires ? h('span.muted', '–') : Date.parse(expires) > now() ? `in ${left(expires)}` : 'expired'), 'figure'],
   ]);

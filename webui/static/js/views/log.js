@@ -13,8 +13,11 @@ const mostCharacters = 300_000;
 /** A part of this length may not be the last that the file has. */
 const longPart = 16_000;
 
-/** Returns the function that draws the log. @param {AbortSignal} until @param {string} id */
-export function newLog(until, id) {
+/**
+ * Returns the function that draws the log.
+ * @param {AbortSignal} until @param {string} id @param {string} writer what writes to stdout
+ */
+export function newLog(until, id, writer) {
   let file = 'stdout';
   // Each part stays an element of its own, so that a new one disturbs no selection.
   /** @type {Log[]} */
@@ -38,7 +41,7 @@ export function newLog(until, id) {
     redraw();
   }
 
-  return () => card('log', 'Log', !until.aborted && choice('file', 'File', [['stdout', 'Process'], ['stderr', 'Executor']], file, show),
+  return () => card('log', 'Log', !until.aborted && choice('file', 'File', [['stdout', writer], ['stderr', 'Executor']], file, show),
     answer(watch, (known) => (known.length === 0
       ? empty('Nothing logged yet', 'Lines appear here as they are written.')
       : h('pre.log', { follow: true, tabindex: 0, role: 'group', 'aria-label': file }, known.map(({ text, next }) => h('span', { key: next }, text))))));

@@ -8,7 +8,7 @@ import { drainButton } from '../dialogs/drain.js';
 import { h } from '../dom.js';
 import { ago, amount, cost, count, shortID, size } from '../format.js';
 import { answer, badge, card, empty, facts, heading, marks, note, outside, table } from '../parts.js';
-import { chosenUnit } from '../route.js';
+import { chosenUnit, path } from '../route.js';
 import { block, extent, room, swatches } from '../scale.js';
 import { Watch } from '../watch.js';
 import { newLog } from './log.js';
@@ -17,6 +17,7 @@ import { newLog } from './log.js';
 
 /** @type {import('../route.js').View} */
 export function nodeView(until, id) {
+  const [parent] = path();
   const ended = new AbortController();
   const alive = AbortSignal.any([until, ended.signal]);
   /** @type {Watch<Node>} */
@@ -30,14 +31,14 @@ export function nodeView(until, id) {
     const gone = watch.failure?.status === 404;
     if (gone) ended.abort();
     const node = watch.value;
-    if (node?.state === 'running' || node?.state === 'stopping') {
-      if (!node.service) containers ??= new Watch(alive, (signal) => list(escaped`nodes/${id}/containers`, signal));
+    if (node && !node.service && ['running', 'stopping'].includes(node.state)) {
+      containers ??= new Watch(alive, (signal) => list(escaped`nodes/${id}/containers`, signal));
     }
-    if (node?.agent) log ??= newLog(alive, id);
+    if (node?.agent) log ??= newLog(alive, id, node.service ? 'Service' : 'NodeManager');
     const host = node?.host;
 
     return [
-      heading([node?.service ? h('a', { href: '#/services' }, 'Services') : h('a', { href: '#/nodes' }, 'Nodes'), ' / ', shortID(id)],
+      heading([h('a.up', { href: `#/${parent}` }, parent === 'services' ? 'Services' : 'Nodes'), h('span.up', ' / '), shortID(id)],
         node && !gone && marks(node),
         node && !gone && [
           host && (cordoned.includes(host) ? button('Uncordon the host', () => uncordon(host)) : button('Cordon the host', () => cordon(host), { id: 'cordon' })),

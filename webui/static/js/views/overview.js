@@ -6,7 +6,7 @@ import { flexNodes } from '../dialogs/flex.js';
 import { pause } from '../dialogs/pause.js';
 import { h } from '../dom.js';
 import { number, sentence } from '../format.js';
-import { card, heading, outside } from '../parts.js';
+import { answer, card, heading, outside } from '../parts.js';
 import { chosenUnit, set, setting } from '../route.js';
 import { Watch } from '../watch.js';
 import { waitsCard } from './waits.js';
@@ -42,6 +42,7 @@ export function overview(until) {
       h('div.columns',
         h('div.stack',
           card('capacity', 'Capacity', [unitChoice(), choice('span', 'Period', spans, span, (minutes) => set('span', minutes))],
+            past.failure && answer(past, () => ''),
             legend(status, chosenUnit()),
             chart(samples, chosenUnit(), Number(span) * minute)),
           waitsCard(waits)),

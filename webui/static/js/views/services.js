@@ -29,7 +29,7 @@ function serviceCard({ name, cost: each, maxInstances, instances, addresses }) {
       h('div', h('h2', name), h('p.muted', `${count(instances.length, 'instance')}${limit}, at ${cost(each)} each`)),
       button('Flex', () => flexService(name), { class: 'small', 'aria-label': `Flex ${name}` })),
     instances.length === 0 ? empty('Not running', 'Flex it up to start an instance.') : table(instances, ({ id }) => ({ key: id, 'data-node': id }), [
-      ['Instance', (instance) => nodeLink(instance.id), 'name'],
+      ['Instance', (instance) => nodeLink(instance.id, 'services'), 'name'],
       ['State', marks, 'state'],
       ['Host', ({ host, url, wait }) => (host ? outside(url, host) : wait && h('span.muted', sentence(wait.message))), 'wide'],
       ['Actions', (instance) => drainButton(instance, 'small'), 'actions'],

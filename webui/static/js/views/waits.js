@@ -48,7 +48,7 @@ function group(key, alike) {
 /** @param {Wait} wait */
 function subject({ kind, subject: id }) {
   if (!id) return undefined;
-  if (kind === 'node' || kind === 'service') return nodeLink(id);
+  if (kind === 'node' || kind === 'service') return nodeLink(id, `${kind}s`);
   if (kind === 'estimate') return h('a.id', { href: '#/estimates' }, id);
   return h('span.id', kind === 'containers' ? outside(pageOf('resourcemanager', escaped`/cluster/app/${id}`), id) : id);
 }
