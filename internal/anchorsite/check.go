@@ -1,4 +1,5 @@
-package anchor
+// Package anchorsite says what the anchor needs of a site's settings.
+package anchorsite
 
 import (
 	"errors"
@@ -8,8 +9,8 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-// fallback is how else to keep YARN from refusing a request that no node could hold yet.
-const fallback = "set `anchor: off`, and keep a static or fixed node as large as the largest container " +
+// Fallback is how else to keep YARN from refusing a request that no node could hold yet.
+const Fallback = "set `anchor: off`, and keep a static or fixed node as large as the largest container " +
 	"or, where yarn.resourcemanager.recovery.enabled is false, make yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms huge"
 
 const (
@@ -21,12 +22,28 @@ const (
 	moveReservation  = queuePriority + "allow-move-reservation"
 )
 
-// Check refuses settings under which the RM uses nodes that it has not heard from,
-// so that the anchor would get containers. The error has a line for each.
+// A Hazard is a setting under which the RM uses nodes that it has not heard from, so
+// that the anchor would get containers.
+type Hazard struct {
+	Property string
+	Cause    string // its value, and what comes of it
+	Safe     string // another value
+}
+
+// Check refuses a site that has a hazard. The error has a line for each.
 func Check(hadoop *site.Config) error {
 	var faults []error
+	hazards, err := Hazards(hadoop)
+	for _, h := range hazards {
+		faults = append(faults, fmt.Errorf("%s: set it to %s; or %s", h.Cause, h.Safe, Fallback))
+	}
+	return errors.Join(append(faults, err)...)
+}
+
+// Hazards returns a site's hazards. With an error, it returns those found before it.
+func Hazards(hadoop *site.Config) (hazards []Hazard, err error) {
 	refuse := func(key, effect, safe string) {
-		faults = append(faults, fmt.Errorf("%s is %s, so %s, where nothing can run: set it to %s; or %s", key, hadoop.Get(key), effect, safe, fallback))
+		hazards = append(hazards, Hazard{key, fmt.Sprintf("%s is %s, so %s, where nothing can run", key, hadoop.Get(key), effect), safe})
 	}
 
 	if hadoop.Get(placementHandler) == "placement-processor" {
@@ -38,9 +55,8 @@ func Check(hadoop *site.Config) error {
 			refuse(continuous, "the Fair scheduler would put containers on the anchor", "false")
 		}
 	case class == "" || strings.HasSuffix(class, "CapacityScheduler"):
-		var err error
 		if hadoop, err = hadoop.WithFile("capacity-scheduler.xml"); err != nil {
-			return errors.Join(append(faults, err)...)
+			return hazards, err
 		}
 		// From 3.4 on it skips silent nodes, but a site's files do not tell its version.
 		if hadoop.Bool(multiNode, false) {
@@ -50,5 +66,5 @@ func Check(hadoop *site.Config) error {
 			refuse(moveReservation, "preemption would move reserved containers to the anchor", "false")
 		}
 	}
-	return errors.Join(faults...)
+	return hazards, nil
 }
