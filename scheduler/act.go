@@ -21,7 +21,7 @@ const (
 
 // record stores a round, and only then lets the world hear of it.
 func (s *scheduler) record(ctx context.Context, r *round) {
-	if change := (store.Change{FrameworkID: r.frameworkID, Save: r.plan.Save, Forget: r.plan.Forget}); !change.Empty() {
+	if change := (store.Change{FrameworkID: r.frameworkID, Save: r.plan.Save, Forget: r.plan.Forget, Settings: r.plan.Settings}); !change.Empty() {
 		if err := s.store.Apply(ctx, change); err != nil {
 			s.stop(err)
 			return
@@ -50,7 +50,7 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 // send makes a round's calls to the master. None is repeated: a call that may be lost
 // ends the subscription, and the next one begins with reconciliation.
 func (s *scheduler) send(ctx context.Context, r *round) {
-	first, then, err := framework.Calls(s.config, r.plan)
+	first, then, err := framework.Calls(s.current.Load().Config, r.plan)
 	if err != nil {
 		s.log.Error(err)
 	}
@@ -61,6 +61,11 @@ func (s *scheduler) send(ctx context.Context, r *round) {
 			group.Go(func() error { return s.master.Load().Call(ctx, call) })
 		}
 		if err := group.Wait(); err != nil && !errors.Is(err, mesos.ErrNotSubscribed) && ctx.Err() == nil {
+			s.log.Warn(err)
+		}
+	}
+	if r.plan.Teardown && !s.tearingDown.Load() {
+		if err := s.Teardown(ctx); err != nil && ctx.Err() == nil {
 			s.log.Warn(err)
 		}
 	}

@@ -23,13 +23,16 @@ import (
 // them, so that none of them can hold up the loop.
 type scheduler struct {
 	*process
-	store  *store.Store
-	rmAway *outage.Log
-	anchor *anchor.Anchor               // nil if off
-	api    atomic.Pointer[http.Handler] // nil until the store is read
+	store      *store.Store
+	rmAway     *outage.Log
+	yarn       *estimator.YARN
+	estimators *estimator.Set
+	anchor     *anchor.Anchor               // nil if off
+	api        atomic.Pointer[http.Handler] // nil until the store is read
 
-	master     atomic.Pointer[mesos.Scheduler]
-	subscribed atomic.Bool
+	master      atomic.Pointer[mesos.Scheduler]
+	subscribed  atomic.Bool
+	frameworkID atomic.Pointer[string] // nil until the store is read
 
 	// working ends with the term. Every effect on the world must ask it first, or a
 	// context that was derived from it just then: see election.Guard.
@@ -51,6 +54,8 @@ func (p *process) lead(ctx context.Context) (err error) {
 		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
 		stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
 	}
+	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.wake)
+	s.estimators.AddYARN(s.yarn)
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.working, s.stop = election.Guard(working), stop
@@ -68,10 +73,12 @@ func (p *process) lead(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := newCore(p.config, p.endpoint.url+p.binary.Path(), p.largest, state)
+	c, err := newCore(p.current.Load(), state)
 	if err != nil {
 		return err
 	}
+	s.frameworkID.Store(&state.FrameworkID)
+	s.events.put(s.reconfigure)
 	s.api.Store(new(api.New(s, p.endpoint.token)))
 	s.work(s.working, c, state.FrameworkID)
 
@@ -89,7 +96,7 @@ func (s *scheduler) work(ctx context.Context, c *core.Core, frameworkID string) 
 	workers.Go(func() { s.stop(s.store.Hold(ctx)) })
 	workers.Go(func() { s.stop(s.subscribe(ctx, frameworkID)) })
 	workers.Go(func() { s.survey(ctx) })
-	workers.Go(func() { _ = estimator.NewYARN(s.rm, s.rmAway.Fork()).Run(ctx, s.estimate) })
+	workers.Go(func() { s.estimators.Run(ctx) })
 	workers.Go(func() { s.toStore.serve(ctx, s.record) })
 	workers.Go(func() { s.toMesos.serve(ctx, s.send) })
 	workers.Go(func() { s.toRM.serve(ctx, s.unregister) })
@@ -97,10 +104,6 @@ func (s *scheduler) work(ctx context.Context, c *core.Core, frameworkID string) 
 		workers.Go(func() { s.anchor.Run(ctx) })
 	}
 	workers.Wait()
-}
-
-func (s *scheduler) estimate(estimate core.Estimate) {
-	s.events.put(func(r *round) { r.core.Estimate(estimate) })
 }
 
 // Ready returns why the scheduler cannot serve jobs, or nil.

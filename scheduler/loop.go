@@ -56,6 +56,9 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			apply(r)
 			due = true
 		}
+		for _, estimate := range s.estimators.Take() {
+			c.Estimate(estimate)
+		}
 		if storing && s.store.Stalled() {
 			// That must not starve other frameworks, and a decline needs no record.
 			s.toMesos.put(&round{plan: core.Plan{Declines: append(c.ReturnOffers(), declines...)}})

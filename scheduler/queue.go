@@ -18,6 +18,11 @@ func (q *queue[T]) put(item T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.items = append(q.items, item)
+	q.wake()
+}
+
+// wake has the taker look, even if there is no item.
+func (q *queue[T]) wake() {
 	select {
 	case q.filled <- struct{}{}:
 	default:

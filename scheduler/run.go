@@ -3,9 +3,12 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
@@ -15,6 +18,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
@@ -22,17 +26,28 @@ import (
 
 // process is what lasts for all of Run, whether it leads or stands by.
 type process struct {
-	config   *conf.Config
+	config    *conf.Config // as at the start, for the keys that a reload cannot change
+	current   atomic.Pointer[loaded]
+	reloading sync.Mutex
+
 	log      logrus.FieldLogger
 	hadoop   *site.Config
 	largest  yarnproto.Resource // container
 	rm       *yarnproto.Client
 	masters  mesos.Finder
-	binary   *api.Binary
+	shelf    artifact.Shelf
+	binary   string // this program's route on the shelf
 	endpoint endpoint
 
 	candidate *election.Candidate       // nil without haEnabled
 	leading   atomic.Pointer[scheduler] // nil while it does not
+}
+
+// Options are what Run needs besides the config.
+type Options struct {
+	Log      logrus.FieldLogger // logrus's standard logger if nil
+	Warnings []conf.Fault       // from loading the config, for the log and the API
+	Reload   <-chan os.Signal   // each has the config's file read again
 }
 
 // Run schedules until ctx ends. It leaves the nodes running: the next Run on the same
@@ -41,36 +56,34 @@ type process struct {
 //
 // The agents fetch the running program and start it with the one argument "executor",
 // on which it must call nmexecutor.Run.
-func Run(ctx context.Context, config *conf.Config, log logrus.FieldLogger) error {
-	p := &process{config: config, log: log}
-	if err := p.run(ctx); ctx.Err() == nil && !errors.Is(err, errTornDown) {
+func Run(ctx context.Context, config *conf.Config, options Options) error {
+	p := &process{config: config, log: cmp.Or[logrus.FieldLogger](options.Log, logrus.StandardLogger())}
+	if err := p.run(ctx, options); ctx.Err() == nil && !errors.Is(err, errTornDown) {
 		return err
 	}
 	return nil
 }
 
-func (p *process) run(ctx context.Context) (err error) {
+func (p *process) run(ctx context.Context, options Options) (err error) {
 	if err := p.findYARN(); err != nil {
 		return fmt.Errorf("hadoopConfDir: %w", err)
 	}
 	defer p.rm.Close()
 
-	p.masters = func(context.Context) ([]string, error) { return p.config.MesosMaster, nil }
-	if place := p.config.MasterRegistry(); place.Scheme == "zk" {
-		registry := zookeeper.NewRegistry(place.Servers, place.Path)
-		defer registry.Close()
-		p.masters = registry.Masters
-	}
+	defer p.findMesos()()
 
-	if p.binary, err = api.OpenBinary("/proc/self/exe"); err != nil {
+	defer p.shelf.Close()
+	if p.binary, err = p.shelf.Add("/proc/self/exe", "bobbin"); err != nil {
 		return fmt.Errorf("read this program, to serve it to the agents: %w", err)
 	}
-	defer p.binary.Close()
 
 	if p.endpoint, err = p.listen(ctx); err != nil {
 		return err
 	}
 	defer p.endpoint.Close()
+	if err := p.adopt(p.config, options.Warnings); err != nil {
+		return err
+	}
 
 	work := p.lead
 	if p.config.HAEnabled {
@@ -79,9 +92,23 @@ func (p *process) run(ctx context.Context) (err error) {
 	}
 
 	ctx, fail := context.WithCancelCause(ctx)
+	var reloads sync.WaitGroup
+	defer reloads.Wait()
 	defer fail(nil)
-	defer p.endpoint.serve(api.Front(p.role, p.binary, p.endpoint.token), fail)()
+	reloads.Go(func() { p.reloadOn(ctx, options.Reload) })
+	defer p.endpoint.serve(api.Front(p.role, &p.shelf, p.endpoint.token), fail)()
 	return work(ctx)
+}
+
+func (p *process) findMesos() (release func()) {
+	place := p.config.MasterRegistry()
+	if place.Scheme != "zk" {
+		p.masters = func(context.Context) ([]string, error) { return p.config.MesosMaster, nil }
+		return func() {}
+	}
+	registry := zookeeper.NewRegistry(place.Servers, place.Path)
+	p.masters = registry.Masters
+	return registry.Close
 }
 
 func (p *process) findYARN() (err error) {

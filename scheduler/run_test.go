@@ -100,7 +100,7 @@ func (r *rig) startMesos() (stop func()) {
 
 // start returns once the probe answers 200.
 func (r *rig) start(probe string) (stop func(), done <-chan struct{}) {
-	stop, done = r.background(func(ctx context.Context) error { return Run(ctx, r.config, r.log) })
+	stop, done = r.background(func(ctx context.Context) error { return Run(ctx, r.config, Options{Log: r.log}) })
 	r.await(probe, http.StatusOK)
 	return stop, done
 }
@@ -259,7 +259,7 @@ func TestStartThatFailsLeavesTheFirstStartToTheNext(t *testing.T) {
 	r := newRig(t)
 	taken, err := net.Listen("tcp", r.api)
 	require.NoError(t, err)
-	assert.ErrorContains(t, Run(t.Context(), r.config, r.log), "set restApiHost and restApiPort")
+	assert.ErrorContains(t, Run(t.Context(), r.config, Options{Log: r.log}), "set restApiHost and restApiPort")
 	require.NoError(t, taken.Close())
 
 	r.start("/healthz")

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
@@ -43,7 +44,7 @@ func (p *process) newCandidate() *election.Candidate {
 // campaign leads whenever it is elected. Each term starts afresh from the store.
 func (p *process) campaign(ctx context.Context) error {
 	for {
-		switch err := p.candidate.Lead(ctx, p.lead); {
+		switch err := p.candidate.Lead(ctx, p.takeOver); {
 		case errors.Is(err, election.ErrDeposed):
 			p.log.Warn(err)
 		case errors.Is(err, election.ErrDissolved):
@@ -53,6 +54,14 @@ func (p *process) campaign(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// takeOver reads the config's file first, since a reload through the API reaches only the leader.
+func (p *process) takeOver(ctx context.Context) error {
+	if info, err := os.Stat(p.config.File); err == nil && info.ModTime().After(p.current.Load().at) {
+		_ = p.reload() // which has logged it
+	}
+	return p.lead(ctx)
 }
 
 // role tells the API who is to answer.

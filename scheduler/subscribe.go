@@ -13,7 +13,7 @@ import (
 // removed the framework, it starts a new one, on which the nodes are launched again.
 func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
 	for reclaimed := false; ; {
-		info, err := framework.Info(s.config, frameworkID)
+		info, err := framework.Info(s.config, frameworkID, s.endpoint.url)
 		if err != nil {
 			return err
 		}
@@ -56,6 +56,7 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 	switch event.GetType() {
 	case schedulerpb.Event_SUBSCRIBED:
 		r.frameworkID = event.GetSubscribed().GetFrameworkId().Value
+		s.frameworkID.Store(r.frameworkID)
 		r.core.Subscribed(r.now)
 		s.subscribed.Store(true)
 	case schedulerpb.Event_OFFERS:

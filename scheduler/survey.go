@@ -20,7 +20,7 @@ const (
 // so a master that refuses gets one line in the log.
 func (s *scheduler) survey(ctx context.Context) {
 	warned := false
-	for pause := surveyInterval; ; {
+	for pause := tick; ; {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -30,7 +30,8 @@ func (s *scheduler) survey(ctx context.Context) {
 			continue
 		}
 		asked := time.Now()
-		agents, err := s.agents(ctx)
+		response, err := s.operate(ctx, masterpb.Call_GET_AGENTS)
+		agents := response.GetGetAgents().GetAgents()
 		pause = surveyInterval + time.Duration(len(agents))*surveyPerAgent
 		if err == nil {
 			census := framework.Census(agents, s.config.FrameworkRole)
@@ -42,15 +43,15 @@ func (s *scheduler) survey(ctx context.Context) {
 	}
 }
 
-func (s *scheduler) agents(ctx context.Context) (agents []*masterpb.Response_GetAgents_Agent, err error) {
+// operate asks each master's operator API in turn.
+func (p *process) operate(ctx context.Context, call masterpb.Call_Type) (response *masterpb.Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	masters, err := s.masters(ctx)
+	masters, err := p.masters(ctx)
 	for _, master := range masters {
-		var response *masterpb.Response
-		if response, err = mesos.Operate(ctx, master, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()}); err == nil {
-			return response.GetGetAgents().GetAgents(), nil
+		if response, err = mesos.Operate(ctx, master, &masterpb.Call{Type: &call}); err == nil {
+			break
 		}
 	}
-	return nil, err
+	return response, err
 }

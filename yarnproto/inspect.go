@@ -19,16 +19,14 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 
 // ClusterLabels returns the node labels that the ResourceManager knows.
 func (c *Client) ClusterLabels(ctx context.Context) ([]string, error) {
-	type label struct{ Name string }
-	var answer struct{ NodeLabelInfo list[label] }
-	err := c.inspect(ctx, "/ws/v1/cluster/get-node-labels", nil, &answer)
-	return convert(answer.NodeLabelInfo, func(l label) string { return l.Name }), err
+	labels, err := c.labels(ctx)
+	return convert(labels, func(l labelJSON) string { return l.Name }), err
 }
 
 // A Setting is the value with which a ResourceManager runs.
 type Setting struct {
 	Value   string // not trimmed, since a space at the start of an ACL has a meaning
-	Default bool // it is Hadoop's, not the site's
+	Default bool   // it is Hadoop's, not the site's
 }
 
 // Settings returns the ResourceManager's properties by name. Those of

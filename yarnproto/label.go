@@ -2,6 +2,7 @@ package yarnproto
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,29 @@ func (c *Client) SetNodeLabel(ctx context.Context, node *yarnpb.NodeIdProto, lab
 		return fmt.Errorf("%w (set yarn.node-labels.configuration-type to centralized at the ResourceManager)", err)
 	}
 	return err
+}
+
+type labelJSON struct {
+	Name        string
+	Exclusivity json.RawMessage // a string or a boolean, by version
+}
+
+func (c *Client) labels(ctx context.Context) (list[labelJSON], error) {
+	var answer struct{ NodeLabelInfo list[labelJSON] }
+	err := c.inspect(ctx, "/ws/v1/cluster/get-node-labels", nil, &answer)
+	return answer.NodeLabelInfo, err
+}
+
+// SharedLabels returns the labels that are not exclusive: containers that ask for no
+// label may run on their nodes too, unless they are ApplicationMasters.
+func (c *Client) SharedLabels(ctx context.Context) (names []string, err error) {
+	labels, err := c.labels(ctx)
+	for _, label := range labels {
+		if strings.Trim(string(label.Exclusivity), `"`) == "false" {
+			names = append(names, label.Name)
+		}
+	}
+	return names, err
 }
 
 // partition returns a label as the scheduler reads it, and "" for the default partition.

@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"os"
+	"os/signal"
+	"syscall"
+
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/nmexecutor"
 	"github.com/bobbin-project/bobbin/scheduler"
 )
@@ -13,14 +18,17 @@ func schedulerCommand(log logrus.FieldLogger) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scheduler --config FILE",
 		Short: "Run the scheduler",
-		Long:  "Run the scheduler. SIGTERM stops it and leaves the nodes and their containers running.",
+		Long:  "Run the scheduler. SIGHUP reloads the configuration. SIGTERM stops it and leaves the nodes and their containers running.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := loadConfig(cmd, path)
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
+			defer signal.Stop(hangups)
+			config, warnings, err := conf.Load(path)
 			if err != nil {
 				return err
 			}
-			return scheduler.Run(cmd.Context(), config, log)
+			return scheduler.Run(cmd.Context(), config, scheduler.Options{Log: log, Warnings: warnings, Reload: hangups})
 		},
 	}
 	cmd.Flags().StringVar(&path, "config", "", "the configuration `FILE`")

@@ -7,64 +7,42 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/bobbin-project/bobbin/internal/resource"
 )
-
-// Config describes future launches. What runs already is described by its Launch.
-type Config struct {
-	Profiles    map[string]Profile
-	NodeManager resource.Amount // what a node's task takes beyond its profile
-	Executor    resource.Amount
-	Ports       map[string]int // by Hadoop property; 0 is any
-	// Template is the rest of how to start an executor. The core only records it.
-	Template []byte
-
-	MilliCPUPerVCore int64
-	// These three count vcores, as do profiles, leases and the demand.
-	MaxLeased        resource.Amount // of all leases together
-	MaxLeasedPerNode resource.Amount
-	LargestContainer resource.Amount
-
-	IdleTimeout        time.Duration // of a lease
-	DrainTimeout       time.Duration
-	UnreachableTimeout time.Duration
-
-	NewID func() string // a UUID
-}
-
-// Profile is a node's fixed size, and whether it takes leases on top.
-type Profile struct {
-	Size    resource.Amount
-	Elastic bool
-	Label   string
-}
 
 // Core is not safe for concurrent use.
 type Core struct {
-	config Config
-	nodes  []*node // oldest first
-	byID   map[string]*node
-	agents map[string]*agent
-	strays map[string]time.Time // tasks that the store does not know: when to send each its next KILL
+	config   Config
+	settings Settings
+	nodes    []*node // and services, oldest first
+	byID     map[string]*node
+	agents   map[string]*agent
+	strays   map[string]time.Time // tasks that the store does not know: when to send each its next KILL
+	started  time.Time            // of its first round
+	surveyed bool                 // a census has listed the agents
 
 	session session
 	demand  demand
 	plan    Plan // so far
 }
 
-// New returns a core that has the stored nodes and is not yet subscribed.
-func New(config Config, stored []Node) *Core {
+// New returns a core that has what was stored and is not yet subscribed.
+func New(config Config, stored []Node, settings Settings) *Core {
 	c := &Core{
-		config: config,
-		byID:   map[string]*node{},
-		agents: map[string]*agent{},
-		strays: map[string]time.Time{},
-		demand: demand{estimates: map[string]Estimate{}},
+		settings: settings,
+		byID:     map[string]*node{},
+		agents:   map[string]*agent{},
+		strays:   map[string]time.Time{},
+		demand:   demand{estimates: map[string]Estimate{}},
 	}
 	for _, record := range slices.SortedFunc(slices.Values(stored), func(a, b Node) int { return cmp.Compare(a.Serial, b.Serial) }) {
-		c.insert(record)
+		if c.insert(record); record.Launch != nil {
+			c.agent(record.Launch.Agent).host = record.Launch.Host
+		}
 	}
+	for _, posted := range settings.Posted {
+		c.Estimate(posted.estimate())
+	}
+	c.Reconfigure(config)
 	return c
 }
 
@@ -72,20 +50,27 @@ func New(config Config, stored []Node) *Core {
 // last one. Call it after a batch of events, and a few times a second besides.
 func (c *Core) Plan(now time.Time) Plan {
 	c.demand.expire(now)
+	view := c.demand.view()
 	if c.session.subscribed {
 		c.reconcile(now)
 		c.giveUpLost(now)
 		c.drainForMaintenance(now)
-		c.repeatKills(now)
-		if c.settled(now) {
-			view := c.demand.view()
-			slots := c.slots(now, view)
-			waiting := c.launchNodes(now, staticHosts(slots))
-			c.serveDemand(now, view.Apps, slots)
-			c.answerOffers(now, waiting)
-			c.steerOffers(len(waiting) > 0)
-			c.plan.Room = new(c.room(now))
-		}
+		c.roll(now, view)
+		c.tearDown(now, view)
+	}
+	if c.session.subscribed && c.settled(now) {
+		c.started = cmp.Or(c.started, now)
+		sites := c.sites(now, view)
+		nodesWait := sites.launchNodes()
+		sites.serveDemand(view)
+		c.answerOffers(now)
+		c.steerOffers(nodesWait)
+		c.plan.Room = new(sites.room())
+	} else {
+		c.demand.stallAll(NoMaster)
+	}
+	if c.session.subscribed {
+		c.repeatKills(now, view)
 	}
 	plan := c.plan
 	c.plan = Plan{}

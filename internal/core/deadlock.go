@@ -52,6 +52,7 @@ func (r *round) breakDeadlock() {
 		victims = victims[:min(1, len(victims))]
 	}
 	for _, id := range victims {
+		leases[id].revoked = true
 		r.plan.Kills = append(r.plan.Kills, Kill{ID: id})
 	}
 	if d.deadlockSince = r.now; len(victims) > 0 {
@@ -61,8 +62,8 @@ func (r *round) breakDeadlock() {
 }
 
 // leasesUnder returns the leases of the nodes on which the applications have their AMs.
-func leasesUnder(running []*claimant) map[string]lease {
-	leases := map[string]lease{}
+func leasesUnder(running []*claimant) map[string]*lease {
+	leases := map[string]*lease{}
 	for _, cl := range running {
 		if cl.home != nil && cl.home.agent != nil {
 			maps.Copy(leases, cl.home.node.leases)

@@ -2,6 +2,7 @@ package core
 
 import (
 	"maps"
+	"net"
 	"slices"
 	"time"
 
@@ -11,21 +12,13 @@ import (
 // Estimate is one source's whole view of the demand. It replaces that source's last.
 type Estimate struct {
 	Source  string
-	Taken   time.Time // when the source began to look
+	Taken   time.Time // when the source began to look at the RM; zero if it does not
 	Expires time.Time
 	Apps    []App // oldest first
 	// Nodes are those that can take containers, Bobbin's or not, without the anchor.
 	// They must be no newer than Apps, so that a race leases too little.
 	Nodes []Usage
 	Holds []Hold
-}
-
-// Hold is room for containers that is to be leased ahead of any demand. Its JSON is part
-// of the store's format.
-type Hold struct {
-	Size  resource.Amount `json:"size"`
-	Count int             `json:"count"`
-	Label string          `json:"label,omitempty"`
 }
 
 // App is an application, whether or not it wants more.
@@ -55,7 +48,34 @@ type Want struct {
 // Usage is a node as the RM sees it.
 type Usage struct {
 	Address, Rack, Label string
+	Shared               bool   // its label is not exclusive, so tasks without one may run there too
+	Web                  string // the host:port of its pages
 	Used, Free           resource.Amount
+}
+
+func (u Usage) host() string {
+	host, _, _ := net.SplitHostPort(u.Address)
+	return host
+}
+
+// load is what runs on a node.
+type load struct {
+	used    resource.Amount
+	masters int
+}
+
+// load returns that of each node, by address.
+func (e Estimate) load() map[string]load {
+	loads := make(map[string]load, len(e.Nodes))
+	for _, usage := range e.Nodes {
+		loads[usage.Address] = load{used: usage.Used}
+	}
+	for _, app := range e.Apps {
+		if app.MasterNode != "" && app.Containers > 0 {
+			loads[app.MasterNode] = load{loads[app.MasterNode].used, loads[app.MasterNode].masters + 1}
+		}
+	}
+	return loads
 }
 
 type demand struct {
@@ -64,8 +84,8 @@ type demand struct {
 
 	// As of the last round:
 	waits         []Wait
-	unmet         map[unmetWant]bool // what only Mesos keeps waiting
-	starvingSince time.Time          // zero while all that the anchor speaks for is met
+	unmet         map[unmetWant]time.Time // what only Mesos keeps waiting, and since when
+	starvingSince time.Time               // zero while all that the anchor speaks for is met
 	mastersHeld   bool
 
 	admitUntil    time.Time // until when AMs are not held back
@@ -86,11 +106,12 @@ func (d *demand) expire(now time.Time) {
 }
 
 // view joins the estimates: the applications of all, and the newest list of nodes.
+// Its Taken is zero while nothing is known of the RM.
 func (d *demand) view() (view Estimate) {
 	for _, source := range slices.Sorted(maps.Keys(d.estimates)) {
 		e := d.estimates[source]
 		view.Apps = append(view.Apps, e.Apps...)
-		if len(e.Nodes) > 0 && e.Taken.After(view.Taken) {
+		if e.Taken.After(view.Taken) {
 			view.Nodes, view.Taken = e.Nodes, e.Taken
 		}
 	}

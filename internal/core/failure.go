@@ -3,7 +3,6 @@ package core
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 )
 
@@ -12,17 +11,15 @@ const (
 	maxBackoff = time.Minute
 	// provenAfter is how long a node must have run for its forerunners' failures to be forgotten.
 	provenAfter = 10 * time.Minute
-	// avoidFor is how long a node waits for the offer of any better host, before it takes
-	// one on which its forerunners keep failing.
-	avoidFor = 5 * time.Second
 )
 
-// end forgets a node, and replaces it unless it was flexed down. The new one has a
-// new ID, so that no late update can be taken for its own.
-func (c *Core) end(now time.Time, n *node, why string) {
+// end forgets a node, and replaces it unless it was being removed. The new one has a
+// new ID, so that no late update can be taken for its own. An end that is nobody's fault
+// counts against neither the host nor a rollout.
+func (c *Core) end(now time.Time, n *node, why string, fault bool) {
 	c.forget(n)
-	c.session.revive = true
-	if n.Address != "" { // its executor has done so, unless that died first
+	c.free(now, n, n.holds())
+	if n.Address != "" && !n.Service { // its executor has done so, unless that died first
 		c.plan.Unregister = append(c.plan.Unregister, n.Address)
 	}
 	if n.State == Stopping {
@@ -30,15 +27,21 @@ func (c *Core) end(now time.Time, n *node, why string) {
 		return
 	}
 
-	next := Node{Profile: n.Profile, Constraints: n.Constraints, FailedOn: map[string]int{}}
+	next := c.successor(n)
+	next.FailedOn = map[string]int{}
 	if n.State != Running || now.Sub(n.runningSince) < provenAfter {
 		next.Failures = n.Failures
 		maps.Copy(next.FailedOn, n.FailedOn)
 	}
 	wait := min(time.Second<<min(next.Failures, 10), maxBackoff)
 	next.Failures, next.NotBefore = next.Failures+1, now.Add(wait)
-	next.FailedOn[n.Launch.Host.Key()]++
+	if fault {
+		next.FailedOn[n.Launch.Host.Key()]++
+	}
 	c.warnf("%s on %s has ended, and %s replaces it in %v: %s", n.ID, n.Launch.Host.Name, c.create(next).ID, wait, why)
+	if fault && n.Replaces != "" {
+		c.endRollout(RolloutFailed, fmt.Sprintf("%s has ended: %s", n.ID, why))
+	}
 }
 
 // suspicion is how many of the node's forerunners have failed on the agent, beyond the
@@ -58,9 +61,8 @@ func (c *Core) lose(now time.Time, n *node) {
 // giveUpLost ends the nodes that have been out of reach for too long. One that returns
 // after all is a stray.
 func (c *Core) giveUpLost(now time.Time) {
-	for _, n := range slices.Clone(c.nodes) {
-		if !n.lostAt.IsZero() && now.Sub(n.lostAt) >= c.config.UnreachableTimeout {
-			c.end(now, n, fmt.Sprintf("its agent has been unreachable for %v", c.config.UnreachableTimeout))
-		}
+	for _, n := range c.nodesWhere(func(n *node) bool { return !n.lostAt.IsZero() && now.Sub(n.lostAt) >= c.config.UnreachableTimeout }) {
+		c.end(now, n, fmt.Sprintf("its agent has been unreachable for %v", c.config.UnreachableTimeout), true)
+		c.agent(n.Launch.Agent).spare = nil
 	}
 }

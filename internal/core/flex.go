@@ -3,92 +3,164 @@ package core
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/placement"
 )
 
-// Flex is a request to add or remove nodes.
+// maxNodes keeps a script that has run wild from filling the store.
+const maxNodes = 100_000
+
+// Flex is a request to add or remove nodes, or instances of a service. It does not touch
+// those that are autoscaled.
 type Flex struct {
-	Profile     string
-	Count       int
+	Profile     string // or the service's name
+	Service     bool
+	By          int  // negative to remove
+	To          *int // in place of By: how many there are to be, of those that the constraints choose
 	Constraints placement.Constraints
+	Prefer      []string // hosts
+	Executor    string
 	Force       bool // remove without draining; nodes that drain already go first
+	DryRun      bool
 }
 
-// FlexUp adds pending nodes.
-func (c *Core) FlexUp(flex Flex) error {
-	if _, ok := c.config.Profiles[flex.Profile]; !ok {
-		return c.unknownProfile(flex.Profile)
-	}
-	for range flex.Count {
-		c.create(Node{Profile: flex.Profile, Constraints: flex.Constraints})
-	}
-	c.infof("adding %d of profile %s", flex.Count, flex.Profile)
-	return nil
+// Change is what a request has done or, in a dry run, would do.
+type Change struct {
+	Added, Removed []Node
+	Hosts          []string // on which the added ones could start now
+	Warnings       []string
 }
 
-// FlexDown removes the nodes with the least to lose, and returns how many it found.
-// A profile that has left the config still names the nodes that it started.
-func (c *Core) FlexDown(now time.Time, flex Flex) (removed int, err error) {
-	_, known := c.config.Profiles[flex.Profile]
-	var candidates []*node
-	for _, n := range slices.Backward(c.nodes) {
-		if n.Profile != flex.Profile {
-			continue
-		}
-		known = true
-		matches := len(flex.Constraints) == 0 || flex.Constraints.Equal(n.Constraints) ||
-			n.Launch != nil && flex.Constraints.Allow(n.Launch.Host)
-		if matches && (n.State != Stopping || flex.Force) {
-			candidates = append(candidates, n)
-		}
+func (ch *Change) warnf(format string, args ...any) {
+	ch.Warnings = append(ch.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Flex adds pending nodes, or removes those with the least to lose.
+func (c *Core) Flex(now time.Time, f Flex) (Change, error) {
+	like := Node{Profile: f.Profile, Service: f.Service, Constraints: f.Constraints, Prefer: f.Prefer, Executor: f.Executor, State: Pending}
+	if f.To != nil {
+		f.By = *f.To - len(slices.DeleteFunc(c.standing(like), func(n *node) bool { return !n.chosenBy(f.Constraints) }))
 	}
-	if !known {
-		return 0, c.unknownProfile(flex.Profile)
+	err := unknown(NotFound, "profile", f.Profile, c.config.Profiles)
+	if f.Service {
+		err = unknown(NotFound, "service", f.Profile, c.config.Services)
+	}
+	if f.By <= 0 && slices.ContainsFunc(c.nodes, func(n *node) bool { return n.like(like) }) {
+		err = nil // one that has left the config still names those that it started
+	}
+	if err = cmp.Or(err, c.checkExecutor(f.Executor)); err != nil {
+		return Change{}, err
+	}
+	if f.By > 0 {
+		return c.flexUp(now, f, like)
+	}
+	return c.flexDown(now, f, like), nil
+}
+
+// standing returns the nodes of that profile or service that an operator has asked for and not removed.
+func (c *Core) standing(like Node) []*node {
+	return c.nodesWhere(func(n *node) bool { return n.like(like) && !n.Auto && n.State != Stopping })
+}
+
+func (n *node) chosenBy(constraints placement.Constraints) bool {
+	return len(constraints) == 0 || constraints.Equal(n.Constraints) || n.Launch != nil && constraints.Allow(n.Launch.Host)
+}
+
+func (c *Core) flexUp(now time.Time, f Flex, like Node) (change Change, err error) {
+	switch most, have := c.config.Services[f.Profile].Max, len(c.standing(like)); {
+	case c.closing():
+		return change, c.checkOpen()
+	case f.Service && most > 0 && have+f.By > most:
+		return change, &Refusal{Invalid, "count", fmt.Sprintf("%s has %d of at most %d instances", f.Profile, have, most), "ask for fewer, or raise its maxInstances"}
+	case len(c.nodes)+f.By > maxNodes:
+		return change, &Refusal{Invalid, "count", fmt.Sprint("there would be more than ", maxNodes, " nodes"), "ask for fewer"}
 	}
 
-	c.sortByLoss(candidates)
-	candidates = candidates[:min(flex.Count, len(candidates))]
-	deadline := now.Add(c.config.DrainTimeout)
-	if flex.Force {
-		deadline = now
+	sites := c.sites(now, c.demand.view())
+	if change.Hosts = sites.hostsFor(&node{Node: like}, f.By); c.settings.Paused {
+		change.warnf("nothing starts until the pause is lifted")
+	} else if c.surveyed && len(change.Hosts) < f.By {
+		change.warnf("only %d of %d can start now, and the rest will wait", len(change.Hosts), f.By)
 	}
-	for _, n := range candidates {
-		c.infof("removing %s", n.ID)
-		if n.State == Pending {
-			c.forget(n)
+	for range f.By {
+		if f.DryRun {
+			change.Added = append(change.Added, like)
 		} else {
-			c.stop(n, deadline)
+			change.Added = append(change.Added, c.create(like).Node)
 		}
 	}
-	return len(candidates), nil
+	if !f.DryRun {
+		c.infof("adding %d of %s", f.By, f.Profile)
+	}
+	return change, nil
+}
+
+func (c *Core) flexDown(now time.Time, f Flex, like Node) (change Change) {
+	candidates := c.nodesWhere(func(n *node) bool {
+		return n.like(like) && !n.Auto && n.chosenBy(f.Constraints) && (n.State != Stopping || f.Force && f.To == nil)
+	})
+	slices.Reverse(candidates)
+	sortByLoss(candidates, c.demand.view())
+	if len(candidates) < -f.By {
+		change.warnf("asked to remove %d of %s, but found only %d", -f.By, f.Profile, len(candidates))
+		if slices.ContainsFunc(c.nodes, func(n *node) bool { return n.like(like) && n.Auto }) {
+			change.warnf("autoscaled nodes go when they are idle, or when they are drained by name")
+		}
+	}
+	for _, n := range candidates[:min(-f.By, len(candidates))] {
+		if !f.DryRun {
+			c.infof("removing %s", n.ID)
+			c.remove(n, c.deadline(now, f.Force))
+		}
+		change.Removed = append(change.Removed, n.Node)
+	}
+	return change
+}
+
+// Drain is a request to remove one node or instance.
+type Drain struct {
+	ID                     string
+	Force, Replace, DryRun bool
+}
+
+// Drain removes a node by name. A repeat can only bring its deadline forward.
+func (c *Core) Drain(now time.Time, d Drain) (change Change, err error) {
+	n := c.byID[d.ID]
+	if n == nil {
+		return change, &Refusal{NotFound, "id", fmt.Sprintf("no node or service has the ID %q", d.ID), "take one from the list of nodes"}
+	}
+	if next := c.successor(n); d.Replace && n.State != Stopping {
+		if next.State = Pending; !d.DryRun {
+			next = c.create(next).Node
+		}
+		change.Added = []Node{next}
+	}
+	if !d.DryRun {
+		c.infof("removing %s", n.ID)
+		c.remove(n, c.deadline(now, d.Force))
+	}
+	change.Removed = []Node{n.Node}
+	return change, nil
+}
+
+func (c *Core) deadline(now time.Time, force bool) time.Time {
+	if force {
+		return now
+	}
+	return now.Add(c.config.DrainTimeout)
 }
 
 // sortByLoss puts the nodes that wait first, then the idle ones, and those with an AM last.
-func (c *Core) sortByLoss(nodes []*node) {
-	view := c.demand.view()
-	used, masters := map[string]int64{}, map[string]int{}
-	for _, usage := range view.Nodes {
-		used[usage.Address] = usage.Used.MemMB
-	}
-	for _, app := range view.Apps {
-		masters[app.MasterNode]++
-	}
-	delete(masters, "")
-
+func sortByLoss(nodes []*node, view Estimate) {
+	loads := view.load()
 	order := []State{Stopping, Pending, Staging, Running}
 	slices.SortStableFunc(nodes, func(a, b *node) int {
+		onA, onB := loads[a.Address], loads[b.Address]
 		return cmp.Or(
 			cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State)),
-			cmp.Compare(masters[a.Address], masters[b.Address]),
-			cmp.Compare(max(used[a.Address], a.leased.MemMB), max(used[b.Address], b.leased.MemMB)))
+			cmp.Compare(onA.masters, onB.masters),
+			cmp.Compare(max(onA.used.MemMB, a.leased.MemMB), max(onB.used.MemMB, b.leased.MemMB)))
 	})
-}
-
-func (c *Core) unknownProfile(name string) error {
-	return fmt.Errorf("profile %q does not exist; the config has: %s", name, strings.Join(slices.Sorted(maps.Keys(c.config.Profiles)), ", "))
 }

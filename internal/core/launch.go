@@ -2,139 +2,146 @@ package core
 
 import (
 	"cmp"
-	"fmt"
-	"hash/crc32"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/placement"
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
-// launchNodes places the pending nodes, oldest first, and returns those that wait
-// for an offer.
-func (c *Core) launchNodes(now time.Time, static []placement.Host) (waiting []*node) {
-	hosts, agents := c.hosts(), c.offering()
-	slices.SortStableFunc(agents, roomiestFirst)
+// choosyFor is how long a node waits for the offer of a better host, before it takes one
+// that it does not prefer, or on which its forerunners keep failing.
+const choosyFor = 5 * time.Second
 
-	for _, n := range c.nodes {
-		if n.State != Pending || now.Before(n.NotBefore) {
-			continue
-		}
-		if _, ok := c.config.Profiles[n.Profile]; !ok {
-			c.noteWait(n, "its profile has left the config: put it back, or flex the node down")
-			continue
-		}
-		if n.soughtAt.IsZero() {
-			n.soughtAt, c.session.revive = now, true
-		}
-		if !c.place(now, n, agents, hosts, static) {
-			waiting = append(waiting, n)
+// launchNodes places the pending nodes, and reports whether any waits for an offer. The
+// highest priority goes first, then services, whose addresses the nodes are told, then the oldest.
+func (s *sites) launchNodes() (waiting bool) {
+	pending := s.nodesWhere(func(n *node) bool { return n.State == Pending })
+	slices.SortStableFunc(pending, func(a, b *node) int {
+		return cmp.Or(cmp.Compare(s.priority(b), s.priority(a)), first(a.Service, b.Service))
+	})
+	for _, a := range s.known {
+		a.wanted, a.claimant = false, nil
+	}
+	s.reviewClaims(pending)
+
+	refused := map[string]obstacle{} // by kind, so that a long queue costs little
+	for _, n := range pending {
+		sp, known := s.spec(n.Node)
+		switch {
+		case !known:
+			s.noteWait(n, NotConfigured, "its profile, service or executor has left the config: put it back, or remove this one")
+		case s.settings.Paused:
+			s.noteWait(n, Paused, explanations[Paused])
+		case s.now.Before(n.NotBefore):
+			n.reason, n.message = Backoff, "the one that it replaces has failed, so it pauses"
+		case n.Service && s.byID[n.Replaces] != nil:
+			n.reason, n.message = Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
+		default:
+			if n.soughtAt.IsZero() {
+				n.soughtAt, s.session.revive = s.now, true
+			}
+			kind := n.kind()
+			o, tried := refused[kind]
+			if !tried {
+				if o = s.place(n, sp); o.reason == "" {
+					continue
+				}
+				if s.preempt(n, sp); n.Claim == "" {
+					refused[kind] = o
+				}
+			}
+			waiting = true
+			if n.Claim != "" {
+				s.noteWait(n, Evicting, "it needs the room of those that drain on "+s.agents[n.Claim].host.Name)
+			} else {
+				s.noteWait(n, o.reason, "it needs "+o.needs)
+			}
 		}
 	}
 	return waiting
 }
 
-func (c *Core) place(now time.Time, n *node, agents []*agent, hosts map[string]*node, static []placement.Host) bool {
-	if len(n.FailedOn) > 0 {
-		agents = slices.SortedStableFunc(slices.Values(agents), func(a, b *agent) int { return cmp.Compare(n.suspicion(a), n.suspicion(b)) })
+// first orders true before false.
+func first(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
 	}
-	var refusals []string
+	return 1
+}
+
+// place launches the node on the best agent that offers enough, or returns the nearest obstacle.
+func (s *sites) place(n *node, sp spec) obstacle {
+	agents, nearest := s.open(n, sp, false)
+	slices.SortStableFunc(agents, func(a, b *agent) int {
+		return cmp.Or(n.compare(a, b), roomiestFirst(a.pool, b.pool, sp.Grade))
+	})
+	var short []*agent
+	var awaited *agent // the best that may yet offer enough
 	for _, a := range agents {
-		var refusal string
+		launch, left, lacks := sp.fit(n, a.pool)
+		choosy := n.suspicion(a) > 0 || len(n.Prefer) > 0 && n.preference(a) == len(n.Prefer) || awaited != nil && n.compare(awaited, a) < 0
 		switch {
-		case !n.Constraints.Allow(a.host):
-			refusal = fmt.Sprintf("a host that meets %v", n.Constraints)
-		case hosts[a.host.Key()] != nil:
-			refusal = "a host that has no node yet"
-		case slices.ContainsFunc(static, a.host.Is):
-			refusal = "a host that has no static NodeManager"
-		case c.due(now, a.window):
-			refusal = "a host that is not about to go down for maintenance"
-		case n.suspicion(a) > 0 && now.Sub(n.soughtAt) < avoidFor:
-			refusal = "a host on which its forerunners have not kept failing, if there is one"
-		default:
-			if refusal = c.launch(n, a); refusal == "" {
-				hosts[a.host.Key()] = n
-				return true
+		case lacks != "":
+			short, nearest = append(short, a), nearer(nearest, obstacle{MesosFull, "an offer of " + lacks})
+			if len(a.offers) == 0 {
+				awaited = cmp.Or(awaited, a)
 			}
+		case choosy && s.now.Sub(n.soughtAt) < choosyFor:
+			short, nearest = append(short, a), obstacle{BetterHost, "a host that it prefers and on which its forerunners have not kept failing, if one offers in time"}
+		default:
+			s.launch(n, sp, a, launch, left)
+			return obstacle{}
 		}
-		refusals = append(refusals, refusal)
 	}
-	for _, refusal := range refusals {
-		c.noteWait(n, "it needs "+refusal)
+	for _, a := range short {
+		a.wanted = true
 	}
-	return false
+	return cmp.Or(nearest, obstacle{MesosFull, "an offer of " + sp.need(n.room).String()})
 }
 
-// launch puts a node on an agent, or says what the offers lack.
-func (c *Core) launch(n *node, a *agent) (lacks string) {
-	profile := c.config.Profiles[n.Profile]
-	launch := &Launch{
-		Agent: a.id, Host: a.host, Size: profile.Size, Elastic: profile.Elastic, Label: profile.Label,
-		MilliCPUPerVCore: c.config.MilliCPUPerVCore, Template: c.config.Template,
-	}
-
-	size := launch.cost(profile.Size).Add(c.config.NodeManager)
-	if total := size.Add(c.config.Executor); !a.pool.Total().Covers(total) {
-		return fmt.Sprintf("an offer of %v", total)
-	}
-	left := a.pool
-	launch.Executor, left, _ = left.Take(c.config.Executor)
-	launch.Task, left, _ = left.Take(size)
-
-	// Fixed ports go first, lest one be picked for another use.
-	launch.Ports = maps.Clone(c.config.Ports)
-	for _, name := range slices.SortedFunc(maps.Keys(launch.Ports), func(a, b string) int {
-		return cmp.Or(launch.Ports[b]-launch.Ports[a], strings.Compare(a, b))
-	}) {
-		port, wanted := launch.Ports[name], fmt.Sprintf("an offer of port %d", launch.Ports[name])
-		if port == 0 {
-			// Not the lowest: the RM may still list the last node that had it.
-			port, _ = left.PickPort(crc32.ChecksumIEEE([]byte(n.ID + name)))
-			wanted = fmt.Sprintf("an offer of %d ports", len(launch.Ports))
-		}
-		share, rest, ok := left.TakePort(port)
-		if !ok {
-			return wanted
-		}
-		launch.Ports[name], launch.Task, left = port, launch.Task.With(share), rest
-	}
-
-	n.State, n.Launch = Staging, launch
-	c.save(n)
-	a.pool, a.tasks = left, append(a.tasks, Task{ID: n.ID, Resources: launch.Task, Node: n.Node})
-	c.infof("launching %s on %s (offers: %d)", n.ID, a.host.Name, len(a.offers))
-	return ""
+// compare orders agents by the node's own liking.
+func (n *node) compare(a, b *agent) int {
+	return cmp.Or(cmp.Compare(n.suspicion(a), n.suspicion(b)), cmp.Compare(n.preference(a), n.preference(b)))
 }
 
-func (c *Core) noteWait(n *node, reason string) {
-	if !slices.Contains(n.reasons, reason) {
-		n.reasons = append(n.reasons, reason)
-		c.infof("%s waits: %s", n.ID, reason)
+func (n *node) preference(a *agent) int {
+	if i := slices.IndexFunc(n.Prefer, func(name string) bool { return a.host.Is(placement.Host{Name: name}) }); i >= 0 {
+		return i
 	}
-}
-
-// hosts returns the node on each host. One that starts or drains counts too.
-func (c *Core) hosts() map[string]*node {
-	hosts := make(map[string]*node, len(c.nodes))
-	for _, n := range c.nodes {
-		if n.Launch != nil {
-			hosts[n.Launch.Host.Key()] = n
-		}
-	}
-	return hosts
+	return len(n.Prefer)
 }
 
 // roomiestFirst prefers reserved memory, which nobody else can use, and then any
 // memory, which lets an elastic node grow.
-func roomiestFirst(a, b *agent) int {
-	reserved := func(p resource.Pool) resource.Pool {
-		return slices.DeleteFunc(slices.Clone(p), func(s resource.Share) bool { return !s.Reserved })
+func roomiestFirst(a, b resource.Pool, grade resource.Grade) int {
+	all := func(p resource.Pool) int64 { return p.Stock().For(grade).MemMB }
+	reserved := func(p resource.Pool) int64 {
+		return all(slices.DeleteFunc(slices.Clone(p), func(s resource.Share) bool { return !s.Reserved }))
 	}
-	return cmp.Or(
-		cmp.Compare(reserved(b.pool).Total().MemMB, reserved(a.pool).Total().MemMB),
-		cmp.Compare(b.pool.Total().MemMB, a.pool.Total().MemMB))
+	return cmp.Or(cmp.Compare(reserved(b), reserved(a)), cmp.Compare(all(b), all(a)))
+}
+
+func (s *sites) launch(n *node, sp spec, a *agent, launch Launch, left resource.Pool) {
+	addresses := s.Addresses("")
+	launch.Agent, launch.Host, launch.Marks = a.id, a.host, sp.marks(addresses)
+	s.dropClaim(n)
+	n.State, n.Launch = Staging, &launch
+	s.save(n)
+	s.settle(n)
+	a.launch(Task{ID: n.ID, Resources: launch.Task, Node: n.Node, Data: sp.data(launch.Ports, addresses)}, left)
+	s.infof("launching %s on %s (offers: %d)", n.ID, a.host.Name, len(a.offers))
+}
+
+// noteWait gives a pending node its reason. The log gets each once, and none that the
+// answer to a REVIVE may yet lift.
+func (s *sites) noteWait(n *node, reason Reason, message string) {
+	n.reason, n.message = reason, message
+	if !slices.Contains(n.noted, message) && s.now.Sub(n.soughtAt) >= starveTime {
+		n.noted = append(n.noted, message)
+		s.infof("%s waits: %s", n.ID, message)
+	}
 }

@@ -16,7 +16,11 @@ const localityWait = 500 * time.Millisecond
 
 // findRoom finds room for one container: a vacancy if there is one anywhere, since YARN
 // would use it, or else a lease. It returns OnItsWay, or what stood in the way.
-func (r *round) findRoom(cl *claimant, want *Want) Reason {
+func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
+	terms := r.config.Lease
+	if probe && !cl.probed {
+		terms.IdleTimeout = 3 * r.patience(cl)
+	}
 	slots := r.candidates(cl, *want)
 	for _, s := range slots {
 		if s.vacant.Covers(want.Size) && !s.earmarked && r.admits(*want, s) {
@@ -37,13 +41,13 @@ func (r *round) findRoom(cl *claimant, want *Want) Reason {
 		// Only what the node lacks is leased, so that a fragment is used and not stranded.
 		need := want.Size.Beyond(s.vacant)
 		hurdle := r.hurdle(cl, *want, s, need)
-		if hurdle == "" && want.locality(s) <= awaited && r.lease(s, need) {
-			cl.unmetSince = time.Time{}
+		if hurdle == "" && want.locality(s) <= awaited && r.lease(s, need, terms) {
+			cl.unmetSince, cl.probed = time.Time{}, cl.probed || probe
 			r.take(s, want)
 			return OnItsWay
 		}
 		fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
-		if hurdle == "" && fresh && len(s.agent.offers) == 0 && s.agent.spare.Covers(s.node.Launch.cost(need)) {
+		if hurdle == "" && fresh && len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(need)) {
 			awaited = min(awaited, want.locality(s))
 		}
 		reason = further(reason, cmp.Or(hurdle, MesosFull))
@@ -56,6 +60,8 @@ func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount) R
 	switch {
 	case !cl.potential(s).Covers(want.Size):
 		return TooLarge
+	case r.closure(s.agent) != "":
+		return r.closure(s.agent)
 	case !r.admits(want, s):
 		return TaskRoom
 	case !r.config.MaxLeasedPerNode.Beyond(s.node.leased).Covers(need):
@@ -71,7 +77,8 @@ func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount) R
 // candidates returns the slots that suit a container, the best-placed first.
 func (r *round) candidates(cl *claimant, want Want) []*slot {
 	slots := slices.DeleteFunc(slices.Clone(r.slots), func(s *slot) bool {
-		return s.Label != want.Label || want.Strict && want.locality(s) == anywhere
+		borrowed := s.Shared && want.Label == "" && !want.Master
+		return s.Label != want.Label && !borrowed || want.Strict && want.locality(s) == anywhere
 	})
 
 	// Where YARN has refused the application, the node may be on its blacklist. But if
@@ -83,7 +90,10 @@ func (r *round) candidates(cl *claimant, want Want) []*slot {
 	slots = slices.DeleteFunc(slots, func(s *slot) bool { return shunned(s) && (elsewhere || s.agent == nil) })
 
 	slices.SortStableFunc(slots, func(a, b *slot) int {
-		return cmp.Or(cmp.Compare(want.locality(a), want.locality(b)), cmp.Compare(want.Hosts[b.host], want.Hosts[a.host]))
+		return cmp.Or(
+			first(a.Label == want.Label, b.Label == want.Label),
+			cmp.Compare(want.locality(a), want.locality(b)),
+			cmp.Compare(want.Hosts[b.host], want.Hosts[a.host]))
 	})
 	return slots
 }
@@ -121,16 +131,16 @@ func (r *round) take(s *slot, want *Want) {
 }
 
 // lease launches a lease on the slot, if its agent offers enough.
-func (r *round) lease(s *slot, size resource.Amount) bool {
+func (r *round) lease(s *slot, size resource.Amount, terms task.LeaseData) bool {
 	a, n := s.agent, s.node
 	taken, left, ok := a.pool.Take(n.Launch.cost(size))
 	if !ok {
 		return false
 	}
 	nonce, _, _ := strings.Cut(r.config.NewID(), "-")
-	id := task.Lease{Node: n.ID, Size: size, Nonce: nonce}.ID()
-	a.pool, a.tasks = left, append(a.tasks, Task{ID: id, Resources: taken, Node: n.Node})
-	n.addLease(r.now, id, size)
+	named := task.Lease{Node: n.ID, Size: size, Nonce: nonce, Held: terms.Held}
+	a.launch(Task{ID: named.ID(), Resources: taken, Node: n.Node, Data: task.Data{Lease: &terms}}, left)
+	n.addLease(r.now, named.ID(), named)
 	s.vacant, r.allowed = s.vacant.Add(size), r.allowed.Sub(size)
 	return true
 }

@@ -30,17 +30,13 @@ func (c *Core) due(now time.Time, w Window) bool {
 // drainForMaintenance has each node gone before its agent goes down, and replaces it elsewhere.
 func (c *Core) drainForMaintenance(now time.Time) {
 	c.session.notices = slices.DeleteFunc(c.session.notices, func(notice InverseOffer) bool {
-		i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.Launch != nil && n.Launch.Agent == notice.Agent })
-		if i >= 0 {
-			if !c.due(now, notice.Window) {
-				return false
-			}
-			n := c.nodes[i]
-			if n.State != Stopping {
-				next := c.create(Node{Profile: n.Profile, Constraints: n.Constraints})
-				c.infof("%s drains for the maintenance of %s, and %s replaces it", n.ID, n.Launch.Host.Name, next.ID)
-			}
-			c.stop(n, notice.Window.Start.Add(-task.StopGrace))
+		residents := c.nodesWhere(func(n *node) bool { return n.Launch != nil && n.Launch.Agent == notice.Agent })
+		if len(residents) > 0 && !c.due(now, notice.Window) {
+			return false
+		}
+		for _, n := range residents {
+			c.infof("%s has to leave %s, which is going down for maintenance", n.ID, n.Launch.Host.Name)
+			c.replace(n, notice.Window.Start.Add(-task.StopGrace))
 		}
 		c.plan.Concede = append(c.plan.Concede, notice.ID)
 		return true

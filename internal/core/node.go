@@ -20,39 +20,62 @@ const (
 	Stopping State = "stopping" // flexed down; drains until its deadline
 )
 
-// Node is what is stored of a node. Its JSON is part of the store's format.
+// Node is what is stored of a node, or of an instance of a service, which lives the same
+// life. Its JSON is part of the store's format.
 type Node struct {
-	ID          string                `json:"id"`
-	Serial      int64                 `json:"serial"` // orders the nodes by age
-	Profile     string                `json:"profile"`
+	ID     string `json:"id"`
+	Serial int64  `json:"serial"` // orders the nodes by age
+	State  State  `json:"state"`
+
+	// What was asked for, which passes on to the one that replaces it:
+	Profile     string                `json:"profile"` // or the service's name
+	Service     bool                  `json:"service,omitempty"`
+	Executor    string                `json:"executor,omitempty"` // in place of the profile's
 	Constraints placement.Constraints `json:"constraints,omitempty"`
-	State       State                 `json:"state"`
-	Failures    int                   `json:"failures,omitempty"` // of the nodes that it replaces, in a row
-	FailedOn    map[string]int        `json:"failedOn,omitempty"` // those failures, by host
-	NotBefore   time.Time             `json:"notBefore,omitzero"`
-	Launch      *Launch               `json:"launch,omitempty"`  // nil while Pending
-	Address     string                `json:"address,omitempty"` // its name at the RM
-	Deadline    time.Time             `json:"deadline,omitzero"`
+	Prefer      []string              `json:"prefer,omitempty"` // hosts, the best first
+	Auto        bool                  `json:"auto,omitempty"`   // autoscaling has added it
+	Host        string                `json:"host,omitempty"`   // for which it has done so
+
+	Failures  int            `json:"failures,omitempty"` // of the nodes that it replaces, in a row
+	FailedOn  map[string]int `json:"failedOn,omitempty"` // those that may be their host's fault
+	NotBefore time.Time      `json:"notBefore,omitzero"`
+	LastPorts map[string]int `json:"lastPorts,omitempty"` // of the service that it replaces
+	Claim     string         `json:"claim,omitempty"`     // the agent on which it has evicted others
+
+	Launch  *Launch `json:"launch,omitempty"`  // nil while Pending
+	Address string  `json:"address,omitempty"` // its name at the RM
+
+	Restart  bool      `json:"restart,omitempty"`  // the rollout has yet to replace it
+	Replaces string    `json:"replaces,omitempty"` // in the rollout, which waits for it to run
+	Deadline time.Time `json:"deadline,omitzero"`
+	Patient  bool      `json:"patient,omitempty"` // the deadline does not hold while it has an AM
 }
+
+// like reports whether both are of one profile or one service.
+func (n Node) like(other Node) bool { return n.Profile == other.Profile && n.Service == other.Service }
 
 // Launch is what a node was launched with. It never changes: Mesos refuses a lease
 // whose ExecutorInfo differs from the node's in any way.
 type Launch struct {
-	Agent            string          `json:"agent"`
-	Host             placement.Host  `json:"host"`
-	Size             resource.Amount `json:"size"` // the profile's
-	Elastic          bool            `json:"elastic,omitempty"`
-	Label            string          `json:"label,omitempty"`
-	MilliCPUPerVCore int64           `json:"milliCPUPerVCore"`
-	Task             resource.Pool   `json:"task"`
-	Executor         resource.Pool   `json:"executor"`
-	Ports            map[string]int  `json:"ports"`
-	Template         []byte          `json:"template"`
+	Agent            string            `json:"agent"`
+	Host             placement.Host    `json:"host"`
+	Size             resource.Amount   `json:"size"` // the profile's
+	Elastic          bool              `json:"elastic,omitempty"`
+	Label            string            `json:"label,omitempty"`
+	Grade            resource.Grade    `json:"grade,omitzero"`
+	Priority         int               `json:"priority,omitempty"`
+	MilliCPUPerVCore int64             `json:"milliCPUPerVCore"`
+	Task             resource.Pool     `json:"task"`
+	Executor         resource.Pool     `json:"executor"`
+	ExecutorName     string            `json:"executorName,omitempty"`
+	Ports            map[string]int    `json:"ports"`
+	Template         []byte            `json:"template"`
+	Marks            map[string]string `json:"marks,omitempty"` // see spec.marks
 }
 
 // cost is what Mesos must grant for a size in YARN.
-func (l *Launch) cost(size resource.Amount) resource.Amount {
-	return resource.Amount{MilliCPU: size.MilliCPU / 1000 * l.MilliCPUPerVCore, MemMB: size.MemMB}
+func (l *Launch) cost(size resource.Amount) resource.Stock {
+	return l.Grade.Stock(resource.Amount{MilliCPU: size.MilliCPU / 1000 * l.MilliCPUPerVCore, MemMB: size.MemMB})
 }
 
 // worth is the reverse of cost, in whole vcores.
@@ -63,7 +86,7 @@ func (l *Launch) worth(granted resource.Amount) resource.Amount {
 // node adds what a restarted scheduler learns again, or can do without.
 type node struct {
 	Node
-	leases       map[string]lease
+	leases       map[string]*lease
 	leased       resource.Amount // their sum
 	ended        []lease         // whose containers an estimate may still count as allocated
 	leaseAfter   time.Time
@@ -72,46 +95,69 @@ type node struct {
 	lostAt       time.Time // since when its agent is out of reach, if it is
 	killing      bool      // its executor drains, whoever asked for that
 	killAt       time.Time // when to send the next KILL
-	soughtAt     time.Time // when offers were revived for it
-	reasons      []string  // why it has waited, each noted once
+	neededAt     time.Time // when autoscaling last had a use for it
+
+	// While it is pending:
+	soughtAt  time.Time       // when offers were revived for it
+	room      resource.Amount // for a container, which its agent must have besides
+	claimedAt time.Time       // when a victim was last seen on the agent that it claims
+	evictAt   time.Time       // before which it evicts nothing
+	reason    Reason
+	message   string
+	noted     []string // the messages that the log has had
 }
 
 type lease struct {
-	size resource.Amount
-	at   time.Time // when it was first known, or when it ended
+	id      string
+	size    resource.Amount
+	at      time.Time // when it was first known, or when it ended
+	held    bool
+	letGoAt time.Time // when it was last told that it is held no more
+	revoked bool
 }
 
 func (n *node) size() resource.Amount { return n.Launch.Size.Add(n.leased) }
 
+// holds is all that Mesos has granted the node.
+func (n *node) holds() resource.Pool {
+	return n.Launch.Task.With(n.Launch.Executor...).With(n.Launch.cost(n.leased).Pool()...)
+}
+
 // serving reports whether the node takes new containers.
-func (n *node) serving() bool { return n.State == Running && n.Address != "" && !n.killing }
+func (n *node) serving() bool {
+	return n.State == Running && n.Address != "" && !n.killing && !n.Service
+}
 
 func (n *node) takesLeases() bool { return n.serving() && n.Launch.Elastic && n.lostAt.IsZero() }
 
-func (n *node) addLease(now time.Time, id string, size resource.Amount) {
+func (n *node) addLease(now time.Time, id string, named task.Lease) {
 	if _, known := n.leases[id]; !known {
-		n.leases[id], n.leased = lease{size, now}, n.leased.Add(size)
+		n.leases[id], n.leased = &lease{id: id, size: named.Size, at: now, held: named.Held}, n.leased.Add(named.Size)
 	}
 }
 
-// Nodes returns every node, oldest first.
-func (c *Core) Nodes() []Node {
-	nodes := make([]Node, len(c.nodes))
-	for i, n := range c.nodes {
-		nodes[i] = n.Node
+func (c *Core) nodesWhere(keep func(*node) bool) (nodes []*node) {
+	for _, n := range c.nodes {
+		if keep(n) {
+			nodes = append(nodes, n)
+		}
 	}
 	return nodes
 }
 
 func (c *Core) insert(record Node) *node {
-	n := &node{Node: record, leases: map[string]lease{}}
+	n := &node{Node: record, leases: map[string]*lease{}}
 	c.nodes, c.byID[n.ID] = append(c.nodes, n), n
 	return n
 }
 
 // create adds a pending node like the one given.
 func (c *Core) create(like Node) *node {
-	like.ID, like.State = task.NodeID(like.Profile, c.config.NewID()), Pending
+	id := c.config.NewID()
+	like.ID, like.State = task.NodeID(like.Profile, id), Pending
+	if like.Service {
+		like.ID = task.ServiceID(like.Profile, id)
+	}
 	if len(c.nodes) > 0 {
 		like.Serial = c.nodes[len(c.nodes)-1].Serial + 1
 	}
@@ -120,7 +166,30 @@ func (c *Core) create(like Node) *node {
 	return n
 }
 
-func (c *Core) save(n *node) { c.plan.Save = append(c.plan.Save, n.Node) }
+// successor returns the likeness of one that is to replace n. A service tries to keep its addresses.
+func (c *Core) successor(n *node) Node {
+	next := Node{
+		Profile: n.Profile, Service: n.Service, Executor: n.Executor, Constraints: n.Constraints, Prefer: n.Prefer, Auto: n.Auto, Host: n.Host,
+		Replaces: n.Replaces,
+	}
+	if n.Service && n.Launch != nil {
+		last := n.Launch.Host.Name
+		next.LastPorts = n.Launch.Ports
+		next.Prefer = slices.Insert(slices.DeleteFunc(slices.Clone(n.Prefer), func(host string) bool { return host == last }), 0, last)
+	}
+	if n.Restart {
+		next.Replaces = n.ID
+		return c.moved(next, c.settings.Rollout.Executor)
+	}
+	return next
+}
+
+func (c *Core) save(n *node) {
+	if last := len(c.plan.Save) - 1; last >= 0 && c.plan.Save[last].ID == n.ID {
+		c.plan.Save = c.plan.Save[:last]
+	}
+	c.plan.Save = append(c.plan.Save, n.Node)
+}
 
 func (c *Core) forget(n *node) {
 	c.nodes = slices.DeleteFunc(c.nodes, func(other *node) bool { return other == n })

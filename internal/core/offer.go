@@ -1,7 +1,7 @@
 package core
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,7 +14,7 @@ import (
 // because a held offer starves every other framework.
 const holdTime = 2 * time.Second
 
-// Offer is an offer's firm cpus, memory and ports.
+// Offer is an offer's cpus, memory and ports.
 type Offer struct {
 	ID     string
 	Agent  string
@@ -32,11 +32,24 @@ type agent struct {
 	pool      resource.Pool // what is left of the offers
 	tasks     []Task        // launched on them in this round
 
-	total resource.Amount // zero until a census says
-	// spare is what the agent had free at its last offer or census, plus the leases
-	// that have ended since.
-	spare     resource.Amount
-	changedAt time.Time // when an offer or a lease last changed that
+	wanted   bool  // in this round, by a node that more offers could launch
+	claimant *node // for which it is being cleared
+
+	total *resource.Stock // nil until a census says
+	// spare is what the agent had free at its last offer or census, plus what has ended since.
+	spare     resource.Pool
+	seenAt    time.Time // of that offer or census
+	changedAt time.Time // when an offer or an end last changed it
+}
+
+func (a *agent) launch(t Task, left resource.Pool) {
+	a.pool, a.spare, a.tasks = left, left, append(a.tasks, t)
+}
+
+// free takes what has ended on a node's agent.
+func (c *Core) free(now time.Time, n *node, freed resource.Pool) {
+	a := c.agent(n.Launch.Agent)
+	a.spare, a.changedAt, c.session.revive = a.spare.With(freed...), now, true
 }
 
 func (c *Core) agent(id string) *agent {
@@ -53,7 +66,7 @@ func (c *Core) Offer(now time.Time, offer Offer) {
 		a.heldSince = now
 	}
 	a.host, a.offers, a.pool = offer.Host, append(a.offers, offer), a.pool.With(offer.Pool...)
-	a.window, a.spare = offer.Window, a.pool.Total()
+	a.window, a.spare, a.seenAt = offer.Window, a.pool, now
 }
 
 // Rescind takes an offer or an inverse offer back.
@@ -85,37 +98,41 @@ func (a *agent) offerIDs() (ids []string) {
 	return ids
 }
 
-// offering returns the agents whose offers are held, by ID.
-func (c *Core) offering() (agents []*agent) {
-	for _, id := range slices.Sorted(maps.Keys(c.agents)) {
-		if a := c.agents[id]; len(a.offers) > 0 {
+// agentsWhere sorts them by ID.
+func (c *Core) agentsWhere(keep func(*agent) bool) (agents []*agent) {
+	for _, a := range c.agents {
+		if keep(a) {
 			agents = append(agents, a)
 		}
 	}
+	slices.SortFunc(agents, func(a, b *agent) int { return cmp.Compare(a.id, b.id) })
 	return agents
 }
 
+// offering returns the agents whose offers are held.
+func (c *Core) offering() []*agent {
+	return c.agentsWhere(func(a *agent) bool { return len(a.offers) > 0 })
+}
+
 // answerOffers ends a round: each agent's offers are accepted, declined or, if more
-// of them could help, held.
-func (c *Core) answerOffers(now time.Time, waiting []*node) {
-	hosts := c.hosts()
+// of them could help, held. Those of an agent that is being cleared are held until it is.
+func (c *Core) answerOffers(now time.Time) {
+	for _, n := range c.nodes {
+		if n.takesLeases() && len(c.demand.unmet) > 0 {
+			c.agent(n.Launch.Agent).wanted = true
+		}
+	}
 	for _, a := range c.offering() {
-		a.spare, a.changedAt = a.pool.Total(), now
-		resident := hosts[a.host.Key()]
-		useful := resident == nil && slices.ContainsFunc(waiting, func(n *node) bool { return n.Constraints.Allow(a.host) }) ||
-			resident != nil && resident.takesLeases() && len(c.demand.unmet) > 0
+		a.spare, a.seenAt, a.changedAt = a.pool, now, now
 		switch {
 		case len(a.tasks) > 0:
 			c.plan.Accepts = append(c.plan.Accepts, Accept{Agent: a.id, Offers: a.offerIDs(), Tasks: a.tasks})
-		case useful && now.Sub(a.heldSince) < holdTime:
+		case a.claimant != nil, a.wanted && now.Sub(a.heldSince) < holdTime:
 			continue
 		default:
 			c.plan.Declines = append(c.plan.Declines, a.offerIDs()...)
 		}
 		a.offers, a.pool, a.tasks = nil, nil, nil
-		if resident == nil {
-			delete(c.agents, a.id)
-		}
 	}
 }
 

@@ -5,13 +5,15 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-// Plan is what to do, in the order of its fields. Save and Forget must be durable
+// Plan is what to do, in the order of its fields. The first three must be durable
 // before any of the rest is done, and plans must not overtake each other.
 type Plan struct {
-	Save   []Node
-	Forget []string
+	Save     []Node
+	Forget   []string
+	Settings *Settings // nil if unchanged
 
 	Reconcile bool      // ask the master about every task that it knows
 	Verify    []TaskRef // and about these, which it may not know
@@ -21,6 +23,7 @@ type Plan struct {
 	Concede   []string // inverse offers to accept
 	Revive    bool
 	Suppress  bool
+	Teardown  bool // nothing is left but to remove the framework
 
 	Unregister []string         // addresses of dead nodes, for the RM
 	Room       *resource.Amount // what Mesos could still grant, if known: the anchor's sum
@@ -30,7 +33,7 @@ type Plan struct {
 // TaskRef names a task to the master.
 type TaskRef struct{ ID, Agent string }
 
-// Kill asks a node to drain, or a lease to end.
+// Kill asks a node to drain, or a lease to end: with a grace period, once no container needs it.
 type Kill struct {
 	ID    string
 	Grace time.Duration
@@ -48,6 +51,7 @@ type Task struct {
 	ID        string
 	Resources resource.Pool
 	Node      Node
+	Data      task.Data
 }
 
 // Note is a line for the log.

@@ -4,52 +4,67 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
-// Reason is why containers wait. The API shows these words.
+// Reason is why something waits. The API shows these words.
 type Reason string
 
-// The reasons. Those from NoNode to MesosFull are the hurdles on the way to a lease, in order.
+// The hurdles on the way to a lease. Some keep a node from an agent too.
 const (
 	NoNode     Reason = "no-node"
 	TooLarge   Reason = "too-large"
+	Paused     Reason = "paused"
+	Cordoned   Reason = "cordoned"
+	Kept       Reason = "kept"
 	TaskRoom   Reason = "task-room"
 	NodeMax    Reason = "node-max"
 	ClusterMax Reason = "cluster-max"
 	MesosFull  Reason = "mesos-full"
+)
 
+var hurdles = []Reason{NoNode, TooLarge, Paused, Cordoned, Kept, TaskRoom, NodeMax, ClusterMax, MesosFull}
+
+// The other reasons of containers.
+const (
+	NoMaster      Reason = "no-master"
+	Closing       Reason = "teardown"
 	OtherResource Reason = "other-resource"
 	MasterLimit   Reason = "am-limit"
 	Refused       Reason = "refused"
 	Behind        Reason = "behind"
+	AutoscaleMax  Reason = "autoscale-max"
+	NodeStarting  Reason = "node-starting"
 	OnItsWay      Reason = "on-its-way"
 )
 
-var hurdles = []Reason{NoNode, TooLarge, TaskRoom, NodeMax, ClusterMax, MesosFull}
+// The other reasons of nodes and services.
+const (
+	NotConfigured Reason = "not-configured"
+	Backoff       Reason = "backoff"
+	Constrained   Reason = "constraints"
+	Maintenance   Reason = "maintenance"
+	StaticHost    Reason = "static-host"
+	HostTaken     Reason = "host-taken"
+	Spread        Reason = "spread"
+	BetterHost    Reason = "better-host"
+	Evicting      Reason = "evicting"
+	Starting      Reason = "starting"
+	Draining      Reason = "draining"
+	Unreachable   Reason = "unreachable"
+)
 
 // further returns the later of two hurdles. The node that came nearest says most.
 func further(a, b Reason) Reason {
 	return hurdles[max(slices.Index(hurdles, a), slices.Index(hurdles, b))]
 }
 
-// needsOperator reports whether the wait may last until somebody acts.
-func (r Reason) needsOperator() bool {
-	return slices.Contains([]Reason{NoNode, TooLarge, NodeMax, ClusterMax, OtherResource, Refused}, r)
+// Stuck reports whether the wait may last until somebody acts.
+func (r Reason) Stuck() bool {
+	return slices.Contains([]Reason{
+		NoNode, TooLarge, Paused, Cordoned, NodeMax, ClusterMax, OtherResource, Refused, AutoscaleMax,
+		NotConfigured, Constrained, StaticHost, HostTaken, Spread, Unreachable,
+	}, r)
 }
-
-// Wait is containers of one application that wait for one reason.
-type Wait struct {
-	App     string
-	Size    resource.Amount
-	Count   int
-	Reason  Reason
-	Message string
-}
-
-// Waits returns all the demand as of the last plan.
-func (c *Core) Waits() []Wait { return c.demand.waits }
 
 func (r Reason) explain(want Want) string {
 	switch r {
@@ -69,13 +84,20 @@ func (r Reason) explain(want Want) string {
 }
 
 var explanations = map[Reason]string{
-	TooLarge:    "no agent with an elastic node is large enough: ask for less, or flex up on a larger agent",
-	TaskRoom:    "one more ApplicationMaster would take the last room that tasks need",
-	NodeMax:     "each node that could take them is at elastic.maxPerNode",
-	ClusterMax:  "the leases are at elastic.max",
-	MesosFull:   "Mesos has not offered enough on any agent with an elastic node",
-	MasterLimit: "YARN's limit on ApplicationMasters holds the application back",
-	Refused:     "YARN has left room unused: see the limits of the queue and the user, and the application's blacklist",
-	Behind:      "earlier requests of the application go first",
-	OnItsWay:    "room is there or on its way",
+	TooLarge:     "no agent with an elastic node is large enough: ask for less, or flex up on a larger agent",
+	Paused:       "Bobbin is paused: resume it",
+	Cordoned:     "each node that could take them is on a cordoned host",
+	Kept:         "the room is being kept for a node or a service of higher priority",
+	NoMaster:     "the scheduler is not subscribed to a Mesos master, or has only just subscribed",
+	Closing:      "a teardown is under way, so no new application is served",
+	AutoscaleMax: "they fit on no present node, and there are autoscale.max nodes",
+	NodeStarting: "a node is being added for them",
+	TaskRoom:     "one more ApplicationMaster would take the last room that tasks need",
+	NodeMax:      "each node that could take them is at elastic.maxPerNode",
+	ClusterMax:   "the leases are at elastic.max",
+	MesosFull:    "Mesos has not offered enough on any agent with an elastic node",
+	MasterLimit:  "YARN's limit on ApplicationMasters holds the application back",
+	Refused:      "YARN has left room unused: see the limits of the queue and the user, and the application's blacklist",
+	Behind:       "earlier requests of the application go first",
+	OnItsWay:     "room is there or on its way",
 }

@@ -27,6 +27,9 @@ type record struct {
 	ceiling     int // containers that it has or that room is found for
 	pause       time.Duration
 	pausedUntil time.Time // until then it gets no probe above what it had
+	// probed means that it has had a lease as a probe since. Only the first is brief, since a
+	// slow RM may never get to see that.
+	probed bool
 
 	idle    map[string]idleRoom  // by node: where the RM has room for it
 	level   int                  // the most containers that it has had meanwhile
@@ -118,7 +121,7 @@ func (r *record) judge(now time.Time, room map[string]int64, patience time.Durat
 			r.shunned[address] = now.Add(shunTime)
 		}
 		r.pause = min(max(2*r.pause, firstPause), longestPause)
-		r.ceiling, r.pausedUntil = r.level+1, now.Add(r.pause)
+		r.ceiling, r.pausedUntil, r.probed = r.level+1, now.Add(r.pause), false
 	}
 	return refused
 }

@@ -12,21 +12,23 @@ import (
 // round finds room for the demand, one container at a time, each for the application
 // that has least.
 type round struct {
-	*Core
-	now       time.Time
-	slots     []*slot
-	claimants []*claimant // oldest first
-	allowed   resource.Amount
+	*sites
+	slots      []*slot
+	claimants  []*claimant // oldest first
+	estimates  []*claimant // those that lack room
+	shortfalls []shortfall
+	allowed    resource.Amount
 
 	masterWaits map[string]bool // by label: later AMs must not pass it, as YARN would not let them
 	probed      map[string]bool // by queue
 	earmarked   bool
 }
 
-// claimant is an application in a round.
+// claimant is an application in a round, or an estimate.
 type claimant struct {
 	App
 	*record
+	kind      Kind
 	left      []Want // that have no room yet, with their counts and hints used up so far
 	budget    int
 	share     int64            // MB that it has or that room is found for
@@ -45,12 +47,12 @@ func (cl *claimant) potential(s *slot) resource.Amount {
 }
 
 // serveDemand leases what the demand needs beyond the room that the nodes have.
-func (c *Core) serveDemand(now time.Time, apps []App, slots []*slot) {
-	c.demand.learn(now, apps)
-	r := &round{Core: c, now: now, slots: slots, allowed: c.allowance(), masterWaits: map[string]bool{}, probed: map[string]bool{}}
-	for _, app := range apps {
-		record := c.demand.records[app.ID]
-		cl := &claimant{App: app, record: record, budget: record.budget(now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
+func (s *sites) serveDemand(view Estimate) {
+	s.demand.learn(s.now, view.Apps)
+	r := &round{sites: s, slots: s.Core.slots(s.now, view), allowed: s.allowance(), masterWaits: map[string]bool{}, probed: map[string]bool{}}
+	for _, app := range view.Apps {
+		record := s.demand.records[app.ID]
+		cl := &claimant{App: app, record: record, kind: ForContainers, budget: record.budget(s.now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
 		for _, want := range app.Wants {
 			want.Hosts, want.Racks = maps.Clone(want.Hosts), maps.Clone(want.Racks)
 			cl.left = append(cl.left, want)
@@ -67,6 +69,8 @@ func (c *Core) serveDemand(now time.Time, apps []App, slots []*slot) {
 		r.serve(slices.MinFunc(active, r.neediest))
 	}
 	r.breakDeadlock()
+	r.keepHolds()
+	r.autoscale(view)
 	r.conclude()
 }
 
@@ -83,6 +87,8 @@ func (r *round) serve(cl *claimant) {
 	probe := cl.budget == 1 && cl.probing(r.now)
 	var reason Reason
 	switch {
+	case want.Master && r.closing():
+		reason = Closing
 	case cl.Inactive:
 		reason = MasterLimit
 	case want.Other != "":
@@ -92,7 +98,7 @@ func (r *round) serve(cl *claimant) {
 	case cl.budget <= 0:
 		reason = Behind
 	default:
-		reason = r.findRoom(cl, want)
+		reason = r.findRoom(cl, want, probe)
 	}
 
 	switch {
@@ -102,14 +108,10 @@ func (r *round) serve(cl *claimant) {
 		want.Count, cl.budget, cl.share = want.Count-1, cl.budget-1, cl.share+want.Size.MemMB
 	case reason == OtherResource, reason == NoNode && (want.Label != "" || want.Strict):
 		// YARN goes past a request that no node matches, but past no other.
-		cl.wait(*want, want.Count, reason)
+		r.fallShort(cl, reason)
 		want.Count = 0
 	default:
-		cl.stopped = reason
-		cl.wait(*want, want.Count, reason)
-		for _, later := range cl.left[1:] {
-			cl.wait(later, later.Count, Behind)
-		}
+		r.stall(cl, reason)
 		r.masterWaits[want.Label] = r.masterWaits[want.Label] || reason == TaskRoom
 		r.earmark(cl)
 	}
@@ -118,21 +120,50 @@ func (r *round) serve(cl *claimant) {
 	}
 }
 
+// patience is how long YARN may leave room unused before that counts as a refusal. It
+// takes a few tenths of a second to use any, and where it has refused before, it gets no more.
+func (r *round) patience(cl *claimant) time.Duration {
+	if cl.probing(r.now) {
+		return r.config.Lease.IdleTimeout / 10
+	}
+	return r.config.Lease.IdleTimeout / 2
+}
+
+// stall ends the claimant's turn.
+func (r *round) stall(cl *claimant, reason Reason) {
+	cl.stopped = reason
+	r.fallShort(cl, reason)
+	for _, later := range cl.left[1:] {
+		cl.wait(later, later.Count, Behind)
+	}
+}
+
+// fallShort gives the rest of the claimant's next want its reason, and notes whether another node could help.
+func (r *round) fallShort(cl *claimant, reason Reason) {
+	want := cl.left[0]
+	cl.wait(want, want.Count, reason)
+	since, unmet := r.demand.unmet[unmetWant{cl.ID, want.Size}]
+	if reason == MesosFull && unmet && r.now.Sub(since) >= starveTime || slices.Contains([]Reason{NoNode, TooLarge, Cordoned, Kept, TaskRoom, NodeMax}, reason) {
+		want.Count = min(want.Count, cl.budget)
+		r.shortfalls = append(r.shortfalls, shortfall{cl, want, len(cl.waits) - 1})
+	}
+}
+
 func (cl *claimant) wait(want Want, count int, reason Reason) {
 	if n := len(cl.waits) - 1; n >= 0 && cl.waits[n].Size == want.Size && cl.waits[n].Reason == OnItsWay && reason == OnItsWay {
 		cl.waits[n].Count += count
 		return
 	}
-	cl.waits = append(cl.waits, Wait{App: cl.ID, Size: want.Size, Count: count, Reason: reason, Message: reason.explain(want)})
+	cl.waits = append(cl.waits, Wait{Kind: cl.kind, Subject: cl.ID, Size: want.Size, Count: count, Reason: reason, Message: reason.explain(want)})
 }
 
 // conclude keeps what the next round, the offers and the anchor need to know.
 func (r *round) conclude() {
 	d := &r.demand
-	unmet, starving, held := map[unmetWant]bool{}, false, false
+	unmet, starving, held := map[unmetWant]time.Time{}, false, false
 	d.waits = nil
-	for _, cl := range r.claimants {
-		if cl.judge(r.now, cl.vacancies, r.config.IdleTimeout/2) && d.mastersHeld {
+	for _, cl := range slices.Concat(r.claimants, r.estimates) {
+		if cl.judge(r.now, cl.vacancies, r.patience(cl)) && d.mastersHeld {
 			// YARN may be keeping the room for an AM that is held back here.
 			d.admitUntil = r.now.Add(firstPause)
 		}
@@ -143,14 +174,14 @@ func (r *round) conclude() {
 		} else {
 			want := cl.left[0]
 			key := unmetWant{cl.ID, want.Size}
-			unmet[key], cl.unmetSince = true, cmp.Or(cl.unmetSince, r.now)
-			starving = starving || !want.Strict && want.Label == ""
-			r.session.revive = r.session.revive || !d.unmet[key]
+			unmet[key], cl.unmetSince = cmp.Or(d.unmet[key], r.now), cmp.Or(cl.unmetSince, r.now)
+			starving = starving || cl.kind == ForContainers && !want.Strict && want.Label == ""
+			r.session.revive = r.session.revive || d.unmet[key].IsZero()
 		}
 
 		d.waits = append(d.waits, cl.waits...)
 		for _, wait := range cl.waits {
-			if wait.Reason.needsOperator() && !cl.noted[wait.Reason] {
+			if cl.kind == ForContainers && wait.Reason.Stuck() && !cl.noted[wait.Reason] {
 				cl.noted[wait.Reason] = true
 				r.infof("%s waits for %d of %v: %s", cl.ID, wait.Count, wait.Size, wait.Message)
 			}

@@ -21,26 +21,34 @@ import (
 // script plays everything around the core. The core plans at the end of each block,
 // and at "plan". Sizes are cpus/MB; a node's overhead is 0.5/512, its executor's 0.5/64.
 //
-//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80]
+//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2]
+//	profile big 4/4096 [elastic] [priority=1] [perhost=2] [label=spot] [revocable[=cpus]] [executor=new]
+//	service jhs 1/1024 [priority=1] [max=2] | unconfigure big
+//	autoscale zero min=0 max=2         nodes may idle for a minute
 //	node a [profile]           start a running node on agent a, and print nothing
 //	subscribe | disconnect | removed | restart
-//	flexup zero 2 [rack=a] | flexdown zero 1 [rack=a] [force]
-//	offer a 4/4096 [yarn=1/512] [ports=0] [down=1h]     offers are o1, o2, ...; agent a has the attribute rack=a
-//	notice i1 a 1h             an inverse offer: the agent goes down in an hour
+//	flexup|flexdown|scale zero 2 [rack=a] [where=rack:MAX_PER:2] [prefer=b,c] [executor=new] [force] [dry]
+//	drain nm.zero.1 [replace] [force] | cordon a | uncordon a | pause | resume | teardown [cancel]
+//	rollout [all] [batch=2] [executor=new] [profile=zero] [cancel]
+//	estimate night 2x1/1024 [for=1h] [posted]
+//	offer a 4/4096 [yarn=1/512] [revocable=4/0] [ports=0] [down=1h]     offers are o1, o2, ...; agents a and a2 have rack=a
 //	rescind o1
 //	census a 8/8192 4/4096     its total, and what is free
-//	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected] [at=a]
-//	demand [for=1m] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...]     a new estimate: requests of applications
+//	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked] [at=a]
+//	demand [for=1m] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
 //	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu] [other=gpu]]
 //	                           one more application in that estimate; node a is in rack /a
 //	waits                      plan, and print the reasons
+//	nodes                      plan, and print the nodes
 //	wait 2s
 type script struct {
 	*Core
 	now         time.Time
 	config      Config
 	store       map[string][]byte
+	settings    []byte
+	agents      []Census
 	ids, offers int
 	leases      map[string]string // ID by short name
 	room        resource.Amount
@@ -50,26 +58,26 @@ type script struct {
 
 func TestScenarios(t *testing.T) {
 	scenario.Run(t, func() scenario.Machine {
-		s := &script{now: scenario.Start, store: map[string][]byte{}, leases: map[string]string{}}
+		s := &script{now: scenario.Start, store: map[string][]byte{}, leases: map[string]string{}, settings: []byte("{}")}
+		executor := Executor{Own: resource.Of(0.5, 64), NodeManager: resource.Of(0.5, 512), Data: task.NodeData{Ports: map[string]int{"address": 0}}}
 		s.config = Config{
 			Profiles: map[string]Profile{
-				"zero":  {Elastic: true},
-				"small": {Size: resource.Of(2, 2048)},
-				"gpu":   {Elastic: true, Label: "gpu"},
+				"zero":  {Executor: "default", Elastic: true},
+				"small": {Executor: "default", Size: resource.Of(2, 2048)},
+				"gpu":   {Executor: "default", Elastic: true, Label: "gpu"},
 			},
-			NodeManager:        resource.Of(0.5, 512),
-			Executor:           resource.Of(0.5, 64),
-			Ports:              map[string]int{"address": 0},
+			Services:           map[string]Service{},
+			Executors:          map[string]Executor{"default": executor, "new": executor},
 			MaxLeased:          resource.Of(1000, 1<<20),
 			MaxLeasedPerNode:   resource.Of(1000, 1<<20),
 			LargestContainer:   resource.Of(4, 8192),
 			MilliCPUPerVCore:   1000,
-			IdleTimeout:        5 * time.Second,
+			Lease:              task.LeaseData{IdleTimeout: 5 * time.Second},
 			UnreachableTimeout: 2 * time.Minute,
 			DrainTimeout:       time.Minute,
 			NewID:              func() string { s.ids++; return fmt.Sprint(s.ids) },
 		}
-		s.Core = New(s.config, nil)
+		s.Core = New(s.config, nil, Settings{})
 		return func(t *testing.T, commands []scenario.Command) []string {
 			s.out = nil
 			for _, c := range commands {
@@ -87,7 +95,7 @@ func (s *script) printf(format string, args ...any) {
 
 func (s *script) run(t *testing.T, c scenario.Command) {
 	switch c.Verb {
-	case "config":
+	case "config", "profile", "service", "unconfigure", "autoscale":
 		s.configure(c)
 	case "node":
 		s.startNode(t, c.Words[0], append(c.Words, "zero")[1])
@@ -103,9 +111,9 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 			nodes = append(nodes, Node{})
 			require.NoError(t, json.Unmarshal(encoded, &nodes[len(nodes)-1]))
 		}
-		s.Core = New(s.config, nodes)
-	case "flexup", "flexdown":
-		s.flex(t, c)
+		var settings Settings
+		require.NoError(t, json.Unmarshal(s.settings, &settings))
+		s.Core = New(s.config, nodes, settings)
 	case "offer":
 		s.offer(c)
 	case "rescind":
@@ -115,6 +123,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		s.Update(s.now, Update{
 			ID: cmp.Or(s.leases[c.Words[0]], c.Words[0]), State: states[c.Words[1]],
 			Message: "why", Address: c.Value("at"), Used: slices.Contains(c.Words, "used"), Rejected: slices.Contains(c.Words, "rejected"),
+			Revoked: slices.Contains(c.Words, "revoked"),
 		})
 	case "demand":
 		s.demand(c)
@@ -123,47 +132,45 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 	case "notice":
 		s.InverseOffer(InverseOffer{ID: c.Words[0], Agent: c.Words[1], Window: Window{Start: s.now.Add(c.Duration(c.Words[2]))}})
 	case "census":
-		s.Survey(s.now.Add(time.Nanosecond), []Census{{Agent: c.Words[0], Total: c.Amount(c.Words[1]), Free: c.Amount(c.Words[2])}})
+		s.agents = append(slices.DeleteFunc(s.agents, func(entry Census) bool { return entry.Agent == c.Words[0] }), Census{
+			Agent: c.Words[0], Host: hostOf(c.Words[0]), Total: resource.Stock{Firm: c.Amount(c.Words[1])},
+			Free: resource.Pool{{Amount: c.Amount(c.Words[2]), Ports: []resource.PortRange{{First: 100, Last: 109}}}},
+		})
+		s.Survey(s.now.Add(time.Nanosecond), s.agents)
+	case "nodes":
+		s.print(t, s.Plan(s.now))
+		for _, v := range s.Describe(s.Nodes()) {
+			s.printf("%s is %s, of executor %s, outdated in %v", v.ID, v.State, v.ExecutorName, v.Outdated)
+		}
 	case "waits":
 		s.print(t, s.Plan(s.now))
 		for _, w := range s.Waits() {
-			s.printf("%s: %d x %s %s", w.App, w.Count, scenario.Short(w.Size), w.Reason)
+			s.printf("%s: %d x %s %s", cmp.Or(w.Subject, string(w.Kind)), w.Count, scenario.Short(w.Size), w.Reason)
+			if w.Kind == ForNode || w.Kind == ForService {
+				s.out[len(s.out)-1] += ": " + w.Message
+			}
 		}
 	case "wait":
 		s.now = s.now.Add(c.Duration(c.Words[0]))
 	case "plan":
 		s.print(t, s.Plan(s.now))
 	default:
-		t.Fatalf("unknown command %q", c.Verb)
+		s.request(t, c)
 	}
-}
-
-func (s *script) configure(c scenario.Command) {
-	if v := c.Value("max"); v != "" {
-		s.config.MaxLeased = c.Amount(v)
-	}
-	if v := c.Value("nodemax"); v != "" {
-		s.config.MaxLeasedPerNode = c.Amount(v)
-	}
-	if v := c.Value("ratio"); v != "" {
-		s.config.MilliCPUPerVCore = int64(c.Int(v))
-	}
-	if v := c.Value("executor"); v != "" {
-		s.config.Executor = c.Amount(v)
-	}
-	if v := c.Value("port"); v != "" {
-		s.config.Ports["shuffle"] = c.Int(v)
-	}
-	s.Core.config = s.config
 }
 
 func (s *script) startNode(t *testing.T, agent, profile string) {
 	if !s.session.subscribed {
 		s.Subscribed(s.now.Add(-settleTime))
 	}
-	require.NoError(t, s.FlexUp(Flex{Profile: profile, Count: 1}))
-	exactly := s.config.Profiles[profile].Size.Add(s.config.NodeManager).Add(s.config.Executor)
-	s.Offer(s.now, Offer{Agent: agent, Host: hostOf(agent), Pool: resource.Pool{{Origin: "*", Amount: exactly, Ports: []resource.PortRange{{First: 100, Last: 100}}}}})
+	_, err := s.Flex(s.now, Flex{Profile: profile, By: 1})
+	require.NoError(t, err)
+	sp, _ := s.spec(Node{Profile: profile})
+	exactly := sp.need(resource.Amount{})
+	s.Offer(s.now, Offer{Agent: agent, Host: hostOf(agent), Pool: resource.Pool{
+		{Origin: "*", Amount: exactly.Firm, Ports: []resource.PortRange{{First: 100, Last: 100}}},
+		{Origin: "revocable", Revocable: true, Amount: exactly.Revocable},
+	}})
 	s.print(t, s.Plan(s.now))
 	s.Update(s.now, Update{ID: s.nodes[len(s.nodes)-1].ID, State: TaskRunning, Address: agent + ":1"})
 	s.print(t, s.Plan(s.now))
@@ -171,27 +178,7 @@ func (s *script) startNode(t *testing.T, agent, profile string) {
 }
 
 func hostOf(agent string) placement.Host {
-	return placement.Host{Name: agent, Attributes: map[string][]string{"rack": {agent}}}
-}
-
-func (s *script) flex(t *testing.T, c scenario.Command) {
-	flex := Flex{Profile: c.Words[0], Count: c.Int(c.Words[1]), Force: slices.Contains(c.Words, "force")}
-	if rack := c.Value("rack"); rack != "" {
-		constraint, err := placement.ParseConstraint("rack LIKE " + rack)
-		require.NoError(t, err)
-		flex.Constraints = placement.Constraints{constraint}
-	}
-	var err error
-	if c.Verb == "flexup" {
-		err = s.FlexUp(flex)
-	} else {
-		var removed int
-		removed, err = s.FlexDown(s.now, flex)
-		s.printf("removed %d", removed)
-	}
-	if err != nil {
-		s.printf("refused: %v", err)
-	}
+	return placement.Host{Name: agent, Attributes: map[string][]string{"rack": {agent[:1]}}}
 }
 
 func (s *script) offer(c scenario.Command) {
@@ -203,6 +190,9 @@ func (s *script) offer(c scenario.Command) {
 	pool := resource.Pool{share}
 	if v := c.Value("yarn"); v != "" {
 		pool = pool.With(resource.Share{Origin: "yarn", Reserved: true, Amount: c.Amount(v)})
+	}
+	if v := c.Value("revocable"); v != "" {
+		pool = pool.With(resource.Share{Origin: "revocable", Revocable: true, Amount: c.Amount(v)})
 	}
 	offer := Offer{ID: fmt.Sprint("o", s.offers), Agent: c.Words[0], Host: hostOf(c.Words[0]), Pool: pool}
 	if v := c.Value("down"); v != "" {
@@ -219,13 +209,13 @@ func wantOf(c scenario.Command, text string) Want {
 func (s *script) demand(c scenario.Command) {
 	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(c.Duration(cmp.Or(c.Value("for"), "1m")))}
 	for _, word := range c.Words {
-		if host, sizes, ok := strings.Cut(word, "="); host == "for" {
+		if host, sizes, ok := strings.Cut(word, "="); host == "for" || host == "shared" {
 			continue
 		} else if ok {
 			used, free, _ := strings.Cut(sizes, "+")
 			usage := Usage{Address: host + ":1", Rack: "/" + host[:1], Used: c.Amount(used), Free: c.Amount(cmp.Or(free, "0/0"))}
-			if n := s.hosts()[host]; n != nil {
-				usage.Label = n.Launch.Label
+			for _, n := range s.nodesWhere(func(n *node) bool { return n.Address == usage.Address }) {
+				usage.Label, usage.Shared = n.Launch.Label, n.Launch.Label != "" && n.Launch.Label == c.Value("shared")
 			}
 			e.Nodes = append(e.Nodes, usage)
 			continue
@@ -271,8 +261,12 @@ func (s *script) short(id string) string {
 	if !ok {
 		return id
 	}
-	s.leases["lease."+lease.Nonce] = id
-	return "lease." + lease.Nonce
+	name := "lease." + lease.Nonce
+	if lease.Held {
+		name = "held." + lease.Nonce
+	}
+	s.leases[name] = id
+	return name
 }
 
 func describe(pool resource.Pool) string {
@@ -298,6 +292,12 @@ func (s *script) print(t *testing.T, plan Plan) {
 		delete(s.store, id)
 		s.printf("forget %s", id)
 	}
+	if plan.Settings != nil {
+		var err error
+		s.settings, err = json.Marshal(plan.Settings)
+		require.NoError(t, err)
+		s.printf("save settings")
+	}
 	if plan.Reconcile || len(plan.Verify) > 0 {
 		line := "ask about"
 		if plan.Reconcile {
@@ -309,19 +309,26 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("%s", line)
 	}
 	for _, kill := range plan.Kills {
-		s.printf("kill %s within %v", s.short(kill.ID), kill.Grace)
+		s.printf("kill %s %s", s.short(kill.ID), strings.Replace(fmt.Sprint("within ", kill.Grace), fmt.Sprint("within ", forever), "when it is free", 1))
 	}
 	for _, accept := range plan.Accepts {
 		s.printf("accept %s %v", accept.Agent, accept.Offers)
 		for _, launched := range accept.Tasks {
 			s.printf("  %s %s, executor %s", s.short(launched.ID), describe(launched.Resources), describe(launched.Node.Launch.Executor))
+			if data := launched.Data.Node; data != nil && len(data.Properties) > 0 {
+				s.printf("    told %v", data.Properties)
+			}
+			if data := launched.Data.Lease; data != nil && data.IdleTimeout != s.config.Lease.IdleTimeout {
+				s.printf("    may idle for %v", data.IdleTimeout)
+			}
 		}
 	}
 	flags := map[string]bool{
-		fmt.Sprint("decline ", plan.Declines):      len(plan.Declines) > 0,
-		fmt.Sprint("concede ", plan.Concede):       len(plan.Concede) > 0,
-		"revive":                                   plan.Revive,
-		"suppress":                                 plan.Suppress,
+		fmt.Sprint("decline ", plan.Declines): len(plan.Declines) > 0,
+		fmt.Sprint("concede ", plan.Concede):  len(plan.Concede) > 0,
+		"revive":                              plan.Revive,
+		"teardown":                            plan.Teardown,
+		"suppress":                            plan.Suppress,
 		fmt.Sprint("unregister ", plan.Unregister): len(plan.Unregister) > 0,
 	}
 	for _, line := range slices.Sorted(maps.Keys(flags)) {

@@ -19,6 +19,7 @@ type session struct {
 func (c *Core) Subscribed(now time.Time) {
 	c.Disconnected()
 	c.session = session{subscribed: true, since: now, revive: true}
+	clear(c.strays) // reconciliation names them again
 	for _, n := range c.nodes {
 		// One that was out of reach may have come back unseen.
 		n.unconfirmed, n.lostAt, n.killAt = n.State != Pending, time.Time{}, time.Time{}
@@ -36,7 +37,7 @@ func (c *Core) Removed(now time.Time) {
 	c.Disconnected()
 	for _, n := range slices.Clone(c.nodes) {
 		if n.State != Pending {
-			c.end(now, n, "the master has removed the framework")
+			c.end(now, n, "the master has removed the framework", false)
 		}
 	}
 }

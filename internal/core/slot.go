@@ -3,12 +3,10 @@ package core
 import (
 	"cmp"
 	"math"
-	"net"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/bobbin-project/bobbin/internal/placement"
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
@@ -46,8 +44,7 @@ func (c *Core) slots(now time.Time, view Estimate) (slots []*slot) {
 	}
 
 	for _, usage := range view.Nodes {
-		host, _, _ := net.SplitHostPort(usage.Address)
-		s := &slot{Usage: usage, host: host, node: ours[usage.Address], vacant: usage.Free, reach: usage.Used.Add(usage.Free)}
+		s := &slot{Usage: usage, host: usage.host(), node: ours[usage.Address], vacant: usage.Free, reach: usage.Used.Add(usage.Free)}
 		if n := s.node; n != nil {
 			if !n.serving() {
 				continue
@@ -59,7 +56,9 @@ func (c *Core) slots(now time.Time, view Estimate) (slots []*slot) {
 			s.vacant, s.reach = n.size().Beyond(used), n.size()
 			if n.takesLeases() {
 				s.agent = c.agent(n.Launch.Agent)
-				s.reach = s.reach.Add(c.growth(n, s.agent.spare))
+			}
+			if s.agent != nil && c.closure(s.agent) == "" {
+				s.reach = s.reach.Add(c.growth(n.Launch, n.leased, s.agent.spare))
 			}
 		}
 		slots = append(slots, s)
@@ -85,16 +84,19 @@ func (s *slot) potential() resource.Amount {
 	switch {
 	case s.agent == nil:
 		return s.reach
-	case s.agent.total.IsZero():
+	case s.agent.total == nil:
 		return unlimited
 	}
 	launch := s.node.Launch
-	return launch.Size.Add(launch.worth(s.agent.total.Beyond(launch.Task.Total().Add(launch.Executor.Total()))))
+	return launch.Size.Add(launch.worth(s.agent.total.For(launch.Grade).Beyond(launch.Task.Total().Add(launch.Executor.Total()))))
 }
 
-// growth is how much more the node may lease of what its agent has spare.
-func (c *Core) growth(n *node, spare resource.Amount) resource.Amount {
-	return n.Launch.worth(spare).Min(c.config.MaxLeasedPerNode.Beyond(n.leased))
+// growth is how much more a node may lease of what its agent has spare.
+func (c *Core) growth(launch *Launch, leased resource.Amount, spare resource.Pool) resource.Amount {
+	if !launch.Elastic {
+		return resource.Amount{}
+	}
+	return launch.worth(spare.Stock().For(launch.Grade)).Min(c.config.MaxLeasedPerNode.Beyond(leased))
 }
 
 // allowance is how much more the cluster may lease.
@@ -104,14 +106,4 @@ func (c *Core) allowance() resource.Amount {
 		left = left.Beyond(n.leased)
 	}
 	return left
-}
-
-// staticHosts returns the hosts of the NMs that are not Bobbin's.
-func staticHosts(slots []*slot) (hosts []placement.Host) {
-	for _, s := range slots {
-		if s.node == nil {
-			hosts = append(hosts, placement.Host{Name: s.host})
-		}
-	}
-	return hosts
 }

@@ -30,6 +30,7 @@ type Update struct {
 	Address  string // of a node that has registered
 	Rejected bool   // this lease never counted on its node
 	Used     bool   // a container ran under this lease
+	Revoked  bool   // the agent has taken its revocable resources back
 }
 
 // Update takes a task's status. Repeats do no harm.
@@ -41,9 +42,9 @@ func (c *Core) Update(now time.Time, u Update) {
 	n := c.byID[u.ID]
 	switch {
 	case n == nil || n.State == Pending:
-		c.updateStray(u)
+		c.updateStray(now, u)
 	case u.State == TaskEnded:
-		c.end(now, n, u.Message)
+		c.end(now, n, u.Message, !u.Revoked)
 	case u.State == TaskUnreachable:
 		c.lose(now, n)
 	default:
@@ -83,10 +84,11 @@ func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
 		return
 	}
 	if u.State != TaskEnded {
-		n.addLease(now, u.ID, named.Size)
+		n.addLease(now, u.ID, named)
 		return
 	}
-	if _, held := n.leases[u.ID]; !held {
+	le := n.leases[u.ID]
+	if le == nil {
 		return
 	}
 	delete(n.leases, u.ID)
@@ -95,10 +97,8 @@ func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
 		n.leaseAfter = now.Add(rejectionPause)
 		c.warnf("%s gets no lease for %v, because one was rejected: %s", n.ID, rejectionPause, u.Message)
 	}
-	if u.Used && !c.demand.evicted { // an AM that had to go may have been smaller than its lease
-		n.ended = append(n.ended, lease{named.Size, now})
+	if u.Used && !le.revoked { // an AM that had to go may have been smaller than its lease
+		n.ended = append(n.ended, lease{size: named.Size, at: now})
 	}
-	a := c.agent(n.Launch.Agent)
-	a.spare, a.changedAt = a.spare.Add(n.Launch.cost(named.Size)), now
-	c.session.revive = true
+	c.free(now, n, n.Launch.cost(named.Size).Pool())
 }

@@ -1,43 +1,95 @@
 package placement
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// Constraint is "<key> LIKE <regex>". The key is "hostname" or an attribute's name,
-// in any case, and the regex must match the whole value.
+type operator string
+
+const (
+	like    operator = "LIKE"
+	unlike  operator = "UNLIKE"
+	cluster operator = "CLUSTER"
+	groupBy operator = "GROUP_BY"
+	maxPer  operator = "MAX_PER"
+	unique  operator = "UNIQUE"
+)
+
+// Constraint is "<key> <operator> [argument]". The key is "hostname" or an attribute's
+// name, in any case.
 type Constraint struct {
-	text  string
-	key   string
-	regex *regexp.Regexp
+	text     string
+	key      string
+	operator operator
+	regex    *regexp.Regexp // must match a whole value
+	count    int
 }
 
-// ParseConstraint reads a constraint as Myriad writes it.
+var form = regexp.MustCompile(`(?s)^\s*(\S.*?)\s+(LIKE|UNLIKE|CLUSTER|GROUP_BY|MAX_PER|UNIQUE)(?: (.*))?$`)
+
+// ParseConstraint reads Myriad's LIKE, and Marathon's other operators in the same form.
 func ParseConstraint(text string) (Constraint, error) {
-	key, pattern, found := strings.Cut(text, " LIKE ")
-	if key = strings.TrimSpace(key); !found || key == "" {
-		return Constraint{}, fmt.Errorf(`constraint %q is not of the form "<hostname or attribute> LIKE <regex>"`, text)
+	m := form.FindStringSubmatch(text)
+	if m == nil {
+		return Constraint{}, fmt.Errorf(`constraint %q is not of the form "<hostname or attribute> OPERATOR": `+
+			`use LIKE <regex>, UNLIKE <regex>, CLUSTER [value], GROUP_BY [groups], MAX_PER <count> or UNIQUE`, text)
 	}
-	regex, err := regexp.Compile(pattern)
-	if err != nil {
-		return Constraint{}, fmt.Errorf("constraint %q needs a regex in RE2 syntax: %w", text, err)
+	c := Constraint{text: text, key: strings.ToLower(m[1]), operator: operator(m[2])}
+	if err := c.setArgument(m[3]); err != nil {
+		return Constraint{}, fmt.Errorf("constraint %q %w", text, err)
 	}
-	regex.Longest()
-	return Constraint{text: text, key: strings.ToLower(key), regex: regex}, nil
+	return c, nil
 }
 
-// Allows reports whether the host meets the constraint.
-func (c Constraint) Allows(host Host) bool {
-	values := host.Attributes[c.key]
-	if c.key == "hostname" {
-		values = []string{host.Name}
+func (c *Constraint) setArgument(argument string) (err error) {
+	word := strings.TrimSpace(argument)
+	switch {
+	case c.operator == unique && word != "":
+		return errors.New("takes nothing after UNIQUE")
+	case c.operator == unique:
+		c.operator, c.count = maxPer, 1
+	case word == "" && (c.operator == cluster || c.operator == groupBy):
+	case c.operator == groupBy, c.operator == maxPer:
+		if c.count, _ = strconv.Atoi(word); c.count < 1 {
+			return fmt.Errorf("needs a whole number above 0 after %s", c.operator)
+		}
+	case c.operator == cluster:
+		c.operator = like
+		return c.setArgument(regexp.QuoteMeta(word))
+	case word == "":
+		return fmt.Errorf("needs a regex after %s", c.operator)
+	default:
+		if c.regex, err = regexp.Compile(argument); err != nil {
+			return fmt.Errorf("needs a regex in RE2 syntax: %w", err)
+		}
+		c.regex.Longest()
 	}
-	return slices.ContainsFunc(values, func(value string) bool {
+	return nil
+}
+
+// Allows reports whether the host meets the constraint as far as that does not depend
+// on other nodes. A host without the attribute meets only UNLIKE.
+func (c Constraint) Allows(host Host) bool {
+	values := c.values(host)
+	if c.regex == nil {
+		return len(values) > 0
+	}
+	matches := slices.ContainsFunc(values, func(value string) bool {
 		return slices.Equal(c.regex.FindStringIndex(value), []int{0, len(value)})
 	})
+	return matches == (c.operator == like)
+}
+
+func (c Constraint) values(host Host) []string {
+	if c.key == "hostname" {
+		return []string{host.Name}
+	}
+	return host.Attributes[c.key]
 }
 
 func (c Constraint) String() string { return c.text }
@@ -54,7 +106,19 @@ func (c *Constraint) UnmarshalText(text []byte) (err error) {
 // Constraints must all hold.
 type Constraints []Constraint
 
-// Allow reports whether the host meets every constraint.
+// ParseConstraints reads several.
+func ParseConstraints(texts []string) (cs Constraints, err error) {
+	for _, text := range texts {
+		c, err := ParseConstraint(text)
+		if err != nil {
+			return nil, err
+		}
+		cs = append(cs, c)
+	}
+	return cs, nil
+}
+
+// Allow reports whether every constraint allows the host.
 func (cs Constraints) Allow(host Host) bool {
 	return !slices.ContainsFunc(cs, func(c Constraint) bool { return !c.Allows(host) })
 }

@@ -6,16 +6,25 @@ import "slices"
 type Share struct {
 	// Origin stands for all that Mesos says of these resources but their names
 	// and amounts. Shares of different origins must stay separate objects.
-	Origin   string      `json:"origin"`
-	Reserved bool        `json:"reserved,omitempty"`
-	Amount   Amount      `json:"amount"`
-	Ports    []PortRange `json:"ports,omitempty"`
+	Origin    string      `json:"origin"`
+	Reserved  bool        `json:"reserved,omitempty"`
+	Revocable bool        `json:"revocable,omitempty"`
+	Amount    Amount      `json:"amount"`
+	Ports     []PortRange `json:"ports,omitempty"`
 }
 
 // PortRange includes both of its ends.
 type PortRange struct {
 	First int `json:"first"`
 	Last  int `json:"last"`
+}
+
+// cutFrom returns the ranges without these ports.
+func (gone PortRange) cutFrom(ranges []PortRange) (rest []PortRange) {
+	for _, r := range ranges {
+		rest = append(rest, PortRange{r.First, min(r.Last, gone.First-1)}, PortRange{max(r.First, gone.Last+1), r.Last})
+	}
+	return slices.DeleteFunc(rest, func(r PortRange) bool { return r.First > r.Last })
 }
 
 // Pool is the shares of one agent, one for each origin, the reserved ones first.
@@ -30,11 +39,27 @@ func (p Pool) Total() (total Amount) {
 	return total
 }
 
+// Stock sums the firm shares and the revocable ones.
+func (p Pool) Stock() (stock Stock) {
+	for _, share := range p {
+		sum := stock.part(share)
+		*sum = sum.Add(share.Amount)
+	}
+	return stock
+}
+
+func (s *Stock) part(share Share) *Amount {
+	if share.Revocable {
+		return &s.Revocable
+	}
+	return &s.Firm
+}
+
 // With returns the pool with more shares merged in.
 func (p Pool) With(more ...Share) Pool {
 	p = slices.Clone(p)
 	for _, share := range more {
-		switch i := slices.IndexFunc(p, func(s Share) bool { return s.Origin == share.Origin }); {
+		switch i := slices.IndexFunc(p, func(s Share) bool { return s.Origin == share.Origin && s.Revocable == share.Revocable }); {
 		case i >= 0:
 			p[i].Amount = p[i].Amount.Add(share.Amount)
 			p[i].Ports = slices.Concat(p[i].Ports, share.Ports)
@@ -49,33 +74,45 @@ func (p Pool) With(more ...Share) Pool {
 
 // Take splits want off the pool. It takes reserved resources first, because
 // nobody else can use those.
-func (p Pool) Take(want Amount) (taken, left Pool, ok bool) {
-	if !p.Total().Covers(want) {
+func (p Pool) Take(want Stock) (taken, left Pool, ok bool) {
+	if !p.Stock().Covers(want) {
 		return nil, p, false
 	}
 	left = slices.Clone(p)
 	for i, share := range p {
-		if part := share.Amount.Min(want); !part.IsZero() {
-			taken = append(taken, Share{Origin: share.Origin, Reserved: share.Reserved, Amount: part})
-			left[i].Amount = share.Amount.Sub(part)
-			want = want.Sub(part)
+		wanted := want.part(share)
+		if part := share.Amount.Min(*wanted); !part.IsZero() {
+			left[i].Amount, *wanted = share.Amount.Sub(part), wanted.Sub(part)
+			share.Amount, share.Ports = part, nil
+			taken = append(taken, share)
 		}
 	}
 	return taken, left, true
 }
 
+// Beyond returns what p has that taken has not, whatever the origins: see Stock.Pool.
+func (p Pool) Beyond(taken Pool) Pool {
+	have, gone := p.Stock(), taken.Stock()
+	rest := Stock{have.Firm.Beyond(gone.Firm), have.Revocable.Beyond(gone.Revocable)}.Pool()
+	for _, share := range p {
+		rest[0].Ports = append(rest[0].Ports, share.Ports...)
+	}
+	for _, share := range taken {
+		for _, ports := range share.Ports {
+			rest[0].Ports = ports.cutFrom(rest[0].Ports)
+		}
+	}
+	return rest
+}
+
 // TakePort splits one port off the pool.
 func (p Pool) TakePort(port int) (taken Share, left Pool, ok bool) {
 	for i, share := range p {
-		for j, r := range share.Ports {
-			if port < r.First || port > r.Last {
-				continue
-			}
-			rest := slices.DeleteFunc([]PortRange{{r.First, port - 1}, {port + 1, r.Last}},
-				func(r PortRange) bool { return r.First > r.Last })
+		if slices.ContainsFunc(share.Ports, func(r PortRange) bool { return r.First <= port && port <= r.Last }) {
 			left = slices.Clone(p)
-			left[i].Ports = slices.Concat(share.Ports[:j], rest, share.Ports[j+1:])
-			return Share{Origin: share.Origin, Reserved: share.Reserved, Ports: []PortRange{{port, port}}}, left, true
+			left[i].Ports = PortRange{port, port}.cutFrom(share.Ports)
+			share.Amount, share.Ports = Amount{}, []PortRange{{port, port}}
+			return share, left, true
 		}
 	}
 	return Share{}, p, false

@@ -29,27 +29,35 @@ func TestTakeGivesWhatWasAskedFromWhatWasOffered(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var pool Pool
 		for _, origin := range rapid.SliceOf(rapid.SampledFrom([]string{"*", "yarn", "yarn/etl"})).Draw(t, "origins") {
-			pool = pool.With(Share{Origin: origin, Reserved: origin != "*", Amount: amounts.Draw(t, "offered")})
+			pool = pool.With(Share{Origin: origin, Reserved: origin != "*", Revocable: rapid.Bool().Draw(t, "revocable"), Amount: amounts.Draw(t, "offered")})
 		}
-		want := amounts.Draw(t, "want")
+		want, grade := amounts.Draw(t, "want"), Grade{rapid.Bool().Draw(t, "cpus"), rapid.Bool().Draw(t, "mem")}
 
-		taken, left, ok := pool.Take(want)
+		taken, left, ok := pool.Take(grade.Stock(want))
 
-		require.Equal(t, pool.Total().Covers(want), ok)
+		require.Equal(t, pool.Stock().For(grade).Covers(want), ok)
 		require.Equal(t, pool, left.With(taken...), "each origin keeps its sum")
+		require.Equal(t, left.Stock(), pool.Beyond(taken).Stock())
 		if !ok {
 			return
 		}
 		require.Equal(t, want, taken.Total())
+		require.Equal(t, want, taken.Stock().For(grade), "all of it is of the grade")
 		for _, l := range left {
 			require.True(t, l.Amount.Covers(Amount{}))
 			for _, s := range taken {
-				if l.Reserved && !s.Reserved {
+				if l.Reserved && !s.Reserved && l.Revocable == s.Revocable {
 					require.Zero(t, l.Amount.Min(s.Amount), "unreserved is taken only when reserved is spent")
 				}
 			}
 		}
 	})
+}
+
+func TestBeyondLeavesTheFreePorts(t *testing.T) {
+	all := Pool{{Origin: "*", Ports: []PortRange{{10, 20}}}, {Origin: "yarn", Ports: []PortRange{{30, 40}}}}
+	free := all.Beyond(Pool{{Origin: "used", Ports: []PortRange{{12, 13}, {20, 35}}}})
+	assert.Equal(t, []PortRange{{10, 11}, {14, 19}, {36, 40}}, free[0].Ports)
 }
 
 func TestEachPortIsTakenOnceReservedOnesFirst(t *testing.T) {

@@ -13,15 +13,20 @@ import (
 const retryTime = 4 * time.Second
 
 var (
-	overhead   = resource.Of(0.5, 512)
-	agentRoom  = resource.Of(4, 4096)
-	agentTotal = agentRoom.Add(overhead)
+	overhead    = resource.Of(0.5, 512)
+	agentRoom   = resource.Of(4, 4096)
+	serviceSize = resource.Of(0.25, 256)
+	// agentTotal has room for a node that starts beside one that drains.
+	agentTotal = agentRoom.Add(overhead).Add(overhead).Add(serviceSize)
+
+	revocable = resource.Grade{RevocableCPUs: true, RevocableMem: true}
 )
 
 // agent is a Mesos agent that checkpoints. To the master, its restart and a partition look alike.
 type agent struct {
 	w     *world
 	id    string
+	grade resource.Grade // of all that it has
 	tasks []*agentTask
 	nodes []*node
 
@@ -36,6 +41,8 @@ type agent struct {
 	rival       resource.Amount // what another framework holds
 	filtered    resource.Amount
 	filteredTo  time.Time
+
+	claimedAt time.Time // when a node was last seen to have a claim on it
 }
 
 type agentTask struct {
@@ -110,18 +117,35 @@ func (a *agent) launch(t core.Task) {
 	a.w.checkLaunch(t)
 	a.tasks = append(a.tasks, &agentTask{id: t.ID, node: t.Node.ID, cost: t.Resources.Total()})
 	switch lease, isLease := task.ParseLease(t.ID); {
+	case t.Node.Service:
+		a.report(core.Update{ID: t.ID, State: core.TaskRunning})
 	case !isLease:
 		a.nodes = append(a.nodes, newNode(a, t.Node))
 	case a.node(lease.Node) != nil:
-		a.node(lease.Node).grant(t.ID, lease.Size)
+		a.node(lease.Node).grant(t.ID, lease.Size, *t.Data.Lease)
 	default:
 		a.report(core.Update{ID: t.ID, State: core.TaskEnded, Rejected: true, Message: "its node is gone"})
 	}
 }
 
 func (a *agent) kill(kill core.Kill) {
+	a.endServices(func(id string) bool { return id == kill.ID })
 	if t := a.task(kill.ID); t != nil && !t.ended {
 		a.node(t.node).kill(kill)
+	}
+}
+
+func (a *agent) endServices(chosen func(id string) bool) {
+	for _, t := range a.tasks {
+		if !task.IsNode(t.node) && !t.ended && chosen(t.id) {
+			a.report(core.Update{ID: t.id, State: core.TaskEnded, Message: "its process has ended"})
+		}
+	}
+}
+
+func (a *agent) revoke() {
+	for len(a.nodes) > 0 && a.grade == revocable {
+		a.reap(a.nodes[0], core.Update{Message: "revoked", Revoked: true})
 	}
 }
 
@@ -149,11 +173,12 @@ func (a *agent) acknowledge(update core.Update) {
 }
 
 // reap takes the end of an executor, and ends the tasks that it has left.
-func (a *agent) reap(n *node, why string) {
+func (a *agent) reap(n *node, end core.Update) {
 	a.nodes = slices.DeleteFunc(a.nodes, func(other *node) bool { return other == n })
 	for _, t := range a.tasks {
 		if t.node == n.id && !t.ended {
-			a.report(core.Update{ID: t.id, State: core.TaskEnded, Message: why})
+			end.ID, end.State = t.id, core.TaskEnded
+			a.report(end)
 		}
 	}
 }

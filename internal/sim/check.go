@@ -21,8 +21,13 @@ func (w *world) check() {
 			w.checkNode(n)
 		}
 	}
+	for _, n := range w.scheduler.store { // in any order
+		if n.Claim != "" {
+			w.agent(n.Claim).claimedAt = w.now
+		}
+	}
 	for _, o := range w.master.offers {
-		if w.due(o.at.Add(patience)) && w.due(w.scheduler.storeDownTo.Add(patience)) {
+		if w.due(o.at.Add(patience)) && w.due(w.scheduler.storeDownTo.Add(patience)) && w.due(o.agent.claimedAt.Add(patience)) {
 			w.require(false, "promise 3: offer %s is neither used nor declined", o.id)
 		}
 	}
@@ -32,10 +37,13 @@ func (w *world) check() {
 }
 
 func (w *world) checkNode(n *node) {
-	var granted resource.Amount
+	var granted, held resource.Amount
 	for _, t := range n.agent.tasks {
 		if t.node == n.id {
 			granted = granted.Add(t.cost)
+			if n.ledger.GrantedHeld(t.id) {
+				held = held.Add(t.cost)
+			}
 		}
 	}
 	granted = granted.Sub(overhead)
@@ -45,7 +53,7 @@ func (w *world) checkNode(n *node) {
 	if !n.nm.running().IsZero() {
 		n.busyAt = w.now
 	}
-	if granted != n.profile && w.due(n.busyAt.Add(patience)) {
+	if granted.Sub(held) != n.profile && w.due(n.busyAt.Add(patience)) {
 		w.require(false, "promise 2: %s holds %v for nothing", n.id, granted)
 	}
 }
@@ -61,6 +69,7 @@ func (w *world) checkPlan(plan core.Plan) {
 		wanted := func(n core.Node) bool { return n.ID == kill.ID && n.State != core.Stopping }
 		w.require(!slices.ContainsFunc(s.core.Nodes(), wanted), "promise 4: %s is killed although it is wanted", kill.ID)
 	}
+	w.checkPolicies(plan)
 	if plan.Room == nil || !s.estimate.Expires.After(w.now) {
 		return
 	}
@@ -71,12 +80,27 @@ func (w *world) checkPlan(plan core.Plan) {
 		}
 	}
 	for _, wait := range s.core.Waits() {
-		if wait.Message != "" {
+		w.require(wait.Message != "" && wait.Reason != "", "promise 5: %+v has no reason", wait)
+		if wait.Kind == core.ForContainers {
 			unexplained -= wait.Count
 		}
 	}
 	if unexplained != 0 {
 		w.require(false, "promise 5: %d containers wait without a reason", unexplained)
+	}
+}
+
+func (w *world) checkPolicies(plan core.Plan) {
+	s := w.scheduler
+	settings := s.core.Settings()
+	for _, accept := range plan.Accepts {
+		w.require(!settings.Paused && !slices.Contains(settings.Cordoned, accept.Agent), "%s is launched in spite of a pause or a cordon", accept.Tasks[0].ID)
+	}
+	w.require(s.core.Autoscaled() <= s.config.Autoscale.Max, "there are more nodes than autoscale.max")
+	for _, n := range plan.Save {
+		if n.Launch != nil {
+			w.require(n.Constraints.Allow(n.Launch.Host), "%s is on %s, against %v", n.ID, n.Launch.Agent, n.Constraints)
+		}
 	}
 }
 
@@ -96,6 +120,12 @@ func (w *world) unfinished() string {
 		return w.rm.apps[0].id + " is not over"
 	case s.core == nil || !s.subscribed || len(s.rounds.messages) > 0 || !w.rm.up():
 		return "a part is away"
+	case s.settings.Paused || len(s.settings.Cordoned) > 0 || s.settings.Rollout.State == core.RolloutRunning:
+		return fmt.Sprintf("the settings are %+v", s.settings)
+	case s.core.Autoscaled() > 0:
+		return "autoscaled nodes remain"
+	case len(s.config.Services) != len(slices.DeleteFunc(s.core.Nodes(), func(n core.Node) bool { return !n.Service })):
+		return "the service has too few or too many instances"
 	case len(w.master.offers) > 0 || !w.master.suppressed:
 		return "the scheduler still takes offers"
 	}
@@ -112,7 +142,7 @@ func (w *world) unfinished() string {
 	}
 	for _, id := range tasks {
 		stored := s.store[id]
-		if n := w.rm.node(stored.Address); stored.State != core.Running || n == nil || n.size != stored.Launch.Size {
+		if n := w.rm.node(stored.Address); stored.State != core.Running || !stored.Service && (n == nil || n.size != stored.Launch.Size) {
 			return fmt.Sprintf("%s is %s, and at the RM it is %+v", id, stored.State, n)
 		}
 	}

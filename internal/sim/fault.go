@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
@@ -11,8 +12,11 @@ func (w *world) disturb() {
 	if w.mishap(50) {
 		w.rm.submit()
 	}
-	if w.mishap(40) {
+	if w.mishap(40) && w.scheduler.core != nil {
 		w.scheduler.flex()
+	}
+	if w.mishap(25) && w.scheduler.core != nil && w.policies {
+		w.scheduler.meddle()
 	}
 	if w.mishap(20) {
 		f := pick(w, faults)
@@ -50,10 +54,12 @@ var faults = []struct {
 			w.rm.resize(pick(w, w.rm.nodes), agentRoom)
 		}
 	}},
+	{"revocable resources are taken back", func(_ *world, a *agent, _ time.Time) { a.revoke() }},
+	{"the service fails", func(_ *world, a *agent, _ time.Time) { a.endServices(func(string) bool { return true }) }},
 	{"a lease is killed", onNode(func(n *node, _ time.Time) { n.killAnyLease() })},
 	{"the node is cut off from the RM", onNode(func(n *node, until time.Time) { n.cutOffTo = until })},
 	{"the NM dies", onNode(func(n *node, _ time.Time) { n.stop("the NM has died") })},
-	{"the executor dies", onNode(func(n *node, _ time.Time) { n.agent.reap(n, "the executor has died") })},
+	{"the executor dies", onNode(func(n *node, _ time.Time) { n.agent.reap(n, core.Update{Message: "the executor has died"}) })},
 }
 
 func onNode(strike func(*node, time.Time)) func(*world, *agent, time.Time) {

@@ -114,7 +114,7 @@ func (m *master) allocate() {
 		o := offer{w.name("o"), a, amount, w.now}
 		m.offers = append(m.offers, o)
 		m.events.send(func() {
-			w.scheduler.core.Offer(w.now, core.Offer{ID: o.id, Agent: a.id, Host: placement.Host{Name: a.id}, Pool: resource.Pool{{Amount: amount}}})
+			w.scheduler.core.Offer(w.now, core.Offer{ID: o.id, Agent: a.id, Host: placement.Host{Name: a.id}, Pool: a.grade.Stock(amount).Pool()})
 		})
 	}
 }
@@ -122,7 +122,7 @@ func (m *master) allocate() {
 func (m *master) census() (census []core.Census) {
 	for _, a := range m.w.agents {
 		if a.connected {
-			census = append(census, core.Census{Agent: a.id, Total: agentTotal, Free: m.free(a)})
+			census = append(census, core.Census{Agent: a.id, Host: placement.Host{Name: a.id}, Total: a.grade.Stock(agentTotal), Free: a.grade.Stock(m.free(a)).Pool()})
 		}
 	}
 	return census
@@ -168,7 +168,7 @@ func (m *master) accept(accept core.Accept) {
 		}
 		m.w.logf("master launches %s on %s", t.ID, a.id)
 		cost := t.Resources.Total()
-		m.w.require(offered.Covers(cost), "%s takes more than was offered", t.ID)
+		m.w.require(a.grade.Stock(offered).Covers(t.Resources.Stock()), "%s takes more than was offered", t.ID)
 		offered, m.tasks = offered.Sub(cost), append(m.tasks, &record{id: t.ID, agent: a, cost: cost})
 		a.filtered = offered
 		a.command(func() { a.launch(t) })

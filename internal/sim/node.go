@@ -7,6 +7,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // node is an executor: the loop around a ledger, and the relay's side that faces the NM.
@@ -98,13 +99,17 @@ func (n *node) report() {
 	}
 }
 
-func (n *node) grant(id string, size resource.Amount) {
+func (n *node) grant(id string, size resource.Amount, terms task.LeaseData) {
 	n.busyAt = n.w.now
-	n.ledger.Grant(n.w.now, id, size, n.w.scheduler.terms)
+	n.ledger.Grant(n.w.now, id, size, terms)
 }
 
 func (n *node) kill(kill core.Kill) {
 	n.w.logf("%s is killed, within %v", kill.ID, kill.Grace)
+	if n.ledger.GrantedHeld(kill.ID) && kill.Grace > 0 {
+		n.ledger.LetGo(n.w.now, kill.ID)
+		return
+	}
 	if kill.ID != n.id {
 		n.ledger.Revoke(n.w.now, kill.ID)
 		return
@@ -128,5 +133,5 @@ func (n *node) stop(why string) {
 	}
 	n.ledger.Close(n.w.now)
 	n.report()
-	n.agent.reap(n, why)
+	n.agent.reap(n, core.Update{Message: why})
 }

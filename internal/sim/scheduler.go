@@ -6,15 +6,12 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
-	"github.com/bobbin-project/bobbin/internal/resource"
-	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // scheduler is the loop around the core: a round goes to the store, and then to Mesos.
 type scheduler struct {
 	w      *world
 	config core.Config
-	terms  task.LeaseData
 	core   *core.Core // nil while the process is dead
 	downTo time.Time
 
@@ -26,6 +23,7 @@ type scheduler struct {
 	rounds     link // to the store, one at a time
 
 	store       map[string]core.Node
+	settings    core.Settings
 	storeDownTo time.Time
 	promised    int // nodes, by the flex requests that were answered
 }
@@ -36,23 +34,7 @@ type round struct {
 }
 
 func newScheduler(w *world) *scheduler {
-	s := &scheduler{
-		w: w, looks: link{w: w}, rounds: link{w: w}, store: map[string]core.Node{}, rescinded: map[string]bool{},
-		terms: task.LeaseData{IdleTimeout: 5 * time.Second, Linger: pick(w, []time.Duration{0, 0, 2 * time.Second}), MaxAge: 20 * time.Second},
-	}
-	s.config = core.Config{
-		Profiles:           map[string]core.Profile{"zero": {Elastic: true}, "base": {Size: smallest, Elastic: true}},
-		NodeManager:        overhead,
-		MilliCPUPerVCore:   1000,
-		MaxLeased:          pick(w, []resource.Amount{agentRoom, resource.Of(100, 1<<20)}),
-		MaxLeasedPerNode:   resource.Of(100, 1<<20),
-		LargestContainer:   resource.Of(4, 8192),
-		IdleTimeout:        s.terms.IdleTimeout,
-		DrainTimeout:       20 * time.Second,
-		UnreachableTimeout: 8 * time.Second,
-		NewID:              func() string { return w.name("") },
-	}
-	return s
+	return &scheduler{w: w, config: newConfig(w), looks: link{w: w}, rounds: link{w: w}, store: map[string]core.Node{}, rescinded: map[string]bool{}}
 }
 
 func (s *scheduler) step() {
@@ -62,10 +44,10 @@ func (s *scheduler) step() {
 			return
 		}
 		w.logf("scheduler starts")
-		s.core = core.New(s.config, slices.Collect(maps.Values(s.store)))
-		if len(s.store) == 0 {
-			s.flexUp("zero")
-		}
+		s.core = core.New(s.config, slices.Collect(maps.Values(s.store)), s.settings)
+	}
+	if !w.stormy() && w.IntN(10) == 0 || w.now.Sub(w.start) == step {
+		s.tidy()
 	}
 	if !s.subscribed && w.due(w.master.downTo) {
 		s.subscribed = true
@@ -112,6 +94,9 @@ func (s *scheduler) plan() {
 		for _, id := range plan.Forget {
 			delete(s.store, id)
 		}
+		if plan.Settings != nil {
+			s.settings = *plan.Settings
+		}
 		s.promised += r.flexed
 		if plan.Room != nil {
 			s.w.rm.anchor = *plan.Room
@@ -153,39 +138,6 @@ func (s *scheduler) send(plan core.Plan, calls []func()) {
 	for _, call := range calls {
 		m.calls.send(call)
 	}
-}
-
-func (s *scheduler) flexUp(profile string) {
-	s.w.logf("flexup %s", profile)
-	s.w.require(s.core.FlexUp(core.Flex{Profile: profile, Count: 1}) == nil, "flexup is refused")
-	s.next.flexed++
-}
-
-// flex keeps the number of nodes between one and that of the agents.
-func (s *scheduler) flex() {
-	if s.core == nil {
-		return
-	}
-	// An AM on a node's fixed part cannot be made to give way, so there, as on a static
-	// cluster, only YARN's limit keeps AMs from blocking each other.
-	w, profile := s.w, "zero"
-	if w.rm.oneMaster && w.IntN(2) == 0 {
-		profile = "base"
-	}
-	switch before := standing(s.core.Nodes()); {
-	case before < len(w.agents) && w.IntN(3) > 0:
-		s.flexUp(profile)
-	case before > 1:
-		w.logf("flexdown %s", profile)
-		_, err := s.core.FlexDown(w.now, core.Flex{Profile: profile, Count: 1, Force: w.IntN(3) == 0})
-		w.require(err == nil, "flexdown is refused")
-		s.next.flexed -= before - standing(s.core.Nodes())
-	}
-}
-
-// standing counts the nodes that have not been flexed down.
-func standing(nodes []core.Node) int {
-	return len(slices.DeleteFunc(nodes, func(n core.Node) bool { return n.State == core.Stopping }))
 }
 
 func (s *scheduler) disconnect() {

@@ -27,6 +27,7 @@ type world struct {
 	*rand.Rand
 	start, now time.Time
 	serial     int
+	policies   bool // the run uses autoscaling, estimates, priorities and the like
 
 	scheduler *scheduler
 	master    *master
@@ -51,9 +52,13 @@ func Run(seed uint64) error {
 func run(seed uint64, tracing bool) *world {
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), start: start, now: start, launched: map[string]bool{}, tracing: tracing}
+	w.policies = seed%2 == 1
 	w.master, w.rm = newMaster(w), newResourceManager(w)
 	for i := range 1 + w.IntN(3) {
 		w.agents = append(w.agents, newAgent(w, string(rune('a'+i))))
+	}
+	if last := len(w.agents) - 1; w.policies && last > 0 && w.IntN(2) == 0 {
+		w.agents[last].grade = revocable
 	}
 	w.scheduler = newScheduler(w)
 

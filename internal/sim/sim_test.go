@@ -50,10 +50,16 @@ func TestDeliberateFaultsAreCaught(t *testing.T) {
 			"return le.phase == closing && le.heard", "return le.phase == closing", "promise 1",
 		}, {
 			"launch before record", "../core/launch.go",
-			"c.save(n)", "", "is launched before that is recorded",
+			"s.save(n)", "", "is launched before that is recorded",
 		}, {
 			"a dropped rescind", "../core/offer.go",
 			"return o.ID == offerID", "return false", "although it was rescinded",
+		}, {
+			"no eviction", "../core/launch.go",
+			"s.preempt(n, sp); ", "", "long after the last fault",
+		}, {
+			"held for ever", "../core/hold.go",
+			"r.now.Sub(r.started) < estimatorsStart", "true", "long after the last fault",
 		},
 	} {
 		t.Run(f.name, func(t *testing.T) {

@@ -15,6 +15,9 @@ import (
 // NodeID returns the ID of a node's task, in Myriad's form: nm.<profile>.<uuid>.
 func NodeID(profile, uuid string) string { return "nm." + profile + "." + uuid }
 
+// ServiceID returns the ID of a service's task, in Myriad's form: <name>.<name>.<uuid>.
+func ServiceID(name, uuid string) string { return name + "." + name + "." + uuid }
+
 // IsNode reports whether id is a node's.
 func IsNode(id string) bool { return strings.HasPrefix(id, "nm.") }
 
@@ -24,12 +27,18 @@ type Lease struct {
 	Node  string // the node's task ID
 	Size  resource.Amount
 	Nonce string // tells it from its like; holds no dot
+	Held  bool   // see LeaseData
 }
 
-// ID returns lease.<nonce>.<cpus>x<MB>.<node's ID>.
+// ID returns lease.[held-]<nonce>.<cpus>x<MB>.<node's ID>.
 func (l Lease) ID() string {
+	if l.Held {
+		l.Nonce = heldPrefix + l.Nonce
+	}
 	return fmt.Sprintf("lease.%s.%vx%d.%s", l.Nonce, l.Size.CPUs(), l.Size.MemMB, l.Node)
 }
+
+const heldPrefix = "held-"
 
 var leaseID = regexp.MustCompile(`^lease\.([^.]+)\.([\d.]+)x(\d+)\.(nm\..+)$`)
 
@@ -41,5 +50,6 @@ func ParseLease(id string) (Lease, bool) {
 	}
 	cpus, errCPUs := strconv.ParseFloat(m[2], 64)
 	mem, errMem := strconv.ParseInt(m[3], 10, 64)
-	return Lease{Node: m[4], Size: resource.Of(cpus, mem), Nonce: m[1]}, errCPUs == nil && errMem == nil
+	nonce, held := strings.CutPrefix(m[1], heldPrefix)
+	return Lease{Node: m[4], Size: resource.Of(cpus, mem), Nonce: nonce, Held: held}, errCPUs == nil && errMem == nil
 }

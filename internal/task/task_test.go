@@ -12,8 +12,9 @@ import (
 
 func TestLeaseIDNamesNodeAndSize(t *testing.T) {
 	for id, lease := range map[string]Lease{
-		"lease.ab.2x1024.nm.zero.u":      {NodeID("zero", "u"), resource.Of(2, 1024), "ab"},
-		"lease.7.0.5x64.nm.4x8.nm.big.u": {NodeID("4x8.nm.big", "u"), resource.Of(0.5, 64), "7"},
+		"lease.ab.2x1024.nm.zero.u":      {NodeID("zero", "u"), resource.Of(2, 1024), "ab", false},
+		"lease.held-ab.2x1024.nm.zero.u": {NodeID("zero", "u"), resource.Of(2, 1024), "ab", true},
+		"lease.7.0.5x64.nm.4x8.nm.big.u": {NodeID("4x8.nm.big", "u"), resource.Of(0.5, 64), "7", false},
 	} {
 		assert.Equal(t, id, lease.ID())
 		parsed, ok := ParseLease(id)
@@ -32,7 +33,7 @@ func TestDataKeepsItsWireForm(t *testing.T) {
 
 	data, err := DecodeData([]byte(`{"version":1,"later":true,"node":{"size":{"milliCPU":2000,"memMB":9},"label":"gpu","ports":{"p":1},"memoryMB":5,"jvmOptions":"-ea","env":{"A":"b"}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, &NodeData{resource.Of(2, 9), "gpu", map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}}, data.Node)
+	assert.Equal(t, &NodeData{resource.Of(2, 9), "gpu", map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}, nil}, data.Node)
 
 	_, err = DecodeData([]byte(`{"version":2}`))
 	assert.ErrorContains(t, err, "version 2")

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 )
 
 const (
@@ -27,9 +28,10 @@ const (
 
 // rig is the API over a real core, with no loop between them.
 type rig struct {
-	core    *core.Core
-	binary  *Binary
-	handler http.Handler
+	core       *core.Core
+	binary     *artifact.Shelf
+	binaryPath string
+	handler    http.Handler
 
 	down     error // what the scheduler says to everything
 	tornDown bool
@@ -37,25 +39,18 @@ type rig struct {
 
 func newRig(t *testing.T, token string, stored ...core.Node) *rig {
 	serial := 0
-	r := &rig{binary: openBinary(t, filepath.Join(t.TempDir(), "bobbin"), program), core: core.New(core.Config{
+	r := &rig{binary: &artifact.Shelf{}, core: core.New(core.Config{
 		Profiles: map[string]core.Profile{"small": {}, "zero": {}},
 		NewID:    func() string { serial++; return strconv.Itoa(serial) },
-	}, stored)}
-	r.handler = r.front(r.binary, token)
-	return r
-}
-
-func (r *rig) front(binary *Binary, token string) http.Handler {
-	return Front(func() Role { return Role{API: New(r, token)} }, binary, token)
-}
-
-func openBinary(t *testing.T, path, content string) *Binary {
-	require.NoError(t, os.WriteFile(path+".new", []byte(content), 0o600))
-	require.NoError(t, os.Rename(path+".new", path))
-	binary, err := OpenBinary(path)
+	}, stored, core.Settings{})}
+	t.Cleanup(r.binary.Close)
+	path := filepath.Join(t.TempDir(), "bobbin")
+	require.NoError(t, os.WriteFile(path, []byte(program), 0o600))
+	var err error
+	r.binaryPath, err = r.binary.Add(path, "bobbin")
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, binary.Close()) })
-	return binary
+	r.handler = Front(func() Role { return Role{API: New(r, token)} }, r.binary, token)
+	return r
 }
 
 func (r *rig) Do(_ context.Context, f func(*core.Core)) error {
@@ -113,7 +108,7 @@ func TestTokenGuardsAllButTheProbesAndTheBinary(t *testing.T) {
 	}
 
 	r := newRig(t, "secret")
-	for _, path := range []string{"/healthz", "/readyz", r.binary.Path()} {
+	for _, path := range []string{"/healthz", "/readyz", r.binaryPath} {
 		assert.Equal(t, http.StatusOK, r.call(http.MethodGet, path, "").Code, path)
 	}
 }
@@ -159,17 +154,9 @@ func TestSchedulerThatCannotServeSaysWhy(t *testing.T) {
 func TestBinaryIsServedByGetAndHead(t *testing.T) {
 	r := newRig(t, "")
 	for method, body := range map[string]string{http.MethodGet: program, http.MethodHead: ""} {
-		answer := r.call(method, r.binary.Path(), "")
+		answer := r.call(method, r.binaryPath, "")
 		assert.Equal(t, http.StatusOK, answer.Code)
 		assert.Equal(t, strconv.Itoa(len(program)), answer.Header().Get("Content-Length"))
 		assert.Equal(t, body, answer.Body.String())
 	}
-}
-
-func TestUpgradeOnDiskPutsNoNewBytesBehindAnOldPath(t *testing.T) {
-	r, path := newRig(t, ""), filepath.Join(t.TempDir(), "bobbin")
-	old, upgraded := openBinary(t, path, "old"), openBinary(t, path, "new")
-	r.handler = r.front(old, "")
-	assert.Equal(t, "old", r.call(http.MethodGet, old.Path(), "").Body.String())
-	assert.Equal(t, http.StatusNotFound, r.call(http.MethodGet, upgraded.Path(), "").Code)
 }

@@ -19,7 +19,9 @@ type wait struct {
 func demand(c *core.Core) demandList {
 	list := demandList{Items: []wait{}}
 	for _, w := range c.Waits() {
-		list.Items = append(list.Items, wait{w.App, w.Count, w.Size.YARN().VCores, w.Size.MemMB, w.Reason, w.Message})
+		if w.Kind == core.ForContainers {
+			list.Items = append(list.Items, wait{w.Subject, w.Count, w.Size.YARN().VCores, w.Size.MemMB, w.Reason, w.Message})
+		}
 	}
 	return list
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gorilla/mux"
+
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 )
 
 const (
@@ -35,11 +37,11 @@ type Role struct {
 // for its health, its role and its binary: a launch that is on record names the binary
 // of whoever led then, and Mesos's fetcher sends no token. A standby sends the rest to
 // the leader, with the client's token.
-func Front(role func() Role, binary *Binary, token string) http.Handler {
+func Front(role func() Role, artifacts http.Handler, token string) http.Handler {
 	router := mux.NewRouter()
 	read := []string{http.MethodGet, http.MethodHead}
 	router.Handle("/healthz", probe(func() error { return nil })).Methods(read...)
-	router.Handle(binary.Path(), binary).Methods(read...)
+	router.PathPrefix(artifact.Prefix).Handler(artifacts).Methods(read...)
 	router.Handle("/api/v1/role", guard(token, func(w http.ResponseWriter, _ *http.Request) { respond(w, describe(role())) })).Methods(read...)
 	router.Handle("/readyz", route(role, "", 0))
 	router.PathPrefix("/").Handler(route(role, token, leaderPatience))

@@ -40,7 +40,7 @@ func TestStandbyOfADeadLeaderIsHealthyAndServesItsBinary(t *testing.T) {
 	r, server := standby(t, newRig(t, ""), "")
 	server.Close()
 	assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/healthz", "").Code)
-	assert.Equal(t, program, r.call(http.MethodGet, r.binary.Path(), "").Body.String())
+	assert.Equal(t, program, r.call(http.MethodGet, r.binaryPath, "").Body.String())
 	assert.JSONEq(t, `{"role": "standby", "leader": "`+server.URL+`"}`, r.call(http.MethodGet, "/api/v1/role", "").Body.String())
 	for _, path := range []string{"/readyz", "/api/state"} {
 		answer := r.call(http.MethodGet, path, "")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
@@ -45,17 +46,16 @@ func (m myriad) flexUp(w http.ResponseWriter, r *http.Request) {
 		if flex.Force {
 			return "", errors.New("force is for flexdown only: leave it out")
 		}
-		return "", c.FlexUp(flex)
+		_, err := c.Flex(time.Now(), flex)
+		return "", err
 	})
 }
 
 func (m myriad) flexDown(w http.ResponseWriter, r *http.Request) {
 	m.flex(w, r, func(c *core.Core, flex core.Flex) (warning string, err error) {
-		removed, err := c.FlexDown(time.Now(), flex)
-		if removed < flex.Count {
-			warning = fmt.Sprintf("asked to remove %d of profile %s, but found only %d\n", flex.Count, flex.Profile, removed)
-		}
-		return warning, err
+		flex.By = -flex.By
+		change, err := c.Flex(time.Now(), flex)
+		return strings.Join(change.Warnings, "\n"), err
 	})
 }
 
@@ -95,7 +95,7 @@ func readFlex(w http.ResponseWriter, r *http.Request) (core.Flex, error) {
 	}
 
 	count, err := body.Instances.Int64()
-	flex := core.Flex{Profile: body.Profile, Count: int(count), Force: body.Force}
+	flex := core.Flex{Profile: body.Profile, By: int(count), Force: body.Force}
 	switch {
 	case body.Profile == "":
 		return flex, errors.New("profile is missing: name one of the config's profiles")

@@ -56,7 +56,7 @@ func TestFlexDownTakesOnlyWhatMatchesAndWarnsOfTheRest(t *testing.T) {
 
 	answer := r.call(http.MethodPut, flexDownPath, `{"profile": "small", "instances": 3, "constraints": ["rack LIKE a"]}`)
 	assert.Equal(t, http.StatusAccepted, answer.Code)
-	assert.Regexp(t, `3 .*small.* 1\n`, answer.Body.String())
+	assert.Regexp(t, `3 .*small.* 1`, answer.Body.String())
 	assert.JSONEq(t, `{"pendingTasks": ["nm.small.2", "nm.zero.3"], "stagingTasks": [], "activeTasks": [], "killableTasks": []}`,
 		r.call(http.MethodGet, "/api/state", "").Body.String())
 }
@@ -77,7 +77,7 @@ func TestRefusedFlexSaysWhyAndChangesNothing(t *testing.T) {
 			`null`:                                 "profile is missing",
 			`{"profile": null, "instances": 1}`:    "profile is missing",
 			`{"instances": 1}`:                     "profile is missing",
-			`{"profile": "Small", "instances": 1}`: "the config has: small, zero",
+			`{"profile": "Small", "instances": 1}`: "the config has small, zero",
 			`{"profile": "small", "instances": 1, "instance": 1}`:     `unknown field "instance"`,
 			`{"profile": "small", "instances": "two"}`:                shape,
 			`{"profile": "small", "instances": true}`:                 shape,

@@ -62,7 +62,7 @@ func TestOnlyNodesThatTakeContainersAreListed(t *testing.T) {
 		{Address: "leaving:9", State: "DECOMMISSIONING", InScheduler: true},
 		{Address: "sick:9", State: "UNHEALTHY"},
 		{Address: "127.152.11.78:1", State: "RUNNING", InScheduler: true, Available: small},
-	})
+	}, nil)
 	assert.Equal(t, []core.Usage{{Address: "shrunk:9", Used: resource.Of(1, 1024), Free: resource.Of(1, 0)}}, usage)
 }
 

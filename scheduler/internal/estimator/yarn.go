@@ -20,8 +20,9 @@ const (
 	// interval adds to the wait of every container.
 	interval = 150 * time.Millisecond
 	// lifetime is how long an estimate is acted on if no newer one comes.
-	lifetime = 3 * time.Second
-	timeout  = 10 * time.Second
+	lifetime   = 3 * time.Second
+	timeout    = 10 * time.Second
+	labelsLife = 10 * time.Second
 )
 
 var errNoAnswerYet = errors.New("the ResourceManager has not answered yet")
@@ -69,6 +70,8 @@ type watcher struct {
 	rm       *yarnproto.Client
 	metrics  yarnproto.Metrics // as of the estimate
 	estimate core.Estimate
+	shared   []string // labels
+	sharedAt time.Time
 }
 
 // look renews the estimate if the metrics give cause. They cost the RM next to nothing;
@@ -84,12 +87,17 @@ func (w *watcher) look(ctx context.Context) error {
 	}
 	// Nodes first: a container allocated between the two is then missed, not counted twice.
 	nodes, err := w.rm.Nodes(ctx)
+	if err == nil && taken.Sub(w.sharedAt) >= labelsLife && slices.ContainsFunc(nodes, func(node yarnproto.Node) bool { return node.Label != "" }) {
+		if w.shared, err = w.rm.SharedLabels(ctx); err == nil {
+			w.sharedAt = taken
+		}
+	}
 	var apps []yarnproto.App
 	if err == nil && metrics.AppsPending+metrics.AppsRunning > 0 {
 		apps, err = w.rm.Apps(ctx)
 	}
 	if err == nil {
-		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes)}
+		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.shared)}
 	}
 	return err
 }

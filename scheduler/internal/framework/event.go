@@ -18,18 +18,22 @@ import (
 
 // Offer translates an offer for the core.
 func Offer(offer *mesospb.Offer) core.Offer {
-	host := placement.Host{Name: offer.GetHostname(), Attributes: map[string][]string{}}
-	for _, attribute := range offer.GetAttributes() {
-		name := strings.ToLower(attribute.GetName())
-		host.Attributes[name] = append(host.Attributes[name], valuesOf(attribute)...)
-	}
 	return core.Offer{
 		ID:     offer.GetId().GetValue(),
 		Agent:  offer.GetAgentId().GetValue(),
-		Host:   host,
+		Host:   hostOf(offer.GetHostname(), offer.GetAttributes()),
 		Pool:   poolOf(offer.GetResources()),
 		Window: windowOf(offer.GetUnavailability()),
 	}
+}
+
+func hostOf(name string, attributes []*mesospb.Attribute) placement.Host {
+	host := placement.Host{Name: name, Attributes: map[string][]string{}}
+	for _, attribute := range attributes {
+		name := strings.ToLower(attribute.GetName())
+		host.Attributes[name] = append(host.Attributes[name], valuesOf(attribute)...)
+	}
+	return host
 }
 
 // InverseOffer translates a notice of maintenance for the core.
@@ -49,16 +53,17 @@ func windowOf(unavailability *mesospb.Unavailability) (w core.Window) {
 
 // Census translates the master's list of agents, counting what role may use.
 func Census(agents []*masterpb.Response_GetAgents_Agent, role string) (census []core.Census) {
-	usable := func(resources []*mesospb.Resource) resource.Amount {
+	usable := func(resources []*mesospb.Resource) resource.Pool {
 		return poolOf(slices.DeleteFunc(slices.Clone(resources), func(r *mesospb.Resource) bool {
 			reservations := r.GetReservations() // the last is the narrowest, and a role inherits its ancestors'
 			return len(reservations) > 0 && !strings.HasPrefix(role+"/", reservations[len(reservations)-1].GetRole()+"/")
-		})).Total()
+		}))
 	}
 	for _, agent := range agents {
-		entry := core.Census{Agent: agent.GetAgentInfo().GetId().GetValue(), Total: usable(agent.GetTotalResources())}
+		info, total := agent.GetAgentInfo(), usable(agent.GetTotalResources())
+		entry := core.Census{Agent: info.GetId().GetValue(), Host: hostOf(info.GetHostname(), info.GetAttributes()), Total: total.Stock()}
 		if agent.GetActive() && !agent.GetDeactivated() {
-			entry.Free = entry.Total.Beyond(usable(agent.GetAllocatedResources()))
+			entry.Free = total.Beyond(usable(agent.GetAllocatedResources()))
 		}
 		census = append(census, entry)
 	}
@@ -89,6 +94,7 @@ func Update(status *mesospb.TaskStatus) core.Update {
 		ID:      status.GetTaskId().GetValue(),
 		State:   core.TaskEnded,
 		Message: fmt.Sprintf("%v: %s", status.GetState(), cause),
+		Revoked: status.GetReason() == mesospb.TaskStatus_REASON_CONTAINER_PREEMPTED,
 	}
 	if status.GetSource() == mesospb.TaskStatus_SOURCE_EXECUTOR {
 		update.Used = len(status.GetLabels().GetLabels()) > 0

@@ -48,7 +48,7 @@ func offered(resources ...*mesospb.Resource) resource.Pool {
 }
 
 func take(t *testing.T, pool resource.Pool, cpus float64, memMB int64) resource.Pool {
-	taken, _, ok := pool.Take(resource.Of(cpus, memMB))
+	taken, _, ok := pool.Take(resource.Stock{Firm: resource.Of(cpus, memMB)})
 	require.True(t, ok)
 	return taken
 }
@@ -106,12 +106,14 @@ func TestPortKeepsItsReservation(t *testing.T) {
 	assertLaunches(t, resource.Pool{port}, ports(`range {begin: 110 end: 110}`, static))
 }
 
-func TestOnlyFirmCPUsAndWholeMegabytesCount(t *testing.T) {
+func TestOnlyCPUsAndWholeMegabytesCountEachOfItsGrade(t *testing.T) {
 	pool := offered(
 		scalar(t, "cpus", 1, unreserved), scalar(t, "mem", 100.9, unreserved),
 		scalar(t, "cpus", 8, unreserved+`revocable {}`), scalar(t, "mem", 8192, unreserved+`revocable {}`),
 		scalar(t, "disk", 500, static+`disk {persistence {id: "volume"}}`), scalar(t, "gpus", 1, unreserved))
-	assertLaunches(t, pool, scalar(t, "cpus", 1, unreserved), scalar(t, "mem", 100, unreserved))
+	assert.Equal(t, resource.Stock{Firm: resource.Of(1, 100), Revocable: resource.Of(8, 8192)}, pool.Stock())
+	taken, _, _ := pool.Take(resource.Grade{RevocableCPUs: true}.Stock(resource.Of(2, 100)))
+	assertLaunches(t, taken, scalar(t, "cpus", 2, unreserved+`revocable {}`), scalar(t, "mem", 100, unreserved))
 }
 
 func TestMissingResourceIsZeroAndRepeatedOnesAddUp(t *testing.T) {
@@ -123,9 +125,9 @@ func TestMissingResourceIsZeroAndRepeatedOnesAddUp(t *testing.T) {
 // Mesos refuses a task whose ExecutorInfo differs from that of the running executor.
 func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) {
 	pool := offered(fromNewerMesos(scalar(t, "cpus", 0.05, dynamic)), scalar(t, "cpus", 4, unreserved), scalar(t, "mem", 4096, unreserved))
-	before := &conf.Config{FrameworkName: "before", Executors: map[string]conf.Executor{conf.DefaultExecutor: {CPUs: 0.1, JVMMaxMemoryMB: 64}}}
+	before := &conf.Config{FrameworkName: "before"}
 	node := core.Node{ID: "nm.zero.1", State: core.Staging, Launch: &core.Launch{
-		Agent: "S1", Template: Template(before, "http://localhost/before"), Executor: take(t, pool, 0.1, 64),
+		Agent: "S1", Template: Template("before", conf.Executor{Binary: "http://localhost/before"}), Executor: take(t, pool, 0.1, 64),
 	}}
 	first := launched(t, before, core.Task{ID: node.ID, Resources: take(t, pool, 0.2, 512), Node: node})
 	assert.Equal(t, "http://localhost/before", first.GetExecutor().GetCommand().GetUris()[0].GetValue())
@@ -135,11 +137,8 @@ func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) 
 	require.NoError(t, err)
 	var restored core.Node
 	require.NoError(t, json.Unmarshal(stored, &restored))
-	after := &conf.Config{
-		FrameworkName: "after", FrameworkUser: "other", Elastic: conf.Elastic{IdleTimeout: time.Hour},
-		Executors: map[string]conf.Executor{conf.DefaultExecutor: {CPUs: 1, JVMMaxMemoryMB: 256, YarnEnvironment: map[string]string{"YARN_HOME": "/new"}}},
-	}
-	lease := launched(t, after, core.Task{ID: "lease.a.1x1024.nm.zero.1", Resources: take(t, pool, 1, 1024), Node: restored})
+	after := &conf.Config{FrameworkName: "after", FrameworkUser: "other"}
+	lease := launched(t, after, core.Task{ID: "lease.a.1x1024.nm.zero.1", Resources: take(t, pool, 1, 1024), Node: restored, Data: task.Data{Lease: &task.LeaseData{IdleTimeout: time.Hour}}})
 
 	assert.Equal(t, encode(first.GetExecutor()), encode(lease.GetExecutor()))
 	assert.Equal(t, "S1", lease.GetAgentId().GetValue())
@@ -147,6 +146,31 @@ func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) 
 	require.NoError(t, err)
 	assert.Nil(t, data.Node, "a lease must never start an NM")
 	assert.Equal(t, time.Hour, data.Lease.IdleTimeout)
+}
+
+func TestTemplateHasTheExecutorsArchivesUserAndContainer(t *testing.T) {
+	executor := conf.Executor{
+		Binary: "http://s/bobbin", NodeManagerURI: "hdfs://n/hadoop.tgz", ConfigURI: "http://s/config.tgz", Archives: []string{"https://w/spark.zip"}, User: "yarn",
+		Container: &conf.Container{
+			Type: "DOCKER", Image: "site/hadoop", Parameters: []conf.Parameter{{Key: "ulimit", Value: "nofile=9"}},
+			Volumes: []conf.Volume{{HostPath: "/a", ContainerPath: "/b", Writable: true}, {HostPath: "/c", ContainerPath: "/d"}},
+		},
+	}
+	const volumes = `volumes {host_path: "/a" container_path: "/b" mode: RW} volumes {host_path: "/c" container_path: "/d" mode: RO}`
+	assertHas := func(container string) {
+		info := &mesospb.ExecutorInfo{}
+		require.NoError(t, decode(Template("bobbin", executor), info))
+		assert.Equal(t, parse(t, &mesospb.ContainerInfo{}, volumes+container).String(), info.GetContainer().String())
+		assert.Equal(t, parse(t, &mesospb.CommandInfo{}, `
+			uris {value: "http://s/bobbin" output_file: "bobbin" executable: true extract: false cache: true}
+			uris {value: "hdfs://n/hadoop.tgz" extract: true cache: true}
+			uris {value: "https://w/spark.zip" extract: true cache: true}
+			uris {value: "http://s/config.tgz" extract: true cache: false}
+			user: "yarn" shell: true value: 'exec "$MESOS_SANDBOX/bobbin" executor'`).String(), info.GetCommand().String())
+	}
+	assertHas(`type: DOCKER docker {image: "site/hadoop" network: HOST privileged: false force_pull_image: false parameters {key: "ulimit" value: "nofile=9"}}`)
+	executor.Container.Type = "MESOS"
+	assertHas(`type: MESOS mesos {image {type: DOCKER docker {name: "site/hadoop"} cached: true}}`)
 }
 
 func TestDamagedLaunchStillAnswersItsOffers(t *testing.T) {
@@ -192,6 +216,8 @@ func TestStatusTellsAddressUseAndCause(t *testing.T) {
 	assert.True(t, update(`state: TASK_FINISHED source: SOURCE_EXECUTOR labels {labels {key: "container_1" value: "0"}}`).Used)
 	assert.False(t, update(`state: TASK_FINISHED source: SOURCE_EXECUTOR labels {labels {key: "unused" value: "true"}}`).Used)
 	assert.False(t, update(`state: TASK_ERROR source: SOURCE_MASTER`).Used)
+
+	assert.True(t, update(`state: TASK_GONE reason: REASON_CONTAINER_PREEMPTED`).Revoked)
 
 	assert.Equal(t, "TASK_ERROR: too large", update(`state: TASK_ERROR reason: REASON_TASK_INVALID message: "too large"`).Message)
 	assert.Equal(t, "TASK_ERROR: REASON_TASK_INVALID", update(`state: TASK_ERROR reason: REASON_TASK_INVALID`).Message)

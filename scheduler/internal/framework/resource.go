@@ -10,14 +10,10 @@ import (
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
-// poolOf returns the cpus, memory and ports among resources. It leaves out revocable
-// ones, which cannot join a firm executor.
+// poolOf returns the cpus, memory and ports among resources.
 func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 	for _, r := range resources {
-		if r.Revocable != nil {
-			continue
-		}
-		share := resource.Share{Origin: originOf(r), Reserved: len(r.GetReservations()) > 0}
+		share := resource.Share{Origin: originOf(r), Reserved: len(r.GetReservations()) > 0, Revocable: r.Revocable != nil}
 		switch r.GetName() {
 		case "cpus":
 			share.Amount = resource.Of(r.GetScalar().GetValue(), 0)

@@ -13,9 +13,10 @@ import (
 const backupFormat = 1
 
 type backup struct {
-	Format      int         `json:"format"`
-	FrameworkID string      `json:"frameworkID"`
-	Nodes       []core.Node `json:"nodes"`
+	Format      int           `json:"format"`
+	FrameworkID string        `json:"frameworkID"`
+	Nodes       []core.Node   `json:"nodes"`
+	Settings    core.Settings `json:"settings,omitzero"`
 }
 
 // Export writes what the store holds as JSON. It changes nothing, and takes the place
@@ -30,7 +31,7 @@ func (s *Store) Export(ctx context.Context, w io.Writer) error {
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(backup{backupFormat, state.FrameworkID, append([]core.Node{}, state.Nodes...)})
+	return encoder.Encode(backup{backupFormat, state.FrameworkID, append([]core.Node{}, state.Nodes...), state.Settings})
 }
 
 // Import fills an empty store with what Export wrote. It takes the place of Acquire.
@@ -46,7 +47,7 @@ func (s *Store) Import(ctx context.Context, r io.Reader) error {
 	if state.FrameworkID != "" || len(state.Nodes) > 0 {
 		return fmt.Errorf("%s is not empty (framework %q, %d nodes): point stateStore at a new place", s.where, state.FrameworkID, len(state.Nodes))
 	}
-	return s.Apply(ctx, Change{FrameworkID: &b.FrameworkID, Save: b.Nodes})
+	return s.Apply(ctx, Change{FrameworkID: &b.FrameworkID, Save: b.Nodes, Settings: &b.Settings})
 }
 
 func readBackup(r io.Reader) (b backup, err error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -99,11 +100,51 @@ func pending(count int) (nodes []core.Node) {
 	return nodes
 }
 
+// policies is what the fixture backup1-policies.json means.
+func policies() State {
+	at := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	return State{FrameworkID: "7c9e6679-0001", Nodes: []core.Node{
+		{
+			ID: "jhs.jhs.a", Profile: "jhs", Service: true, State: core.Pending, Prefer: []string{"host-a"},
+			LastPorts: map[string]int{"mapreduce.jobhistory.address": 31000}, Claim: "S1", Replaces: "jhs.jhs.z",
+		},
+		{
+			ID: "nm.spot.b", Serial: 1, Profile: "spot", State: core.Stopping, Executor: "new", Auto: true, Host: "host-b", Restart: true, Deadline: at, Patient: true,
+			Launch: &core.Launch{
+				Agent: "S2", Grade: resource.Grade{RevocableCPUs: true, RevocableMem: true}, Priority: -1, ExecutorName: "new",
+				Task: resource.Pool{{Origin: "SgA=", Revocable: true, Amount: resource.Of(1, 512)}}, Marks: map[string]string{"bobbin": "0a1b2c3d4e5f"},
+			},
+		},
+	}, Settings: core.Settings{
+		Paused: true, Cordoned: []string{"host-c"}, Services: []string{"jhs"}, Teardown: at,
+		Posted:  []core.Posted{{Source: "night", Updated: at, Expires: at.Add(time.Hour), Holds: []core.Hold{{Size: resource.Of(1, 1024), Count: 3, Label: "gpu"}}}},
+		Rollout: core.Rollout{State: core.RolloutFailed, Started: at, Executor: "new", Batch: 2, Total: 5, Replaced: 1, Message: "why"},
+	}}
+}
+
+func settingsOutliveTheProcess(t *testing.T, o Options) {
+	fixture, err := os.ReadFile("testdata/backup1-policies.json")
+	require.NoError(t, err)
+	s := newStore(t, o)
+	require.NoError(t, s.Import(t.Context(), bytes.NewReader(fixture)))
+	s.Close()
+	var exported strings.Builder
+	s = newStore(t, o)
+	require.NoError(t, s.Export(t.Context(), &exported))
+	s.Close()
+	assert.JSONEq(t, string(fixture), exported.String())
+
+	assert.Equal(t, policies(), visit(t, o, Change{Forget: []string{"jhs.jhs.a"}}))
+	assert.Equal(t, policies().Settings, visit(t, o, Change{Settings: &core.Settings{}}).Settings, "another change leaves them")
+	assert.Zero(t, visit(t, o).Settings)
+}
+
 // contract is what every kind of store does. unused returns a place where none is yet.
 func contract(t *testing.T, unused func(*testing.T) Options) {
 	for name, test := range map[string]func(*testing.T, Options){
 		"changes outlive the process":   changesOutliveTheProcess,
 		"a change may be repeated":      changeMayBeRepeated,
+		"settings outlive the process":  settingsOutliveTheProcess,
 		"a change may be large":         changeMayBeLarge,
 		"a second writer is refused":    secondWriterIsRefused,
 		"a backup goes out and back in": backupGoesOutAndBackIn,

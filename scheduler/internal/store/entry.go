@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"strconv"
 	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/core"
 )
 
 // In format 1 a journal is entries with consecutive numbers:
@@ -48,6 +50,14 @@ func unseal(sealed []byte) ([]byte, error) {
 	return data, nil
 }
 
+func unsealJSON[T Change | core.Node | core.Settings](sealed []byte, into *T) error {
+	data, err := unseal(sealed)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
 func encodeEntry(change Change) ([]byte, error) {
 	body, err := json.Marshal(change)
 	return fmt.Appendf(nil, "bobbin %s %s\n", journalFormat, seal(body)), err
@@ -62,11 +72,7 @@ func decodeEntry(where, name string, data []byte) (change Change, err error) {
 	case string(words[1]) != journalFormat:
 		return change, newer(where, string(words[1]), journalFormat)
 	}
-	body, err := unseal(words[2])
-	if err == nil {
-		err = json.Unmarshal(body, &change)
-	}
-	if err != nil {
+	if err := unsealJSON(words[2], &change); err != nil {
 		return change, fault(err)
 	}
 	for _, node := range change.Save {

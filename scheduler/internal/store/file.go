@@ -19,7 +19,7 @@ import (
 
 // Format 1 is a bbolt file with two buckets:
 //
-//	meta:  "format" -> "1", "frameworkID" -> CRC ID, or nothing
+//	meta:  "format" -> "1", "frameworkID" -> CRC ID, "settings" -> CRC JSON; the last two may be absent
 //	nodes: task ID -> CRC JSON, of a core.Node
 //
 // bbolt itself has no checksums on values. A file with no buckets has never been written to.
@@ -28,6 +28,7 @@ const fileFormat = "1"
 var (
 	metaBucket, nodesBucket = []byte("meta"), []byte("nodes")
 	formatKey, frameworkKey = []byte("format"), []byte("frameworkID")
+	settingsKey             = []byte("settings")
 )
 
 // file is a store in a local folder. The kernel's lock keeps out a second process.
@@ -100,12 +101,14 @@ func (f *file) decode(tx *bbolt.Tx) (State, error) {
 		}
 		state.FrameworkID = string(id)
 	}
+	if sealed := meta.Get(settingsKey); sealed != nil {
+		if err := unsealJSON(sealed, &state.Settings); err != nil {
+			return State{}, damaged(f.path, fmt.Errorf("the settings: %w", err))
+		}
+	}
 	err := nodes.ForEach(func(id, sealed []byte) error {
 		var node core.Node
-		encoded, err := unseal(sealed)
-		if err == nil {
-			err = json.Unmarshal(encoded, &node)
-		}
+		err := unsealJSON(sealed, &node)
 		if err == nil {
 			err = check(node)
 		}
@@ -131,6 +134,10 @@ func (f *file) apply(_ context.Context, change Change) error {
 		errs := []error{meta.Put(formatKey, []byte(fileFormat))}
 		if change.FrameworkID != nil {
 			errs = append(errs, meta.Put(frameworkKey, seal([]byte(*change.FrameworkID))))
+		}
+		if change.Settings != nil {
+			encoded, err := json.Marshal(change.Settings)
+			errs = append(errs, err, meta.Put(settingsKey, seal(encoded)))
 		}
 		for _, node := range change.Save {
 			encoded, err := json.Marshal(node)

@@ -51,6 +51,7 @@ type journal struct {
 	last                   int64 // entry
 	snapshotSize, weighing int   // the last snapshot's bytes, and the weight of the changes since
 	frameworkID            string
+	settings               core.Settings
 	nodes                  map[string]core.Node // nil while fresh
 }
 
@@ -122,7 +123,7 @@ func (j *journal) apply(ctx context.Context, change Change) error {
 		kind = snapshotKind
 	case j.last == 0 || j.weighing >= max(j.snapshotSize, minWeight):
 		state := j.state()
-		kind, change = snapshotKind, Change{FrameworkID: &state.FrameworkID, Save: state.Nodes}
+		kind, change = snapshotKind, Change{FrameworkID: &state.FrameworkID, Save: state.Nodes, Settings: &state.Settings}
 	}
 	data, err := encodeEntry(change)
 	if err != nil {
@@ -159,7 +160,7 @@ func (j *journal) advance(number int64, kind string, size int) {
 // play makes a change in memory.
 func (j *journal) play(change Change) {
 	if change.Clear {
-		j.frameworkID, j.nodes = "", nil
+		j.frameworkID, j.nodes, j.settings = "", nil, core.Settings{}
 		return
 	}
 	if j.nodes == nil {
@@ -167,6 +168,9 @@ func (j *journal) play(change Change) {
 	}
 	if change.FrameworkID != nil {
 		j.frameworkID = *change.FrameworkID
+	}
+	if change.Settings != nil {
+		j.settings = *change.Settings
 	}
 	for _, node := range change.Save {
 		j.nodes[node.ID] = node
@@ -178,5 +182,5 @@ func (j *journal) play(change Change) {
 
 func (j *journal) state() State {
 	nodes := slices.SortedFunc(maps.Values(j.nodes), func(a, b core.Node) int { return cmp.Compare(a.ID, b.ID) })
-	return State{Fresh: j.nodes == nil, FrameworkID: j.frameworkID, Nodes: nodes}
+	return State{Fresh: j.nodes == nil, FrameworkID: j.frameworkID, Nodes: nodes, Settings: j.settings}
 }

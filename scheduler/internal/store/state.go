@@ -12,20 +12,22 @@ type State struct {
 	Fresh       bool // nothing was ever stored: this is the first start
 	FrameworkID string
 	Nodes       []core.Node // by ID
+	Settings    core.Settings
 }
 
 // Change is stored whole or not at all. To make it twice is the same as once. Its
 // JSON is part of the journal's format.
 type Change struct {
-	FrameworkID *string     `json:"frameworkID,omitempty"`
-	Save        []core.Node `json:"save,omitempty"`
-	Forget      []string    `json:"forget,omitempty"` // after Save
-	Clear       bool        `json:"clear,omitempty"`  // instead of the rest: the next start is a first one
+	FrameworkID *string        `json:"frameworkID,omitempty"`
+	Save        []core.Node    `json:"save,omitempty"`
+	Forget      []string       `json:"forget,omitempty"` // after Save
+	Settings    *core.Settings `json:"settings,omitempty"`
+	Clear       bool           `json:"clear,omitempty"` // instead of the rest: the next start is a first one
 }
 
 // Empty reports whether there is nothing to store.
 func (c Change) Empty() bool {
-	return c.FrameworkID == nil && len(c.Save)+len(c.Forget) == 0 && !c.Clear
+	return c.FrameworkID == nil && c.Settings == nil && len(c.Save)+len(c.Forget) == 0 && !c.Clear
 }
 
 // check refuses a node that the core could not work with.

@@ -1,5 +1,5 @@
 // Package store keeps what a restarted scheduler cannot learn from Mesos: its
-// framework ID and its nodes.
+// framework ID, its nodes and its settings.
 package store
 
 import (

@@ -1,0 +1,110 @@
+package core
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// estimatorsStart is how long a new scheduler keeps held leases that no estimate has claimed yet.
+const estimatorsStart = 30 * time.Second
+
+// Hold is room for containers that is to be there ahead of any demand, whether they use it
+// or not. Its JSON is part of the store's format.
+type Hold struct {
+	Size  resource.Amount `json:"size"`
+	Count int             `json:"count"`
+	Label string          `json:"label,omitempty"`
+}
+
+// stock is the room that no hold has been matched with yet.
+type stock struct {
+	leases map[Hold][]*lease // with a Count of 0
+	nodes  []*node           // those flexed up by hand first, so that the others can idle
+	fixed  map[*node]resource.Amount
+}
+
+func (r *round) takeStock() stock {
+	st := stock{leases: map[Hold][]*lease{}, nodes: r.nodesWhere((*node).serving), fixed: map[*node]resource.Amount{}}
+	slices.SortStableFunc(st.nodes, func(a, b *node) int { return first(!a.Auto, !b.Auto) })
+	for _, n := range st.nodes {
+		st.fixed[n] = n.Launch.Size
+		for _, id := range slices.Sorted(maps.Keys(n.leases)) {
+			switch le := n.leases[id]; {
+			case !le.letGoAt.IsZero():
+				r.letGo(le)
+			case le.held && n.lostAt.IsZero():
+				shape := Hold{Size: le.size, Label: n.Launch.Label}
+				st.leases[shape] = append(st.leases[shape], le)
+			}
+		}
+	}
+	return st
+}
+
+// keepHolds finds room for each estimate: fixed sizes, held leases, and then new held
+// leases. It lets go of those that are left over.
+func (r *round) keepHolds() {
+	st := r.takeStock()
+	for _, source := range slices.Sorted(maps.Keys(r.demand.estimates)) {
+		for _, hold := range r.demand.estimates[source].Holds {
+			if missing := st.match(r.now, hold); missing > 0 && !r.closing() {
+				r.leaseHold(source, Want{Size: hold.Size, Count: missing, Label: hold.Label})
+			}
+		}
+	}
+	if r.now.Sub(r.started) < estimatorsStart {
+		return
+	}
+	for _, le := range slices.SortedFunc(slices.Values(slices.Concat(slices.Collect(maps.Values(st.leases))...)), func(a, b *lease) int {
+		return cmp.Compare(a.id, b.id)
+	}) {
+		r.letGo(le)
+	}
+}
+
+func (st stock) match(now time.Time, hold Hold) (missing int) {
+	missing = hold.Count
+	for _, n := range st.nodes {
+		for ; missing > 0 && n.Launch.Label == hold.Label && st.fixed[n].Covers(hold.Size); missing-- {
+			st.fixed[n], n.neededAt = st.fixed[n].Sub(hold.Size), now
+		}
+	}
+	shape := Hold{Size: hold.Size, Label: hold.Label}
+	held := min(missing, len(st.leases[shape]))
+	st.leases[shape] = st.leases[shape][held:]
+	return missing - held
+}
+
+func (r *round) leaseHold(source string, want Want) {
+	cl := &claimant{App: App{ID: source}, record: &record{}, kind: ForEstimate}
+	reason := NoNode
+	for _, s := range r.slots {
+		if s.agent == nil || s.Label != want.Label {
+			continue
+		}
+		terms := r.config.Lease
+		terms.Held = true
+		for want.Count > 0 && r.hurdle(cl, want, s, want.Size) == "" && r.lease(s, want.Size, terms) {
+			want.Count--
+		}
+		reason = further(reason, cmp.Or(r.hurdle(cl, want, s, want.Size), MesosFull))
+	}
+	if want.Count == 0 {
+		return
+	}
+	r.estimates = append(r.estimates, cl)
+	cl.left, cl.budget = []Want{want}, want.Count
+	r.stall(cl, reason)
+}
+
+// letGo tells a held lease to end when no container needs it, and repeats that as Mesos may drop it.
+func (r *round) letGo(le *lease) {
+	if r.now.Sub(le.letGoAt) >= killInterval {
+		le.letGoAt = r.now
+		r.plan.Kills = append(r.plan.Kills, Kill{ID: le.id, Grace: forever})
+	}
+}

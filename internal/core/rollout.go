@@ -1,0 +1,145 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// trialTime is how long a new node must have run before a rollout goes on.
+const trialTime = 5 * time.Second
+
+// RolloutState is empty before the first rollout.
+type RolloutState string
+
+// The states of a rollout.
+const (
+	RolloutRunning   RolloutState = "running"
+	RolloutDone      RolloutState = "done"
+	RolloutFailed    RolloutState = "failed"
+	RolloutCancelled RolloutState = "cancelled"
+)
+
+// Rollout is a rolling restart. The nodes that it has yet to replace are marked Restart.
+type Rollout struct {
+	State    RolloutState `json:"state"`
+	Started  time.Time    `json:"started"`
+	Executor string       `json:"executor,omitempty"`
+	Batch    int          `json:"batch"`
+	Total    int          `json:"total"`
+	Replaced int          `json:"replaced"`
+	Message  string       `json:"message,omitempty"`
+}
+
+// Restart is a request for a rollout.
+type Restart struct {
+	Profile  string // only its nodes
+	Executor string // to move the nodes to
+	All      bool   // those that are not outdated too
+	Batch    int
+	DryRun   bool
+}
+
+// Restart begins a rollout. The change has all that it is going to remove.
+func (c *Core) Restart(now time.Time, r Restart) (change Change, err error) {
+	if c.settings.Rollout.State == RolloutRunning {
+		return change, &Refusal{Conflict, "", "a rolling restart is under way", "wait for it, or cancel it"}
+	}
+	if r.Profile != "" {
+		err = unknown(Invalid, "profile", r.Profile, c.config.Profiles)
+	}
+	if err = cmp.Or(err, c.checkExecutor(r.Executor), c.checkOpen()); err != nil {
+		return change, err
+	}
+
+	addresses := c.Addresses("")
+	for _, n := range c.nodes {
+		next := c.moved(n.Node, r.Executor)
+		_, known := c.spec(next)
+		switch {
+		case n.State == Stopping, r.Profile != "" && !n.like(Node{Profile: r.Profile}):
+		case !known:
+			change.warnf("%s stays, since its profile, service or executor has left the config", n.ID)
+		case n.State == Pending && !r.DryRun:
+			n.Executor = next.Executor
+			c.save(n)
+		case n.State != Pending && (r.All || len(c.outdated(next, addresses)) > 0):
+			if change.Removed = append(change.Removed, n.Node); !r.DryRun {
+				n.Restart = true
+				c.save(n)
+			}
+		}
+	}
+	if !r.DryRun {
+		c.settings.Rollout = Rollout{State: RolloutRunning, Started: now, Executor: r.Executor, Batch: max(r.Batch, 1), Total: len(change.Removed)}
+		c.saveSettings()
+		c.infof("a rolling restart of %d begins", len(change.Removed))
+	}
+	return change, nil
+}
+
+// moved returns a node's record with another executor. A service keeps its own.
+func (c *Core) moved(n Node, executor string) Node {
+	if executor != "" && !n.Service {
+		if n.Executor = executor; executor == c.config.Profiles[n.Profile].Executor {
+			n.Executor = ""
+		}
+	}
+	return n
+}
+
+// CancelRollout replaces no further node. Those that drain go on.
+func (c *Core) CancelRollout() { c.endRollout(RolloutCancelled, "") }
+
+func (c *Core) endRollout(state RolloutState, why string) {
+	r := &c.settings.Rollout
+	if r.State != RolloutRunning {
+		return
+	}
+	r.State, r.Message = state, why
+	c.saveSettings()
+	for _, n := range c.nodesWhere(func(n *node) bool { return n.Restart || n.Replaces != "" }) {
+		n.Restart, n.Replaces = false, ""
+		c.save(n)
+	}
+	if text := fmt.Sprintf("rolling restart %s, with %d of %d replaced", state, r.Replaced, r.Total); why == "" {
+		c.infof("%s", text)
+	} else {
+		c.warnf("%s: %s", text, why)
+	}
+}
+
+// roll keeps a batch under way. Services go first, so that the new nodes get their addresses.
+func (c *Core) roll(now time.Time, view Estimate) {
+	r := &c.settings.Rollout
+	if r.State != RolloutRunning {
+		return
+	}
+	trials := slices.DeleteFunc(c.nodesWhere(func(n *node) bool { return n.Replaces != "" && n.State != Stopping }), func(n *node) bool {
+		if n.State != Running || n.unconfirmed || now.Sub(n.runningSince) < trialTime || c.byID[n.Replaces] != nil {
+			return false
+		}
+		n.Replaces = ""
+		c.save(n)
+		return true
+	})
+	left := c.nodesWhere(func(n *node) bool { return n.Restart && n.State != Stopping })
+	if replaced := r.Total - len(trials) - len(left); replaced != r.Replaced { // or removed meanwhile
+		r.Replaced = replaced
+		c.saveSettings()
+	}
+	if r.Replaced == r.Total {
+		c.endRollout(RolloutDone, "")
+	}
+	if c.settings.Paused || c.closing() || len(trials) >= r.Batch {
+		return
+	}
+	if isService := func(n *node) bool { return n.Service }; slices.ContainsFunc(slices.Concat(trials, left), isService) {
+		left = slices.DeleteFunc(left, func(n *node) bool { return !n.Service })
+	}
+	sortByLoss(left, view)
+	for _, n := range left[:min(len(left), r.Batch-len(trials))] {
+		c.replace(n, now.Add(c.config.DrainTimeout))
+	}
+}

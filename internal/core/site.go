@@ -1,0 +1,160 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/placement"
+)
+
+// sites is who is where, for deciding which agents may take a node.
+type sites struct {
+	*Core
+	now       time.Time
+	known     []*agent           // by ID
+	residents map[string][]*node // by host
+	static    []placement.Host
+}
+
+func (c *Core) sites(now time.Time, view Estimate) *sites {
+	s := &sites{Core: c, now: now, known: c.agentsWhere(func(*agent) bool { return true }), residents: map[string][]*node{}}
+	ours := map[string]bool{}
+	for _, n := range c.nodes {
+		if n.Launch != nil {
+			s.settle(n)
+			ours[n.Address] = true
+		}
+	}
+	for _, usage := range view.Nodes {
+		if !ours[usage.Address] {
+			s.static = append(s.static, placement.Host{Name: usage.host()})
+		}
+	}
+	return s
+}
+
+func (s *sites) settle(n *node) {
+	key := n.Launch.Host.Key()
+	s.residents[key] = append(s.residents[key], n)
+}
+
+// obstacle is what keeps a node off an agent. The zero value is nothing.
+type obstacle struct {
+	reason Reason
+	needs  string
+}
+
+// siteOrder ranks obstacles by how near to a launch they are.
+var siteOrder = []Reason{"", Constrained, TooLarge, Cordoned, Maintenance, StaticHost, HostTaken, Spread, Behind, Kept, MesosFull, BetterHost}
+
+func nearer(a, b obstacle) obstacle {
+	if slices.Index(siteOrder, b.reason) > slices.Index(siteOrder, a.reason) {
+		return b
+	}
+	return a
+}
+
+// open returns the agents that may take the node, whatever they have free now, and the nearest
+// obstacle among the others. With evicting, it does not mind who is there.
+func (s *sites) open(n *node, sp spec, evicting bool) (open []*agent, nearest obstacle) {
+	var hosts, peers []placement.Host
+	for _, a := range s.known {
+		if o := s.obstacle(n, sp, a, evicting); o.reason != "" {
+			nearest = nearer(nearest, o)
+		} else {
+			open, hosts = append(open, a), append(hosts, a.host)
+		}
+	}
+	if len(sp.constraints) == 0 {
+		return open, nearest
+	}
+	for _, peer := range s.nodes {
+		if peer.like(n.Node) && peer.Launch != nil && peer.State != Stopping {
+			peers = append(peers, peer.Launch.Host)
+		}
+	}
+	spread := sp.constraints.Spread(peers, hosts)
+	if open = slices.DeleteFunc(open, func(a *agent) bool { return !spread(a.host) }); len(open) < len(hosts) {
+		nearest = nearer(nearest, obstacle{Spread, fmt.Sprintf("a host that meets %v beside the others of %s", sp.constraints, n.Profile)})
+	}
+	return open, nearest
+}
+
+func (s *sites) obstacle(n *node, sp spec, a *agent, evicting bool) obstacle {
+	switch {
+	case n.Host != "" && !a.host.Is(placement.Host{Name: n.Host}):
+		return obstacle{Constrained, "an agent on " + n.Host}
+	case !sp.constraints.Allow(a.host):
+		return obstacle{Constrained, fmt.Sprintf("a host that meets %v", sp.constraints)}
+	case a.total != nil && !a.total.Covers(sp.need(n.room)):
+		return obstacle{TooLarge, "an agent with " + sp.need(n.room).String()}
+	case s.cordoned(a.host):
+		return obstacle{Cordoned, "a host that is not cordoned"}
+	case s.due(s.now, a.window):
+		return obstacle{Maintenance, "a host that is not about to go down for maintenance"}
+	case !evicting && crowd(n, s.residents[a.host.Key()]) >= sp.MaxPerHost:
+		return hostTaken(n, sp, s.residents[a.host.Key()])
+	case !n.Service && slices.ContainsFunc(s.static, a.host.Is):
+		return obstacle{StaticHost, "a host that has no static NodeManager"}
+	case a.claimant != nil && a.claimant != n && (evicting || s.priority(a.claimant) >= sp.Priority):
+		return obstacle{Kept, "room that is not being kept for " + a.claimant.ID}
+	}
+	return obstacle{}
+}
+
+func hostTaken(n *node, sp spec, residents []*node) obstacle {
+	switch staying := slices.DeleteFunc(slices.Clone(residents), func(other *node) bool { return other.State == Stopping }); {
+	case crowd(n, staying) < sp.MaxPerHost:
+		return obstacle{Behind, "the host of one that drains"}
+	case n.Service:
+		return obstacle{HostTaken, "a host that does not run the service yet"}
+	case sp.MaxPerHost > 1:
+		return obstacle{HostTaken, fmt.Sprintf("a host with fewer than %d nodes", sp.MaxPerHost)}
+	}
+	return obstacle{HostTaken, "a host that has no node yet"}
+}
+
+// crowd counts the residents that stand in the node's way, starting or draining too. One
+// that drains with patience does not: it may be waiting for a job that needs the new one.
+func crowd(n *node, residents []*node) (count int) {
+	for _, other := range residents {
+		if !other.Patient && other.Service == n.Service && (!n.Service || other.like(n.Node)) {
+			count++
+		}
+	}
+	return count
+}
+
+// hostsFor returns up to so many hosts that have room for a node like n, as far as is known.
+func (s *sites) hostsFor(n *node, most int) (hosts []string) {
+	sp, _ := s.spec(n.Node)
+	agents, _ := s.open(n, sp, false)
+	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Or(n.compare(a, b), roomiestFirst(a.spare, b.spare, sp.Grade)) })
+	for _, a := range agents {
+		pool := a.spare
+		for places := sp.MaxPerHost - crowd(n, s.residents[a.host.Key()]); places > 0 && len(hosts) < most; places-- {
+			_, left, lacks := sp.fit(n, pool)
+			if lacks != "" {
+				break
+			}
+			hosts, pool = append(hosts, a.host.Name), left
+		}
+	}
+	return hosts
+}
+
+// priority is the recorded one or, for a pending node, the config's.
+func (c *Core) priority(n *node) int {
+	if n.Launch != nil {
+		return n.Launch.Priority
+	}
+	sp, _ := c.spec(n.Node)
+	return sp.Priority
+}
+
+// kind is the same for pending nodes that the same agents would take.
+func (n *node) kind() string {
+	return fmt.Sprint(n.Profile, n.Service, n.Executor, n.Constraints, n.Host, n.room, n.Prefer, n.FailedOn, n.Claim)
+}

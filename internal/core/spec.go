@@ -1,0 +1,131 @@
+package core
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/placement"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// spec is what the present config makes of a node or a service.
+type spec struct {
+	Profile     // a service's has no size
+	executor    Executor
+	service     *Service
+	terms       Launch // as far as it does not depend on the agent
+	task        resource.Amount
+	ports       map[string]int
+	constraints placement.Constraints
+}
+
+// spec reports false if the node's profile, service or executor has left the config.
+func (c *Core) spec(n Node) (s spec, ok bool) {
+	if n.Service {
+		service, known := c.config.Services[n.Profile]
+		s.Profile, s.service, ok = Profile{Executor: service.Executor, Priority: service.Priority}, &service, known
+	} else {
+		s.Profile, ok = c.config.Profiles[n.Profile]
+	}
+	s.Executor, s.MaxPerHost = cmp.Or(n.Executor, s.Executor), max(s.MaxPerHost, 1)
+	executor, known := c.config.Executors[s.Executor]
+	s.executor, s.constraints = executor, slices.Concat(n.Constraints, executor.Constraints)
+	s.terms = Launch{
+		Size: s.Size, Elastic: s.Elastic, Label: s.Label, Grade: s.Grade, Priority: s.Priority, ExecutorName: s.Executor,
+		MilliCPUPerVCore: c.config.MilliCPUPerVCore, Template: executor.Template,
+	}
+	if n.Service {
+		s.task, s.ports, s.constraints = s.service.Size, s.service.Data.Ports, slices.Concat(s.constraints, s.service.Constraints)
+	} else {
+		s.task, s.ports = s.terms.cost(s.Size).For(s.Grade).Add(executor.NodeManager), executor.Data.Ports
+	}
+	return s, ok && known
+}
+
+// need is what an agent must have free for the node, with room for a container of that size.
+func (s spec) need(room resource.Amount) resource.Stock {
+	return s.Grade.Stock(s.task.Add(s.executor.Own).Add(s.terms.cost(room.Beyond(s.Size)).For(s.Grade)))
+}
+
+// fit takes what the node needs out of a pool, or says what the pool lacks.
+func (s spec) fit(n *node, pool resource.Pool) (launch Launch, left resource.Pool, lacks string) {
+	launch = s.terms
+	if need := s.need(n.room); !pool.Stock().Covers(need) {
+		return launch, nil, need.String()
+	}
+	launch.Executor, left, _ = pool.Take(s.Grade.Stock(s.executor.Own))
+	launch.Task, left, _ = left.Take(s.Grade.Stock(s.task))
+
+	// Fixed ports go first, lest one be picked for another use.
+	launch.Ports = map[string]int{}
+	for _, name := range slices.SortedFunc(maps.Keys(s.ports), func(a, b string) int {
+		return cmp.Or(s.ports[b]-s.ports[a], strings.Compare(a, b))
+	}) {
+		port := cmp.Or(s.ports[name], n.LastPorts[name])
+		share, rest, ok := left.TakePort(port)
+		if !ok && s.ports[name] != 0 {
+			return launch, nil, fmt.Sprint("port ", port)
+		}
+		if !ok {
+			// Not the lowest: the RM may still list the last node that had it.
+			port, _ = left.PickPort(crc32.ChecksumIEEE([]byte(n.ID + name)))
+			if share, rest, ok = left.TakePort(port); !ok {
+				return launch, nil, fmt.Sprint(len(s.ports), " ports")
+			}
+		}
+		launch.Ports[name], launch.Task, left = port, launch.Task.With(share), rest
+	}
+	return launch, left, ""
+}
+
+// data is what the executor is told. It is not recorded, since it may hold secrets.
+func (s spec) data(ports map[string]int, addresses map[string]string) task.Data {
+	if s.service != nil {
+		data := s.service.Data
+		data.Ports, data.Env = ports, s.executor.Data.Env
+		return task.Data{Service: &data}
+	}
+	data := s.executor.Data
+	data.Size, data.Label, data.Ports, data.Properties = s.Size, s.Label, ports, addresses
+	return task.Data{Node: &data}
+}
+
+// marks are digests of the parts that a launch is made of. A node is outdated if its own
+// differ, so a later release must give an unchanged part the same mark.
+func (s spec) marks(addresses map[string]string) map[string]string {
+	e := s.executor
+	marks := map[string]string{"bobbin": digest(e.Binary)}
+	if s.service != nil {
+		marks["service"] = digest(fmt.Sprint(s.task, s.Priority, digest(s.service.Data)))
+		marks["executor"] = digest(fmt.Sprint(s.Executor, e.Digest, e.Own, e.Data.Env))
+		return marks
+	}
+	marks["profile"] = digest(fmt.Sprint(s.Size, s.Elastic, s.Label, s.Grade, s.Priority, s.terms.MilliCPUPerVCore))
+	marks["executor"] = digest(fmt.Sprint(s.Executor, e.Digest, e.Own, e.NodeManager, digest(e.Data)))
+	marks["addresses"] = digest(fmt.Sprint(addresses))
+	return marks
+}
+
+func digest[T string | task.NodeData | task.ServiceData](part T) string {
+	encoded, _ := json.Marshal(part) // numbers and strings always encode
+	return fmt.Sprintf("%.6x", sha256.Sum256(encoded))
+}
+
+// outdated names the parts in which a new launch of the node would differ from its own.
+func (c *Core) outdated(n Node, addresses map[string]string) (parts []string) {
+	s, _ := c.spec(n)
+	for part, mark := range s.marks(addresses) {
+		if n.Launch != nil && n.Launch.Marks[part] != mark {
+			parts = append(parts, part)
+		}
+	}
+	slices.Sort(parts)
+	return parts
+}

@@ -1,0 +1,101 @@
+package core
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+// NodeView is a node or a service, with what is known of it besides its record.
+type NodeView struct {
+	Node
+	ExecutorName string
+	Priority     int
+	Web          string // the host:port of its NM's pages
+	Leases       []LeaseView
+	Leased, Used resource.Amount
+	Masters      int
+	Outdated     []string
+	Wait         *Wait
+}
+
+// LeaseView is a lease.
+type LeaseView struct {
+	ID    string
+	Size  resource.Amount
+	Since time.Time
+	Held  bool
+}
+
+// Nodes returns every node and service, oldest first.
+func (c *Core) Nodes() []Node {
+	nodes := make([]Node, len(c.nodes))
+	for i, n := range c.nodes {
+		nodes[i] = n.Node
+	}
+	return nodes
+}
+
+// Describe adds to records, which may be of nodes that are gone or were never made.
+func (c *Core) Describe(records []Node) []NodeView {
+	estimate := c.demand.view()
+	loads, addresses, web := estimate.load(), c.Addresses(""), map[string]string{}
+	for _, usage := range estimate.Nodes {
+		web[usage.Address] = usage.Web
+	}
+	views := make([]NodeView, len(records))
+	for i, record := range records {
+		sp, _ := c.spec(record)
+		terms, on := cmp.Or(record.Launch, &sp.terms), loads[record.Address]
+		v := NodeView{
+			Node: record, ExecutorName: terms.ExecutorName, Priority: terms.Priority,
+			Web: web[record.Address], Used: on.used, Masters: on.masters, Outdated: c.outdated(record, addresses),
+		}
+		if n := c.byID[record.ID]; n != nil {
+			v.Leased, v.Wait = n.leased, c.waitOf(n)
+			for _, id := range slices.Sorted(maps.Keys(n.leases)) {
+				le := n.leases[id]
+				v.Leases = append(v.Leases, LeaseView{id, le.size, le.at, le.held})
+			}
+		}
+		views[i] = v
+	}
+	return views
+}
+
+// Config returns the present one. The caller must not change it.
+func (c *Core) Config() Config { return c.config }
+
+// Cost returns what Mesos must grant for one more like that node, with its overhead.
+func (c *Core) Cost(like Node) resource.Amount {
+	sp, _ := c.spec(like)
+	return sp.task.Add(sp.executor.Own)
+}
+
+// Totals are sums over the cluster, in YARN's units.
+type Totals struct {
+	Demand, Leased, Fixed, Used resource.Amount
+	Leases                      int
+	Nodes                       map[State]int // without the services
+}
+
+// Totals returns them as of now.
+func (c *Core) Totals() Totals {
+	view := c.demand.view()
+	t, loads := Totals{Nodes: map[State]int{Pending: 0, Staging: 0, Running: 0, Stopping: 0}}, view.load()
+	for _, app := range view.Apps {
+		for _, want := range app.Wants {
+			t.Demand = t.Demand.Add(resource.Amount{MilliCPU: want.Size.MilliCPU * int64(want.Count), MemMB: want.Size.MemMB * int64(want.Count)})
+		}
+	}
+	for _, n := range c.nodesWhere(func(n *node) bool { return !n.Service }) {
+		if t.Nodes[n.State]++; n.Address != "" {
+			t.Leased, t.Leases = t.Leased.Add(n.leased), t.Leases+len(n.leases)
+			t.Fixed, t.Used = t.Fixed.Add(n.Launch.Size), t.Used.Add(loads[n.Address].used)
+		}
+	}
+	return t
+}

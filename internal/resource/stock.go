@@ -1,0 +1,44 @@
+package resource
+
+// Grade says which of a task's resources are revocable. Mesos lets no task or executor
+// mix the two kinds of one resource.
+type Grade struct {
+	RevocableCPUs bool `json:"revocableCPUs,omitempty"`
+	RevocableMem  bool `json:"revocableMem,omitempty"`
+}
+
+// Stock is firm and revocable resources, side by side.
+type Stock struct{ Firm, Revocable Amount }
+
+// Stock returns an amount of that grade.
+func (g Grade) Stock(a Amount) Stock {
+	var revocable Amount
+	if g.RevocableCPUs {
+		revocable.MilliCPU = a.MilliCPU
+	}
+	if g.RevocableMem {
+		revocable.MemMB = a.MemMB
+	}
+	return Stock{a.Sub(revocable), revocable}
+}
+
+// For returns how much of that grade the stock has.
+func (s Stock) For(g Grade) Amount { return g.Stock(s.Firm).Firm.Add(g.Stock(s.Revocable).Revocable) }
+
+// Covers reports whether other fits into s.
+func (s Stock) Covers(other Stock) bool {
+	return s.Firm.Covers(other.Firm) && s.Revocable.Covers(other.Revocable)
+}
+
+// Pool returns the stock as shares of no known origin, which are for sums and not for a launch.
+func (s Stock) Pool() Pool { return Pool{{Amount: s.Firm}, {Amount: s.Revocable, Revocable: true}} }
+
+func (s Stock) String() string {
+	switch {
+	case s.Revocable.IsZero():
+		return s.Firm.String()
+	case s.Firm.IsZero():
+		return "revocable " + s.Revocable.String()
+	}
+	return s.Firm.String() + " and revocable " + s.Revocable.String()
+}
