@@ -56,6 +56,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 		Host:       host,
 		Relay:      listener.Addr().String(),
 		Ports:      data.Ports,
+		Properties: data.Properties,
 		MemoryMB:   data.MemoryMB,
 		JVMOptions: data.JVMOptions,
 		Env:        data.Env,
@@ -83,9 +84,9 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 
 	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
 	n.relay = relay.New(rm, site.Site, data, n.turn, n.log)
-	nm, err := startNodeManager(site.Command())
+	nm, err := start(site.Command())
 	if err != nil {
-		return err
+		return fmt.Errorf("start the NodeManager: %w: check YARN_HOME in yarnEnvironment", err)
 	}
 	n.log.Infof("started the NodeManager of %s with %v", n.id(), data.Size)
 
@@ -107,7 +108,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 }
 
 // watch handles the agent's events until it is time to stop.
-func (n *node) watch(ctx context.Context, nm *nodeManager, events <-chan *executorpb.Event) error {
+func (n *node) watch(ctx context.Context, nm *process, events <-chan *executorpb.Event) error {
 	tick := time.NewTicker(200 * time.Millisecond)
 	defer tick.Stop()
 	for {
@@ -143,6 +144,8 @@ func (n *node) stop(stopNM func(gently bool), events <-chan *executorpb.Event) {
 	var registered bool
 	n.turn(func(now time.Time, l *ledger.Ledger) {
 		l.Drain(now, 0)
+		// An NM that never registered has nothing to finish, and would not act on
+		// SIGTERM while it waits for the RM.
 		registered = l.Known()
 	})
 	stopped := make(chan struct{})
@@ -184,15 +187,27 @@ func (n *node) launch(now time.Time, info *mesospb.TaskInfo) {
 }
 
 func (n *node) kill(now time.Time, kill *executorpb.Event_Kill) {
-	if id := kill.GetTaskId().GetValue(); id != n.id() {
+	switch id := kill.GetTaskId().GetValue(); {
+	case id == n.id():
+		n.drain(now, gracePeriod(0, kill.GetKillPolicy(), n.info.GetKillPolicy()))
+	case n.ledger.GrantedHeld(id) && gracePeriod(0, kill.GetKillPolicy()) > 0:
+		n.ledger.LetGo(now, id) // a scheduler repeats a KILL, and the repeat must not revoke
+	default:
 		n.ledger.Revoke(now, id)
-		return
 	}
-	policy := kill.GetKillPolicy()
-	if policy.GetGracePeriod() == nil {
-		policy = n.info.GetKillPolicy()
+}
+
+// gracePeriod returns that of the first policy that has one.
+func gracePeriod(otherwise time.Duration, policies ...*mesospb.KillPolicy) time.Duration {
+	for _, policy := range policies {
+		if period := policy.GetGracePeriod(); period != nil {
+			return time.Duration(period.GetNanoseconds())
+		}
 	}
-	grace := time.Duration(policy.GetGracePeriod().GetNanoseconds())
+	return otherwise
+}
+
+func (n *node) drain(now time.Time, grace time.Duration) {
 	n.ledger.Drain(now, grace)
 	if !n.killing {
 		n.killing = true
