@@ -48,10 +48,11 @@ func (c *Client) MayViewAll(ctx context.Context) (bool, error) {
 	// 401, and sees every application.
 	for _, path := range []string{schedulerConfPath, "/ws/v1/cluster/queues/root/access"} {
 		err := c.inspect(ctx, path, url.Values{"user": {c.user}}, &struct{}{})
-		if err != nil && refusalOf(err) == 0 {
-			return false, err
-		}
-		if refusalOf(err) != http.StatusForbidden {
+		switch refusalOf(err) {
+		case http.StatusForbidden:
+		case 0:
+			return err == nil, err
+		default:
 			return true, nil
 		}
 	}
