@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -27,12 +26,14 @@ type scheduler struct {
 	rmAway     *outage.Log
 	yarn       *estimator.YARN
 	estimators *estimator.Set
-	anchor     *anchor.Anchor               // nil if off
-	api        atomic.Pointer[http.Handler] // nil until the store is read
+	anchor     *anchor.Anchor // nil if off
+	api        *api.API
+	opened     chan struct{} // closed once the first round is stored, and the API may answer
 
 	master      atomic.Pointer[mesos.Scheduler]
 	subscribed  atomic.Bool
-	frameworkID atomic.Pointer[string] // nil until the store is read
+	frameworkID atomic.Pointer[string]            // nil until the store is read
+	agents      atomic.Pointer[map[string]string] // their addresses by ID, as of the last survey
 
 	// working ends with the term. Every effect on the world must ask it first, or a
 	// context that was derived from it just then: see election.Guard.
@@ -42,6 +43,7 @@ type scheduler struct {
 	tornDown    chan error // the result of cleanUp
 
 	events           *queue[event]
+	reads            *queue[func(*core.Core)]
 	toStore, toMesos *queue[*round]
 	toRM             *queue[string]
 	stored           chan struct{} // back to the loop
@@ -52,10 +54,11 @@ func (p *process) lead(ctx context.Context) (err error) {
 	s := &scheduler{
 		process: p, rmAway: outage.New(p.log, "the ResourceManager"),
 		events: newQueue[event](), toStore: newQueue[*round](), toMesos: newQueue[*round](), toRM: newQueue[string](),
-		stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
+		reads: newQueue[func(*core.Core)](), opened: make(chan struct{}), stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
 	}
 	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.wake)
 	s.estimators.AddYARN(s.yarn)
+	s.api = api.New(s, p.journal)
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.working, s.stop = election.Guard(working), stop
@@ -79,7 +82,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	}
 	s.frameworkID.Store(&state.FrameworkID)
 	s.events.put(s.reconfigure)
-	s.api.Store(new(api.New(s, p.endpoint.token)))
+	s.events.put(func(r *round) { r.durable = append(r.durable, s.opened) })
 	s.work(s.working, c, state.FrameworkID)
 
 	if err = context.Cause(working); errors.Is(err, errTornDown) {
@@ -96,6 +99,7 @@ func (s *scheduler) work(ctx context.Context, c *core.Core, frameworkID string) 
 	workers.Go(func() { s.stop(s.store.Hold(ctx)) })
 	workers.Go(func() { s.stop(s.subscribe(ctx, frameworkID)) })
 	workers.Go(func() { s.survey(ctx) })
+	workers.Go(func() { s.api.Run(ctx) })
 	workers.Go(func() { s.estimators.Run(ctx) })
 	workers.Go(func() { s.toStore.serve(ctx, s.record) })
 	workers.Go(func() { s.toMesos.serve(ctx, s.send) })

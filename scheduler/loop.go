@@ -2,10 +2,10 @@ package scheduler
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
 )
@@ -46,12 +46,14 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			due = true
 		case <-ticker.C:
 			due = true
+		case <-s.reads.filled:
 		case <-s.stored:
 			storing = false
 		case <-ctx.Done():
 			return
 		}
 		r.now = time.Now()
+		reads := s.reads.takeAll() // first, so that each sees the events that came before it
 		for _, apply := range s.events.takeAll() {
 			apply(r)
 			due = true
@@ -69,7 +71,29 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			s.toStore.put(r)
 			r, due, storing = &round{core: c}, false, true
 		}
+		for _, read := range reads {
+			read(c)
+		}
 	}
+}
+
+// Read runs f, which must change nothing, on the core. It causes no round and waits for none.
+func (s *scheduler) Read(ctx context.Context, f func(*core.Core)) error {
+	done := make(chan struct{})
+	s.reads.put(func(c *core.Core) {
+		f(c)
+		close(done)
+	})
+	select {
+	case <-done:
+		if s.working.Err() == nil { // else another may lead, and know better
+			return nil
+		}
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.working.Done():
+	}
+	return &apiv1.Error{Message: "the scheduler is stopping", Fix: "try again when it or a standby is back"}
 }
 
 // Do runs f on the core, and returns once all that f changed is durable.
@@ -88,8 +112,8 @@ func (s *scheduler) Do(ctx context.Context, f func(*core.Core)) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(storePatience):
-		return fmt.Errorf("the store has taken no write for %v: when /readyz no longer waits for it, see in /api/state whether the request took effect", storePatience)
+		return &apiv1.Error{Message: fmt.Sprint("the store has taken no write for ", storePatience), Fix: "when /readyz no longer waits for it, see whether the request took effect"}
 	case <-s.working.Done():
-		return errors.New("the scheduler is stopping: when it or a standby is back, see in /api/state whether the request took effect")
+		return &apiv1.Error{Message: "the scheduler is stopping", Fix: "when it or a standby is back, see whether the request took effect"}
 	}
 }

@@ -8,14 +8,13 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 )
 
 // loaded is a config that is in force. It never changes.
 type loaded struct {
-	*conf.Config
-	core     core.Config
-	at       time.Time
-	warnings []conf.Fault
+	api.Loaded
+	core core.Config
 }
 
 func (p *process) adopt(config *conf.Config, warnings []conf.Fault) error {
@@ -23,15 +22,18 @@ func (p *process) adopt(config *conf.Config, warnings []conf.Fault) error {
 	if err != nil {
 		return err
 	}
-	p.current.Store(&loaded{config, translated, time.Now(), warnings})
+	p.current.Store(&loaded{api.Loaded{Config: config, At: time.Now(), Warnings: warnings}, translated})
 	for _, warning := range warnings {
 		p.log.Warn(warning)
 	}
 	return nil
 }
 
-// reload reads the config's file again. A bad one changes nothing.
-func (p *process) reload() error {
+// Config returns the one in force.
+func (p *process) Config() api.Loaded { return p.current.Load().Loaded }
+
+// Reload reads the config's file again. A bad one changes nothing.
+func (p *process) Reload() error {
 	p.reloading.Lock()
 	defer p.reloading.Unlock()
 	config, warnings, err := p.config.Reload()
@@ -53,7 +55,7 @@ func (p *process) reloadOn(ctx context.Context, signals <-chan os.Signal) {
 	for {
 		select {
 		case <-signals:
-			_ = p.reload() // which has logged it
+			_ = p.Reload() // which has logged it
 		case <-ctx.Done():
 			return
 		}

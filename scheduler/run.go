@@ -30,14 +30,16 @@ type process struct {
 	current   atomic.Pointer[loaded]
 	reloading sync.Mutex
 
-	log      logrus.FieldLogger
-	hadoop   *site.Config
-	largest  yarnproto.Resource // container
-	rm       *yarnproto.Client
-	masters  mesos.Finder
-	shelf    artifact.Shelf
-	binary   string // this program's route on the shelf
-	endpoint endpoint
+	log        logrus.FieldLogger
+	journal    *api.Journal // of the log
+	hadoop     *site.Config
+	largest    yarnproto.Resource // container
+	rm         *yarnproto.Client
+	masters    mesos.Finder
+	lastMaster atomic.Pointer[string] // the host:port of one that has answered
+	shelf      artifact.Shelf
+	binary     string // this program's route on the shelf
+	endpoint   endpoint
 
 	candidate *election.Candidate       // nil without haEnabled
 	leading   atomic.Pointer[scheduler] // nil while it does not
@@ -57,7 +59,8 @@ type Options struct {
 // The agents fetch the running program and start it with the one argument "executor",
 // on which it must call nmexecutor.Run.
 func Run(ctx context.Context, config *conf.Config, options Options) error {
-	p := &process{config: config, log: cmp.Or[logrus.FieldLogger](options.Log, logrus.StandardLogger())}
+	p := &process{config: config, journal: api.NewJournal()}
+	p.log = p.journal.Tee(cmp.Or[logrus.FieldLogger](options.Log, logrus.StandardLogger()))
 	if err := p.run(ctx, options); ctx.Err() == nil && !errors.Is(err, errTornDown) {
 		return err
 	}

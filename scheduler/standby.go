@@ -9,13 +9,14 @@ import (
 	"os"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
 )
 
 var (
 	errStarting = errors.New("the scheduler is opening its store")
-	errNoLeader = errors.New("no scheduler leads: if that lasts beyond zkTimeout, see whether they reach zkServers")
+	errNoLeader = &apiv1.Error{Message: "no scheduler leads", Fix: "if that lasts beyond zkTimeout, see whether they reach zkServers"}
 )
 
 // election names the contest for this store, or is empty if there is none. Schedulers of
@@ -58,8 +59,8 @@ func (p *process) campaign(ctx context.Context) error {
 
 // takeOver reads the config's file first, since a reload through the API reaches only the leader.
 func (p *process) takeOver(ctx context.Context) error {
-	if info, err := os.Stat(p.config.File); err == nil && info.ModTime().After(p.current.Load().at) {
-		_ = p.reload() // which has logged it
+	if info, err := os.Stat(p.config.File); err == nil && info.ModTime().After(p.current.Load().At) {
+		_ = p.Reload() // which has logged it
 	}
 	return p.lead(ctx)
 }
@@ -68,10 +69,12 @@ func (p *process) takeOver(ctx context.Context) error {
 func (p *process) role() api.Role {
 	switch s := p.leading.Load(); {
 	case s != nil:
-		if handler := s.api.Load(); handler != nil {
-			return api.Role{API: *handler}
+		select {
+		case <-s.opened:
+			return api.Role{API: s.api}
+		default:
+			return api.Role{Waiting: cmp.Or(s.store.Away(), errStarting)}
 		}
-		return api.Role{Waiting: cmp.Or(s.store.Away(), errStarting)}
 	case p.candidate == nil:
 		return api.Role{Waiting: errStarting}
 	}

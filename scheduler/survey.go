@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/mesos"
@@ -30,8 +31,7 @@ func (s *scheduler) survey(ctx context.Context) {
 			continue
 		}
 		asked := time.Now()
-		response, err := s.operate(ctx, masterpb.Call_GET_AGENTS)
-		agents := response.GetGetAgents().GetAgents()
+		agents, err := s.listAgents(ctx)
 		pause = surveyInterval + time.Duration(len(agents))*surveyPerAgent
 		if err == nil {
 			census := framework.Census(agents, s.config.FrameworkRole)
@@ -43,6 +43,32 @@ func (s *scheduler) survey(ctx context.Context) {
 	}
 }
 
+// listAgents keeps their addresses for agentAddress.
+func (s *scheduler) listAgents(ctx context.Context) ([]*masterpb.Response_GetAgents_Agent, error) {
+	response, err := s.operate(ctx, masterpb.Call_GET_AGENTS)
+	if err != nil {
+		return nil, err
+	}
+	agents, addresses := response.GetGetAgents().GetAgents(), map[string]string{}
+	for _, agent := range agents {
+		addresses[agent.GetAgentInfo().GetId().GetValue()] = mesos.AgentAddress(agent)
+	}
+	s.agents.Store(&addresses)
+	return agents, nil
+}
+
+func (s *scheduler) agentAddress(ctx context.Context, id string) (string, error) {
+	if known := s.agents.Load(); known == nil || (*known)[id] == "" {
+		if _, err := s.listAgents(ctx); err != nil {
+			return "", fmt.Errorf("the master does not list its agents: %w", err)
+		}
+	}
+	if address := (*s.agents.Load())[id]; address != "" {
+		return address, nil
+	}
+	return "", fmt.Errorf("the master does not list the agent %s", id)
+}
+
 // operate asks each master's operator API in turn.
 func (p *process) operate(ctx context.Context, call masterpb.Call_Type) (response *masterpb.Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
@@ -50,6 +76,7 @@ func (p *process) operate(ctx context.Context, call masterpb.Call_Type) (respons
 	masters, err := p.masters(ctx)
 	for _, master := range masters {
 		if response, err = mesos.Operate(ctx, master, &masterpb.Call{Type: &call}); err == nil {
+			p.lastMaster.Store(&master)
 			break
 		}
 	}

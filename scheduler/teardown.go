@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/mesos/schedulerpb"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
@@ -18,7 +19,7 @@ var errTornDown = errors.New("the framework is torn down")
 // Teardown has Mesos stop every node, which ends Run, and returns once that has cleaned up.
 func (s *scheduler) Teardown(ctx context.Context) error {
 	if !s.subscribed.Load() {
-		return errors.New("a teardown needs the Mesos master: try again when /readyz no longer waits for it")
+		return &apiv1.Error{Message: "a teardown needs the Mesos master", Fix: "try again when /readyz no longer waits for it"}
 	}
 	if err := cmp.Or(context.Cause(s.working), s.store.Away()); err != nil {
 		return fmt.Errorf("nothing is torn down: %w", err)

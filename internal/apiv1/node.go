@@ -5,16 +5,17 @@ import "time"
 // Node is a node, or an instance of a service. GET nodes lists the former, oldest first.
 // Its query may have state, profile, and q for any part of the ID or the host.
 type Node struct {
-	ID          string   `json:"id"`
-	Profile     string   `json:"profile,omitempty"`
-	Service     string   `json:"service,omitempty"`
-	State       string   `json:"state"` // pending, staging, running or stopping
-	Executor    string   `json:"executor"`
-	Priority    int      `json:"priority"`
-	Autoscaled  bool     `json:"autoscaled"`
-	Constraints []string `json:"constraints"`
-	Failures    int      `json:"failures"` // of those that it replaces, in a row
-	Wait        *Wait    `json:"wait,omitempty"`
+	ID             string   `json:"id"`
+	Profile        string   `json:"profile,omitempty"`
+	Service        string   `json:"service,omitempty"`
+	State          string   `json:"state"` // pending, staging, running or stopping
+	Executor       string   `json:"executor"`
+	Priority       int      `json:"priority"`
+	Autoscaled     bool     `json:"autoscaled"`
+	Constraints    []string `json:"constraints"`
+	PreferredHosts []string `json:"preferredHosts,omitempty"`
+	Failures       int      `json:"failures"` // of those that it replaces, in a row
+	Wait           *Wait    `json:"wait,omitempty"`
 
 	// The rest is zero while it is pending.
 	Host      string         `json:"host,omitempty"`

@@ -9,6 +9,7 @@ type Status struct {
 	Health    []Health  `json:"health"`
 	Sample
 	Nodes     map[string]int `json:"nodes"` // by state
+	Leases    int            `json:"leases"`
 	Paused    bool           `json:"paused"`
 	Teardown  time.Time      `json:"teardown,omitzero"` // its deadline, while one drains
 	Cordoned  []string       `json:"cordoned"`          // hosts

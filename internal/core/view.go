@@ -2,7 +2,7 @@ package core
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,10 +24,10 @@ type NodeView struct {
 
 // LeaseView is a lease.
 type LeaseView struct {
-	ID    string
-	Size  resource.Amount
-	Since time.Time
-	Held  bool
+	ID, Node string
+	Size     resource.Amount
+	Since    time.Time
+	Held     bool
 }
 
 // Nodes returns every node and service, oldest first.
@@ -37,6 +37,29 @@ func (c *Core) Nodes() []Node {
 		nodes[i] = n.Node
 	}
 	return nodes
+}
+
+// Node returns the node or service with that ID. The error is a *Refusal.
+func (c *Core) Node(id string) (Node, error) {
+	if n := c.byID[id]; n != nil {
+		return n.Node, nil
+	}
+	return Node{}, &Refusal{NotFound, "id", fmt.Sprintf("no node or service has the ID %q", id), "take one from the list of nodes"}
+}
+
+// Leases returns those of all nodes, in no order.
+func (c *Core) Leases() (leases []LeaseView) {
+	for _, n := range c.nodes {
+		leases = n.appendLeases(leases)
+	}
+	return leases
+}
+
+func (n *node) appendLeases(leases []LeaseView) []LeaseView {
+	for id, le := range n.leases {
+		leases = append(leases, LeaseView{id, n.ID, le.size, le.at, le.held})
+	}
+	return leases
 }
 
 // Describe adds to records, which may be of nodes that are gone or were never made.
@@ -55,11 +78,8 @@ func (c *Core) Describe(records []Node) []NodeView {
 			Web: web[record.Address], Used: on.used, Masters: on.masters, Outdated: c.outdated(record, addresses),
 		}
 		if n := c.byID[record.ID]; n != nil {
-			v.Leased, v.Wait = n.leased, c.waitOf(n)
-			for _, id := range slices.Sorted(maps.Keys(n.leases)) {
-				le := n.leases[id]
-				v.Leases = append(v.Leases, LeaseView{id, le.size, le.at, le.held})
-			}
+			v.Leased, v.Wait, v.Leases = n.leased, c.waitOf(n), n.appendLeases(nil)
+			slices.SortFunc(v.Leases, func(a, b LeaseView) int { return cmp.Compare(a.ID, b.ID) })
 		}
 		views[i] = v
 	}

@@ -3,12 +3,11 @@ package api
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
+	"time"
 
-	"github.com/gorilla/mux"
-
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
 )
 
@@ -16,53 +15,68 @@ import (
 type Scheduler interface {
 	// Do runs f on the core, and returns once all that f changed is durable.
 	Do(ctx context.Context, f func(*core.Core)) error
+	// Read runs f, which must change nothing, on the core. It does not wait for the store.
+	Read(ctx context.Context, f func(*core.Core)) error
 	// Ready returns why the scheduler cannot serve jobs yet, or nil.
 	Ready() error
 	// Teardown removes the framework with all its nodes, and ends the scheduler.
 	Teardown(ctx context.Context) error
+	// Reload reads the config's file again. A bad one changes nothing.
+	Reload() error
+
+	Config() Loaded
+	FrameworkID() string
+	Health() []apiv1.Health
+	Estimators() []apiv1.Estimate
+	// ReadSandbox returns a part of a launched node's file, and the size of all of it.
+	ReadSandbox(ctx context.Context, n core.Node, file string, offset int64, length int) (data []byte, size int64, err error)
 }
 
-// New returns the API of a scheduler that leads, to go behind a Front. If token is not
-// empty, every route needs it but the probe.
-func New(scheduler Scheduler, token string) http.Handler {
-	router := mux.NewRouter()
-	read := []string{http.MethodGet, http.MethodHead}
-	router.Handle("/readyz", probe(scheduler.Ready)).Methods(read...)
-
-	m := myriad{scheduler}
-	router.Handle("/api/state", guard(token, view(scheduler, state))).Methods(read...)
-	router.Handle("/api/cluster/flexup", guard(token, m.flexUp)).Methods(http.MethodPut)
-	router.Handle("/api/cluster/flexdown", guard(token, m.flexDown)).Methods(http.MethodPut)
-	router.Handle("/api/framework/shutdown/framework", guard(token, m.shutdown)).Methods(http.MethodPost)
-	router.Handle("/api/v1/demand", guard(token, view(scheduler, demand))).Methods(read...)
-
-	// On loopback no token stands between a web page and a teardown.
-	return http.NewCrossOriginProtection().Handler(router)
+// Loaded is a config that is in force.
+type Loaded struct {
+	*conf.Config
+	At       time.Time
+	Warnings []conf.Fault
 }
 
-// view answers with what read makes of the core, as JSON.
-func view[T any](scheduler Scheduler, read func(*core.Core) T) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var answer T
-		if err := scheduler.Do(r.Context(), func(c *core.Core) { answer = read(c) }); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		respond(w, answer)
+// API is that of a scheduler for one term as the leader. It goes behind a Front, which asks for the token.
+type API struct {
+	http.Handler
+	scheduler Scheduler
+	journal   *Journal
+	samples   *ring[apiv1.Sample]
+	over      chan struct{} // closed at the term's end
+}
+
+// New returns an API whose events are the journal's.
+func New(scheduler Scheduler, journal *Journal) *API {
+	a := &API{scheduler: scheduler, journal: journal, samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{})}
+	a.Handler = sameOrigin(newRouter(a.routes()))
+	return a
+}
+
+// Run samples the history until ctx ends, and then ends the streams.
+func (a *API) Run(ctx context.Context) {
+	defer close(a.over)
+	a.keepHistory(ctx)
+}
+
+// read returns what f finds in the core. f holds up the scheduler, so it copies, and its caller computes.
+func read[T any](ctx context.Context, a *API, f func(*core.Core) T) (T, error) {
+	return ask(ctx, a.scheduler.Read, func(c *core.Core) (T, error) { return f(c), nil })
+}
+
+// ask runs f by way of Scheduler.Read or Scheduler.Do.
+func ask[T any](ctx context.Context, way func(context.Context, func(*core.Core)) error, f func(*core.Core) (T, error)) (T, error) {
+	var answer, none T
+	var refusal error
+	if err := way(ctx, func(c *core.Core) { answer, refusal = f(c) }); err != nil {
+		return none, unavailable(err) // f may yet run, so its variables are not ours to read
 	}
+	return answer, refusal
 }
 
-func respond[T any](w http.ResponseWriter, answer T) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
-}
-
-func probe(check func() error) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		if err := check(); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	}
+// command makes a change that has nothing to tell.
+func (a *API) command(r *http.Request, f func(*core.Core) error) (nothing, error) {
+	return ask(r.Context(), a.scheduler.Do, func(c *core.Core) (nothing, error) { return nothing{}, f(c) })
 }

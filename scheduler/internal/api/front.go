@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -12,9 +11,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/gorilla/mux"
-
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
+	"github.com/bobbin-project/bobbin/webui"
 )
 
 const (
@@ -33,38 +32,49 @@ type Role struct {
 	Waiting error        // for an election or the store
 }
 
-// Front returns the API of a process whose role changes. The process itself answers
-// for its health, its role and its binary: a launch that is on record names the binary
-// of whoever led then, and Mesos's fetcher sends no token. A standby sends the rest to
-// the leader, with the client's token.
-func Front(role func() Role, artifacts http.Handler, token string) http.Handler {
-	router := mux.NewRouter()
-	read := []string{http.MethodGet, http.MethodHead}
-	router.Handle("/healthz", probe(func() error { return nil })).Methods(read...)
-	router.PathPrefix(artifact.Prefix).Handler(artifacts).Methods(read...)
-	router.Handle("/api/v1/role", guard(token, func(w http.ResponseWriter, _ *http.Request) { respond(w, describe(role())) })).Methods(read...)
-	router.Handle("/readyz", route(role, "", 0))
-	router.PathPrefix("/").Handler(route(role, token, leaderPatience))
+// Front returns the API of a process whose role changes. The process itself answers for its
+// health, its role, its metrics, the dashboard and its binary: a launch that is on record names
+// the binary of whoever led then. A standby sends the rest to the leader, with the client's token.
+//
+// If token is not empty, each route needs it but the probes, the dashboard's files, and
+// those for Mesos's fetcher, which can send none.
+func Front(role func() Role, shelf *artifact.Shelf, token string) http.Handler {
+	router := newRouter(ownRoutes(role, shelf, token))
+	router.Handle("/readyz", relay(role, 0))
+	router.PathPrefix("/api/artifacts/").Handler(relay(role, leaderPatience))
+	router.PathPrefix("/api").Handler(guard(token, relay(role, leaderPatience)))
+	router.NotFoundHandler = webui.Handler()
 	return router
 }
 
-type roleView struct {
-	Role   string `json:"role"`
-	Leader string `json:"leader,omitempty"`
-	Reason string `json:"reason,omitempty"`
+func ownRoutes(role func() Role, shelf *artifact.Shelf, token string) routes {
+	return routes{
+		"GET /healthz":     probe(func() error { return nil }),
+		"GET /api/v1/role": guard(token, answer(func(*http.Request) (apiv1.Role, error) { return describe(role()), nil })),
+		"GET /metrics": guard(token, func(w http.ResponseWriter, r *http.Request) {
+			// Prometheus scrapes each scheduler, and would count the leader's numbers twice.
+			cmp.Or[http.Handler](role().API, newScrape(false)).ServeHTTP(w, r)
+		}),
+		"GET " + artifact.Prefix + "{digest}/{name}": func(w http.ResponseWriter, r *http.Request) {
+			if !shelf.Serve(w, r) {
+				fail(w, r, refuse(http.StatusNotFound, "", "this scheduler has no such artifact", "replace the node whose launch names it"))
+			}
+		},
+	}
 }
 
-func describe(role Role) roleView {
+func describe(role Role) apiv1.Role {
 	switch {
 	case role.API != nil:
-		return roleView{Role: "leader"}
+		return apiv1.Role{Role: "leader"}
 	case role.Leader != "":
-		return roleView{Role: "standby", Leader: role.Leader}
+		return apiv1.Role{Role: "standby", Leader: role.Leader}
 	}
-	return roleView{Role: "waiting", Reason: role.Waiting.Error()}
+	return apiv1.Role{Role: "waiting", Reason: role.Waiting.Error()}
 }
 
-func route(role func() Role, token string, patience time.Duration) http.HandlerFunc {
+// relay hands a request to whoever leads.
+func relay(role func() Role, patience time.Duration) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		now := role()
 		for end := time.Now().Add(patience); now.Waiting != nil && time.Now().Before(end) && r.Context().Err() == nil; now = role() {
@@ -74,9 +84,11 @@ func route(role func() Role, token string, patience time.Duration) http.HandlerF
 		case now.API != nil:
 			now.API.ServeHTTP(w, r)
 		case now.Leader != "" && r.Header.Get(forwardedHeader) == "":
-			guard(token, forward(now.Leader))(w, r) // a leader on loopback asks for none
+			forward(now.Leader)(w, r)
+		case now.Waiting != nil && patience == 0: // a probe, which needs no advice to ask the probe
+			http.Error(w, now.Waiting.Error(), http.StatusServiceUnavailable)
 		default:
-			http.Error(w, cmp.Or(now.Waiting, errors.New("the leader is changing: try again")).Error(), http.StatusServiceUnavailable)
+			fail(w, r, unavailable(cmp.Or[error](now.Waiting, &apiv1.Error{Message: "the leader is changing", Fix: "try again"})))
 		}
 	}
 }
@@ -89,12 +101,12 @@ var forwarding = &http.Transport{
 }
 
 func forward(leader string) http.HandlerFunc {
-	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
-		http.Error(w, fmt.Sprintf("the leader at %s does not answer (%v): once one does, see in /api/state whether the request took effect", leader, err), http.StatusServiceUnavailable)
+	unanswered := func(w http.ResponseWriter, r *http.Request, err error) {
+		fail(w, r, refuse(http.StatusServiceUnavailable, "", fmt.Sprintf("the leader at %s does not answer (%v)", leader, err), "once one does, see whether the request took effect"))
 	}
 	target, err := url.Parse(leader)
 	if err != nil {
-		return func(w http.ResponseWriter, r *http.Request) { fail(w, r, err) }
+		return func(w http.ResponseWriter, r *http.Request) { unanswered(w, r, err) }
 	}
 	return (&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -102,6 +114,6 @@ func forward(leader string) http.HandlerFunc {
 			r.Out.Host = r.In.Host // which the leader holds against a browser's Origin
 			r.Out.Header.Set(forwardedHeader, "true")
 		},
-		Transport: forwarding, ErrorHandler: fail, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: forwarding, ErrorHandler: unanswered, ErrorLog: log.New(io.Discard, "", 0),
 	}).ServeHTTP
 }

@@ -1,112 +1,160 @@
 package api
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"mime"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
-	"time"
 
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
-	"github.com/bobbin-project/bobbin/internal/placement"
 )
 
-const (
-	maxBody      = 64 << 10
-	maxInstances = 10_000 // in one request
-)
+// These are Apache Myriad's routes, with its status codes and JSON shapes.
 
-// myriad serves Apache Myriad's routes, with its status codes and JSON shapes.
-type myriad struct{ scheduler Scheduler }
+var taskLists = map[core.State]string{
+	core.Pending: "pendingTasks", core.Staging: "stagingTasks", core.Running: "activeTasks", core.Stopping: "killableTasks",
+}
 
-func state(c *core.Core) map[string][]string {
-	lists := map[core.State]string{
-		core.Pending: "pendingTasks", core.Staging: "stagingTasks", core.Running: "activeTasks", core.Stopping: "killableTasks",
-	}
+func (a *API) state(r *http.Request) (map[string][]string, error) {
+	nodes, err := read(r.Context(), a, (*core.Core).Nodes)
 	state := map[string][]string{}
-	for _, list := range lists {
+	for _, list := range taskLists {
 		state[list] = []string{}
 	}
-	for _, node := range c.Nodes() {
-		state[lists[node.State]] = append(state[lists[node.State]], node.ID)
+	for _, n := range nodes {
+		state[taskLists[n.State]] = append(state[taskLists[n.State]], n.ID)
 	}
-	return state
+	return state, err
 }
 
-func (m myriad) shutdown(w http.ResponseWriter, r *http.Request) {
-	if err := m.scheduler.Teardown(r.Context()); err != nil {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+func (a *API) shutdown(w http.ResponseWriter, r *http.Request) {
+	if err := a.scheduler.Teardown(r.Context()); err != nil {
+		fail(w, r, unavailable(err))
 	}
 }
 
-func (m myriad) flexUp(w http.ResponseWriter, r *http.Request) {
-	m.flex(w, r, func(c *core.Core, flex core.Flex) (string, error) {
-		if flex.Force {
-			return "", errors.New("force is for flexdown only: leave it out")
+type (
+	flexUpBody struct {
+		Profile        string    `json:"profile"`
+		Instances      instances `json:"instances"`
+		Constraints    []string  `json:"constraints"`
+		PreferredHosts []string  `json:"preferredHosts"`
+		Executor       string    `json:"executor"`
+	}
+	flexDownBody struct {
+		Profile     string    `json:"profile"`
+		Instances   instances `json:"instances"`
+		Constraints []string  `json:"constraints"`
+		Force       bool      `json:"force"`
+	}
+	serviceBody struct {
+		ServiceName string    `json:"serviceName"`
+		Instances   instances `json:"instances"`
+	}
+)
+
+// instances may be a string, as Myriad's dashboard sends it. What is no whole number reads as 0.
+type instances int
+
+func (n *instances) UnmarshalJSON(text []byte) error {
+	count, _ := strconv.Atoi(strings.Trim(string(text), `"`))
+	*n = instances(count)
+	return nil
+}
+
+func checkFlex(field, name string, n instances) error {
+	switch {
+	case name == "":
+		return invalid(field, field+" is missing", "name one of the config's")
+	case n < 1 || n > maxInstances:
+		return invalid("instances", "instances must be a whole number", fmt.Sprint("write one from 1 to ", maxInstances))
+	}
+	return nil
+}
+
+// myriadFlex answers 202 with any warnings as text, and 400 to each refusal of the core.
+func myriadFlex[Body any](f func(*http.Request, Body) (warnings []string, err error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var warnings []string
+		body, err := decode[Body](r)
+		if err == nil {
+			warnings, err = f(r, body)
 		}
-		_, err := c.Flex(time.Now(), flex)
-		return "", err
-	})
-}
-
-func (m myriad) flexDown(w http.ResponseWriter, r *http.Request) {
-	m.flex(w, r, func(c *core.Core, flex core.Flex) (warning string, err error) {
-		flex.By = -flex.By
-		change, err := c.Flex(time.Now(), flex)
-		return strings.Join(change.Warnings, "\n"), err
-	})
-}
-
-func (m myriad) flex(w http.ResponseWriter, r *http.Request, apply func(*core.Core, core.Flex) (warning string, refusal error)) {
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		http.Error(w, "send the body with Content-Type: application/json", http.StatusUnsupportedMediaType)
-		return
-	}
-	var warning string
-	flex, refusal := readFlex(w, r)
-	if refusal == nil {
-		if err := m.scheduler.Do(r.Context(), func(c *core.Core) { warning, refusal = apply(c, flex) }); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		if refusal, ok := errors.AsType[*core.Refusal](err); ok {
+			refusal.Fault = core.Invalid
+		}
+		if err != nil {
+			fail(w, r, err)
 			return
 		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		w.WriteHeader(http.StatusAccepted)
+		fmt.Fprint(w, strings.Join(warnings, "\n"))
 	}
-	if refusal != nil {
-		http.Error(w, refusal.Error(), http.StatusBadRequest)
-		return
-	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.WriteHeader(http.StatusAccepted)
-	fmt.Fprint(w, warning)
 }
 
-func readFlex(w http.ResponseWriter, r *http.Request) (core.Flex, error) {
-	var body struct {
-		Profile     string      `json:"profile"`
-		Instances   json.Number `json:"instances"` // Myriad's dashboard sends a string
-		Constraints []string    `json:"constraints"`
-		Force       bool        `json:"force"`
+func (a *API) flexUp(r *http.Request, body flexUpBody) ([]string, error) {
+	err := checkFlex("profile", body.Profile, body.Instances)
+	if err == nil {
+		_, err = a.flex(r, body.Profile, ofProfile, apiv1.Flex{By: int(body.Instances), Constraints: body.Constraints, PreferredHosts: body.PreferredHosts, Executor: body.Executor})
 	}
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&body); err != nil {
-		return core.Flex{}, fmt.Errorf(`the body must be like {"profile": "small", "instances": 1, "constraints": ["rack LIKE a"]}: %w`, err)
-	}
+	return nil, err
+}
 
-	count, err := body.Instances.Int64()
-	flex := core.Flex{Profile: body.Profile, By: int(count), Force: body.Force}
-	switch {
-	case body.Profile == "":
-		return flex, errors.New("profile is missing: name one of the config's profiles")
-	case err != nil || count < 1 || count > maxInstances:
-		return flex, fmt.Errorf("instances must be a whole number from 1 to %d", maxInstances)
-	case len(body.Constraints) > 1:
-		return flex, errors.New("constraints may hold only one constraint")
-	case len(body.Constraints) == 1:
-		constraint, err := placement.ParseConstraint(body.Constraints[0])
-		flex.Constraints = placement.Constraints{constraint}
-		return flex, err
+func (a *API) flexDown(r *http.Request, body flexDownBody) ([]string, error) {
+	if err := checkFlex("profile", body.Profile, body.Instances); err != nil {
+		return nil, err
 	}
-	return flex, nil
+	change, err := a.flex(r, body.Profile, ofProfile, apiv1.Flex{By: -int(body.Instances), Constraints: body.Constraints, Force: body.Force})
+	return change.Warnings, err
+}
+
+func (a *API) flexUpService(r *http.Request, body serviceBody) ([]string, error) {
+	err := checkFlex("serviceName", body.ServiceName, body.Instances)
+	if err == nil {
+		_, err = a.flex(r, body.ServiceName, ofService, apiv1.Flex{By: int(body.Instances)})
+	}
+	return nil, err
+}
+
+func (a *API) flexDownService(r *http.Request, body serviceBody) ([]string, error) {
+	if err := checkFlex("serviceName", body.ServiceName, body.Instances); err != nil {
+		return nil, err
+	}
+	change, err := a.flex(r, body.ServiceName, ofService, apiv1.Flex{By: -int(body.Instances)})
+	if refusal, ok := errors.AsType[*core.Refusal](err); ok && refusal.Fault == core.NotFound {
+		return []string{refusal.Error()}, nil // Myriad only warns
+	}
+	return change.Warnings, err
+}
+
+func (a *API) servedConfig(w http.ResponseWriter, r *http.Request) {
+	serveFile(w, r, "servedConfigPath", a.scheduler.Config().ServedConfigPath)
+}
+
+func (a *API) servedBinary(w http.ResponseWriter, r *http.Request) {
+	serveFile(w, r, "servedBinaryPath", a.scheduler.Config().ServedBinaryPath)
+}
+
+func serveFile(w http.ResponseWriter, r *http.Request, key, path string) {
+	missing := invalid("", key+" names no file that the scheduler can read", "set it in the config")
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		fail(w, r, missing)
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		fail(w, r, missing)
+		return
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filepath.Base(path)}))
+	http.ServeContent(w, r, "", info.ModTime(), file)
 }

@@ -52,7 +52,7 @@ func guard(token string, next http.HandlerFunc) http.HandlerFunc {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, `send "Authorization: Bearer TOKEN", with the token from the scheduler's restApiTokenFile`, http.StatusUnauthorized)
+			fail(w, r, refuse(http.StatusUnauthorized, "", "the token is missing or wrong", `send "Authorization: Bearer TOKEN", with the token from the scheduler's restApiTokenFile`))
 			return
 		}
 		next(w, r)

@@ -53,16 +53,17 @@ func (s *Shelf) Add(path, name string) (route string, err error) {
 	return route, nil
 }
 
-func (s *Shelf) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// Serve answers a request for a route of the shelf. It reports false, and writes nothing, for any other.
+func (s *Shelf) Serve(w http.ResponseWriter, r *http.Request) bool {
 	s.mu.Lock()
 	file, ok := s.files[r.URL.Path]
 	s.mu.Unlock()
 	if !ok {
-		http.NotFound(w, r)
-		return
+		return false
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	http.ServeContent(w, r, "", time.Time{}, io.NewSectionReader(file, 0, file.size))
+	return true
 }
 
 // Close closes the files.

@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -23,9 +24,11 @@ func TestRouteKeepsItsContentWhenTheFileIsReplaced(t *testing.T) {
 	}
 	old, again, next := add("old"), add("old"), add("new")
 
+	serve := func(w http.ResponseWriter, r *http.Request) { shelf.Serve(w, r) }
+
 	assert.Equal(t, old, again)
 	assert.Regexp(t, `^/api/v1/artifacts/[0-9a-f]{64}/hadoop\.tgz$`, next)
-	assert.Equal(t, "old", assert.HTTPBody(shelf.ServeHTTP, http.MethodGet, old, nil))
-	assert.Equal(t, "new", assert.HTTPBody(shelf.ServeHTTP, http.MethodGet, next, nil))
-	assert.HTTPStatusCode(t, shelf.ServeHTTP, http.MethodGet, Prefix+"0/hadoop.tgz", nil, http.StatusNotFound)
+	assert.Equal(t, "old", assert.HTTPBody(serve, http.MethodGet, old, nil))
+	assert.Equal(t, "new", assert.HTTPBody(serve, http.MethodGet, next, nil))
+	assert.False(t, shelf.Serve(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, Prefix+"0/hadoop.tgz", nil)))
 }

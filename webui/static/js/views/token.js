@@ -8,7 +8,7 @@ import { redraw, refreshAll } from '../watch.js';
 
 export const signIn = () => h('form.card.sign-in', { id: 'sign-in', onsubmit: submit },
   h('h1', 'This scheduler needs its token'),
-  h('p.muted', 'It is the one that the command line uses. Only this tab keeps it, until you close it.'),
+  h('p.muted', 'It is in the file that the config key ', h('code', 'restApiTokenFile'), ' names. Only this tab keeps it, until you close it.'),
   token.value && note('bad', 'The scheduler refused that token'),
   // A header can hold nothing else.
   field('Token', h('input', { name: 'token', type: 'password', required: true, pattern: '[ -~]*[!-~][ -~]*', title: 'Only ASCII characters' })),

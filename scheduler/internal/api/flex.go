@@ -1,0 +1,112 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/gorilla/mux"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/placement"
+)
+
+// These bound one request. Each of its nodes is stored with both lists.
+const (
+	maxInstances   = 10_000
+	maxConstraints = 20
+	maxPreferred   = 100
+)
+
+// What a flex request is about.
+const ofProfile, ofService = false, true
+
+var hostName = regexp.MustCompile(`^[\w.:-]{1,253}$`)
+
+type flexHandler = func(*http.Request, apiv1.Flex) (apiv1.Change, error)
+
+func (a *API) setCount(service bool) flexHandler {
+	return func(r *http.Request, body apiv1.Flex) (none apiv1.Change, err error) {
+		fix := fmt.Sprint("write how many there are to be, from 0 to ", maxInstances)
+		switch {
+		case body.By != 0:
+			return none, invalid("by", "this route takes count, not by", "to add or remove, POST to flex")
+		case body.Count == nil:
+			return none, invalid("count", "count is missing", fix)
+		case *body.Count < 0 || *body.Count > maxInstances:
+			return none, invalid("count", fmt.Sprint("count is ", *body.Count), fix)
+		}
+		return a.flex(r, mux.Vars(r)["name"], service, body)
+	}
+}
+
+func (a *API) flexBy(service bool) flexHandler {
+	return func(r *http.Request, body apiv1.Flex) (none apiv1.Change, err error) {
+		switch {
+		case body.Count != nil:
+			return none, invalid("count", "this route takes by, not count", "to set the number, PUT to count")
+		case body.By == 0 || body.By < -maxInstances || body.By > maxInstances:
+			return none, invalid("by", fmt.Sprint("by is ", body.By), fmt.Sprintf("write how many to add, up to %d, or with a minus how many to remove", maxInstances))
+		}
+		change, err := a.flex(r, mux.Vars(r)["name"], service, body)
+		if refusal, ok := errors.AsType[*core.Refusal](err); ok && refusal.Field == "count" {
+			refusal.Field = "by"
+		}
+		return change, err
+	}
+}
+
+func (a *API) flex(r *http.Request, name string, service bool, body apiv1.Flex) (none apiv1.Change, err error) {
+	switch {
+	case len(body.Constraints) > maxConstraints:
+		return none, invalid("constraints", fmt.Sprintf("there are %d constraints", len(body.Constraints)), fmt.Sprint("write at most ", maxConstraints))
+	case len(body.PreferredHosts) > maxPreferred:
+		return none, invalid("preferredHosts", fmt.Sprintf("there are %d preferredHosts", len(body.PreferredHosts)), fmt.Sprint("write at most ", maxPreferred))
+	}
+	for _, host := range body.PreferredHosts {
+		if err := checkHost("preferredHosts", host); err != nil {
+			return none, err
+		}
+	}
+	constraints, err := placement.ParseConstraints(body.Constraints)
+	if err != nil {
+		return none, invalid("constraints", err.Error(), `write each like "rack LIKE a|b"`)
+	}
+	flex := core.Flex{
+		Profile: name, Service: service, By: body.By, To: body.Count,
+		Constraints: constraints, Prefer: body.PreferredHosts, Executor: body.Executor, Force: body.Force, DryRun: body.DryRun,
+	}
+	return a.change(r, body.DryRun, func(c *core.Core) (core.Change, error) { return c.Flex(time.Now(), flex) })
+}
+
+func checkHost(field, name string) error {
+	if !hostName.MatchString(name) {
+		return invalid(field, fmt.Sprintf("%.80q is not the name of a host", name), "write one name, as Mesos shows it for the agent")
+	}
+	return nil
+}
+
+func (a *API) drain(r *http.Request, body apiv1.Drain) (apiv1.Change, error) {
+	drain := core.Drain{ID: mux.Vars(r)["id"], Force: body.Force, Replace: body.Replace, DryRun: body.DryRun}
+	return a.change(r, body.DryRun, func(c *core.Core) (core.Change, error) { return c.Drain(time.Now(), drain) })
+}
+
+// change makes one and describes it. A dry run is a read, and so needs no store.
+func (a *API) change(r *http.Request, dryRun bool, f func(*core.Core) (core.Change, error)) (apiv1.Change, error) {
+	way := a.scheduler.Do
+	if dryRun {
+		way = a.scheduler.Read
+	}
+	return ask(r.Context(), way, func(c *core.Core) (apiv1.Change, error) {
+		change, err := f(c)
+		nodes := each(c.Describe(slices.Concat(change.Added, change.Removed)), nodeOf)
+		return apiv1.Change{
+			DryRun: dryRun, Added: nodes[:len(change.Added)], Removed: nodes[len(change.Added):],
+			Hosts: listed(change.Hosts), Warnings: listed(change.Warnings),
+		}, err
+	})
+}

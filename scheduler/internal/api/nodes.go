@@ -1,0 +1,101 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gorilla/mux"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/placement"
+	"github.com/bobbin-project/bobbin/internal/resource"
+)
+
+var states = []core.State{core.Pending, core.Staging, core.Running, core.Stopping}
+
+func (a *API) nodes(r *http.Request) (none apiv1.Page[apiv1.Node], err error) {
+	query := r.URL.Query()
+	state, profile, part := core.State(query.Get("state")), query.Get("profile"), strings.ToLower(query.Get("q"))
+	if state != "" && !slices.Contains(states, state) {
+		return none, invalid("state", fmt.Sprintf("state is %.80q", state), "write pending, staging, running or stopping")
+	}
+	all, err := read(r.Context(), a, (*core.Core).Nodes)
+	if err != nil {
+		return none, err
+	}
+	matches := slices.DeleteFunc(all, func(n core.Node) bool {
+		names := strings.ToLower(n.ID)
+		if n.Launch != nil {
+			names += " " + n.Launch.Host.Key()
+		}
+		return n.Service || cmp.Or(state, n.State) != n.State || cmp.Or(profile, n.Profile) != n.Profile || !strings.Contains(names, part)
+	})
+	page, err := paginate(r, longestPage, matches, func(n core.Node) int64 { return n.Serial })
+	if err != nil {
+		return none, err
+	}
+	views, err := read(r.Context(), a, func(c *core.Core) []core.NodeView { return c.Describe(page.Items) })
+	return refill(page, each(views, nodeOf)), err
+}
+
+func (a *API) node(r *http.Request) (apiv1.Node, error) {
+	return ask(r.Context(), a.scheduler.Read, func(c *core.Core) (apiv1.Node, error) {
+		n, err := c.Node(mux.Vars(r)["id"])
+		if err != nil {
+			return apiv1.Node{}, err
+		}
+		return nodeOf(c.Describe([]core.Node{n})[0]), nil
+	})
+}
+
+func (a *API) leases(r *http.Request) (apiv1.Page[apiv1.Lease], error) {
+	all, err := read(r.Context(), a, (*core.Core).Leases)
+	if err != nil {
+		return apiv1.Page[apiv1.Lease]{}, err
+	}
+	return paginate(r, longestPage, each(all, leaseOf), func(le apiv1.Lease) string { return le.ID })
+}
+
+func nodeOf(v core.NodeView) apiv1.Node {
+	n := apiv1.Node{
+		ID: v.ID, Profile: v.Profile, State: string(v.State), Executor: v.ExecutorName, Priority: v.Priority, Autoscaled: v.Auto,
+		Constraints: each(v.Constraints, placement.Constraint.String), PreferredHosts: v.Prefer, Failures: v.Failures,
+		Leases: each(v.Leases, leaseOf), Outdated: listed(v.Outdated), Deadline: v.Deadline,
+	}
+	if v.Service {
+		n.Profile, n.Service = "", v.Profile
+	}
+	if v.Wait != nil {
+		n.Wait = new(waitOf(*v.Wait))
+	}
+	if l := v.Launch; l != nil {
+		n.Host, n.Agent, n.Address, n.URL, n.Ports, n.Label = l.Host.Name, l.Agent, v.Address, pagesOf(v), l.Ports, l.Label
+		n.Elastic, n.Revocable, n.Masters = l.Elastic, l.Grade != resource.Grade{}, v.Masters
+		n.Fixed, n.Leased, n.Used, n.Cost = sizeOf(l.Size), sizeOf(v.Leased), sizeOf(v.Used), costOf(l.Task.Total().Add(l.Executor.Total()))
+	}
+	return n
+}
+
+// pagesOf falls back on the launch, since the RM says nothing of a service, or while it is away.
+func pagesOf(v core.NodeView) string {
+	if v.Web != "" {
+		return "http://" + v.Web
+	}
+	for _, property := range slices.Sorted(maps.Keys(v.Launch.Ports)) {
+		if strings.HasSuffix(property, "webapp.address") && (v.Service || v.Address != "") {
+			return "http://" + net.JoinHostPort(v.Launch.Host.Name, strconv.Itoa(v.Launch.Ports[property]))
+		}
+	}
+	return ""
+}
+
+func leaseOf(le core.LeaseView) apiv1.Lease {
+	return apiv1.Lease{ID: le.ID, Node: le.Node, Size: sizeOf(le.Size), Since: le.Since, Held: le.Held}
+}

@@ -1,0 +1,91 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/gorilla/mux"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/core"
+)
+
+func (a *API) pause(r *http.Request) (nothing, error) {
+	return a.command(r, func(c *core.Core) error {
+		c.Pause(r.Method == http.MethodPut)
+		return nil
+	})
+}
+
+// cordon takes a host that has no agent yet, with a warning.
+func (a *API) cordon(r *http.Request) (apiv1.Change, error) {
+	host := mux.Vars(r)["host"]
+	if err := checkHost("host", host); err != nil {
+		return apiv1.Change{}, err
+	}
+	return a.change(r, false, func(c *core.Core) (change core.Change, err error) {
+		known, err := c.Cordon(host)
+		if !known {
+			change.Warnings = []string{"no agent is known on " + host + ": see whether Mesos spells it so"}
+		}
+		return change, err
+	})
+}
+
+func (a *API) uncordon(r *http.Request) (nothing, error) {
+	host := mux.Vars(r)["host"]
+	if err := checkHost("host", host); err != nil {
+		return nothing{}, err
+	}
+	return a.command(r, func(c *core.Core) error {
+		c.Uncordon(host)
+		return nil
+	})
+}
+
+func (a *API) rollout(r *http.Request) (apiv1.Rollout, error) {
+	return ask(r.Context(), a.scheduler.Read, lastRollout)
+}
+
+func (a *API) restart(r *http.Request, body apiv1.Restart) (apiv1.Change, error) {
+	if body.Batch < 0 {
+		return apiv1.Change{}, invalid("batch", fmt.Sprint("batch is ", body.Batch), "write how many to replace at a time, from 1 up")
+	}
+	return a.change(r, body.DryRun, func(c *core.Core) (core.Change, error) { return c.Restart(time.Now(), core.Restart(body)) })
+}
+
+func (a *API) cancelRollout(r *http.Request) (apiv1.Rollout, error) {
+	return ask(r.Context(), a.scheduler.Do, func(c *core.Core) (apiv1.Rollout, error) {
+		c.CancelRollout()
+		return lastRollout(c)
+	})
+}
+
+func lastRollout(c *core.Core) (apiv1.Rollout, error) {
+	if last := c.Settings().Rollout; last.State != "" {
+		return rolloutOf(last), nil
+	}
+	return apiv1.Rollout{}, refuse(http.StatusNotFound, "", "there has been no rolling restart", "begin one with POST /api/v1/rollout")
+}
+
+func rolloutOf(r core.Rollout) apiv1.Rollout {
+	return apiv1.Rollout{State: string(r.State), Started: r.Started, Total: r.Total, Replaced: r.Replaced, Message: r.Message}
+}
+
+// teardown begins one that drains. One by force is over when it answers.
+func (a *API) teardown(r *http.Request, body apiv1.Teardown) (apiv1.Change, error) {
+	onlyList := body.DryRun || body.Force
+	change, err := a.change(r, onlyList, func(c *core.Core) (core.Change, error) { return c.Teardown(time.Now(), onlyList), nil })
+	if change.DryRun = body.DryRun; err != nil || body.DryRun || !body.Force {
+		return change, err
+	}
+	if err := a.scheduler.Teardown(r.Context()); err != nil {
+		return change, unavailable(err)
+	}
+	return change, nil
+}
+
+func (a *API) cancelTeardown(r *http.Request) (nothing, error) {
+	return a.command(r, func(c *core.Core) error { return c.CancelTeardown(time.Now()) })
+}

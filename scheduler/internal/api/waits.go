@@ -1,0 +1,56 @@
+package api
+
+import (
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"slices"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/core"
+)
+
+var kinds = []core.Kind{core.ForContainers, core.ForEstimate, core.ForNode, core.ForService, core.ForRollout, core.ForTeardown}
+
+func (a *API) waits(r *http.Request) (apiv1.Page[apiv1.Wait], error) { return a.waitsOf(r, kinds...) }
+
+func (a *API) demand(r *http.Request) (apiv1.Page[apiv1.Wait], error) {
+	return a.waitsOf(r, core.ForContainers, core.ForEstimate)
+}
+
+// waitsOf lists the stuck ones first, and those that are alike as one.
+func (a *API) waitsOf(r *http.Request, wanted ...core.Kind) (apiv1.Page[apiv1.Wait], error) {
+	all, err := read(r.Context(), a, (*core.Core).Waits)
+	if err != nil {
+		return apiv1.Page[apiv1.Wait]{}, err
+	}
+	var keys []string
+	byKey := map[string]core.Wait{}
+	for _, w := range all {
+		if slices.Contains(wanted, w.Kind) {
+			key := waitKey(w)
+			alike, seen := byKey[key]
+			if w.Count += alike.Count; !seen {
+				keys = append(keys, key)
+			}
+			byKey[key] = w
+		}
+	}
+	page, err := paginate(r, longestPage, keys, func(key string) string { return key })
+	return refill(page, each(page.Items, func(key string) apiv1.Wait { return waitOf(byKey[key]) })), err
+}
+
+func waitKey(w core.Wait) string {
+	rank := 1
+	if w.Reason.Stuck() {
+		rank = 0
+	}
+	return fmt.Sprintf("%d%d.%s.%08x", rank, slices.Index(kinds, w.Kind), w.Subject, crc32.ChecksumIEEE(fmt.Append(nil, w.Size, w.Reason, w.Message)))
+}
+
+func waitOf(w core.Wait) apiv1.Wait {
+	return apiv1.Wait{
+		Kind: string(w.Kind), Subject: w.Subject, Count: w.Count, Size: sizeOf(w.Size),
+		Reason: string(w.Reason), Message: w.Message, Stuck: w.Reason.Stuck(),
+	}
+}
