@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/cli/remote"
 )
 
 func configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config",
-		Short: "Work with a configuration file",
+		Short: "Check a configuration file, or show the one in force",
 		Args:  cobra.NoArgs, // with RunE, this makes a misspelt subcommand an error
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -30,7 +31,7 @@ func configCommand() *cobra.Command {
 			}
 			return err
 		},
-	})
+	}, remote.ConfigShow())
 	return cmd
 }
 

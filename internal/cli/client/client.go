@@ -1,0 +1,138 @@
+// Package client calls a scheduler's /api/v1/. Its errors give the cause and the fix in
+// the words of the command line.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+// patience is longer than a standby takes to find that its leader does not answer.
+const patience = 35 * time.Second
+
+// web follows no redirect, which would turn a change into a GET that succeeds.
+var web = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Client is a way to one scheduler.
+type Client struct {
+	Server string     // its URL, with any path prefix and no last slash
+	Role   apiv1.Role // as of Connect
+	token  string
+}
+
+// Connect makes sure that Bobbin answers at server, so that no change goes to anything else.
+func Connect(ctx context.Context, server, token string) (*Client, error) {
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	switch u, err := url.Parse(server); {
+	case strings.Contains(server, "@"):
+		return nil, fmt.Errorf("the server's URL may hold no user or password: %s", tokenFix)
+	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "", u.RawQuery != "":
+		return nil, fmt.Errorf("%q is not a scheduler's URL: give one such as http://HOST:8192", server)
+	}
+	server, _, _ = strings.Cut(server, "#") // as copied from the dashboard
+	c := &Client{Server: strings.TrimSuffix(strings.TrimRight(server, "/"), "/api/v1"), token: token}
+
+	err := c.Do(ctx, http.MethodGet, "role", nil, &c.Role)
+	if err == nil && c.Role.Role == "" {
+		err = c.notBobbin("other JSON")
+	}
+	return c, err
+}
+
+// Route joins the parts of a route, and escapes each.
+func Route(parts ...string) string {
+	escaped := make([]string, len(parts))
+	for i, part := range parts {
+		escaped[i] = url.PathEscape(part)
+	}
+	return strings.Join(escaped, "/")
+}
+
+// Do sends body and fills answer, both as JSON. Either may be nil.
+func (c *Client) Do(ctx context.Context, method, route string, body, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	request, err := c.request(ctx, method, route, body)
+	if err != nil {
+		return err
+	}
+	response, err := c.send(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	switch {
+	case err != nil:
+		return c.unanswered(method, err)
+	case answer != nil && json.Unmarshal(text, answer) != nil:
+		return c.notBobbin("something that is not the API's JSON")
+	}
+	return nil
+}
+
+// Get returns what a route answers.
+func Get[T any](ctx context.Context, c *Client, route string) (answer T, err error) {
+	err = c.Do(ctx, http.MethodGet, route, nil, &answer)
+	return answer, err
+}
+
+// List returns the items of all pages, and never nil for none.
+func List[T any](ctx context.Context, c *Client, route string, filter url.Values) ([]T, error) {
+	items, query := []T{}, url.Values{"limit": {"1000"}}
+	maps.Copy(query, filter)
+	for {
+		page, err := Get[apiv1.Page[T]](ctx, c, route+"?"+query.Encode())
+		if err != nil {
+			return nil, err
+		}
+		if items = append(items, page.Items...); page.Next == "" {
+			return items, nil
+		}
+		query.Set("after", page.Next)
+	}
+}
+
+func (c *Client) request(ctx context.Context, method, route string, body any) (*http.Request, error) {
+	var text bytes.Buffer
+	header := http.Header{}
+	if body != nil {
+		header.Set("Content-Type", "application/json")
+		if err := json.NewEncoder(&text).Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	if c.token != "" {
+		header.Set("Authorization", "Bearer "+c.token)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.Server+"/api/v1/"+route, &text)
+	if err == nil {
+		request.Header = header
+	}
+	return request, err
+}
+
+// send returns a response of success only.
+func (c *Client) send(request *http.Request) (*http.Response, error) {
+	response, err := web.Do(request)
+	if err != nil {
+		return nil, c.unanswered(request.Method, err)
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		return nil, c.refusal(response)
+	}
+	return response, nil
+}

@@ -1,0 +1,44 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+// Stream passes on each event after the one with that ID, until there is an error. The
+// stream's end is an Outage.
+func (c *Client) Stream(ctx context.Context, after int64, each func(apiv1.Event) error) error {
+	request, err := c.request(ctx, http.MethodGet, "events/stream", nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Accept", "text/event-stream")
+	request.Header.Set("Last-Event-ID", strconv.FormatInt(after, 10))
+	response, err := c.send(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+
+	for lines := bufio.NewReader(response.Body); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return c.unanswered(request.Method, err)
+		}
+		if data, ok := strings.CutPrefix(line, "data:"); ok {
+			var event apiv1.Event
+			if json.Unmarshal([]byte(data), &event) != nil {
+				return c.notBobbin("something that is not an event")
+			}
+			if err := each(event); err != nil {
+				return err
+			}
+		}
+	}
+}

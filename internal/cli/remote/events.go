@@ -1,0 +1,70 @@
+package remote
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+func eventsCommand() *cobra.Command {
+	var follow bool
+	cmd := &cobra.Command{
+		Use:   "events",
+		Short: "Show what the scheduler has done lately",
+		Args:  cobra.NoArgs,
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until Ctrl-C; with --json, one object a line")
+	return connected(cmd, func(c *call, _ []string) error {
+		if follow {
+			return c.followEvents()
+		}
+		events, err := list[apiv1.Event](c, "events")
+		if err != nil {
+			return err
+		}
+		return c.show(events, func() {
+			for _, event := range events {
+				c.printEvent(event)
+			}
+		})
+	})
+}
+
+func (c *call) printEvent(e apiv1.Event) {
+	c.sayf("%s  %-7s  %s", moment(e.Time), e.Level, strings.ReplaceAll(strings.TrimSpace(e.Message), "\n", "\n    "))
+}
+
+// followEvents begins each connection with the list, since a scheduler that has restarted
+// counts its events anew.
+func (c *call) followEvents() error {
+	var last time.Time
+	show := func(event apiv1.Event) error {
+		if last = event.Time; c.json {
+			return json.NewEncoder(c.out).Encode(event)
+		}
+		c.printEvent(event)
+		return nil
+	}
+	return c.follow(func(reached func()) error {
+		events, err := list[apiv1.Event](c, "events")
+		if err != nil {
+			return err
+		}
+		reached()
+		var after int64
+		shown := last
+		for _, event := range events {
+			if after = event.ID; !event.Time.After(shown) {
+				continue
+			}
+			if err := show(event); err != nil {
+				return err
+			}
+		}
+		return c.api.Stream(c.ctx, after, show)
+	})
+}

@@ -1,0 +1,91 @@
+package remote
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+func count[N int | int64 | float64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return decimal(float64(n)) + " " + noun
+}
+
+func decimal(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
+
+func memory(mb int64) string {
+	switch {
+	case mb < 1<<10:
+		return fmt.Sprint(mb, " MB")
+	case mb < 1<<20:
+		return decimal(float64(mb)/(1<<10)) + " GB"
+	}
+	return decimal(float64(mb)/(1<<20)) + " TB"
+}
+
+// size is empty for none, which leaves a table's eye to the rest.
+func size(s apiv1.Size) string {
+	if s == (apiv1.Size{}) {
+		return ""
+	}
+	return count(s.CPU, "vcore") + ", " + memory(s.Mem)
+}
+
+func cost(c apiv1.Cost) string { return count(c.CPUs, "cpu") + ", " + memory(c.Mem) }
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+var uuidTail = regexp.MustCompile(`(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// short cuts a task's UUID down to its first part, as the dashboard does.
+func short(id string) string { return uuidTail.ReplaceAllString(id, "") }
+
+// some names the first few of many.
+func some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// words joins those that are not empty.
+func words(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(word string) bool { return word == "" }), ", ")
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+func pairs[V int | string](values map[string]V) (lines []string) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		lines = append(lines, fmt.Sprintf("%s=%v", key, values[key]))
+	}
+	return lines
+}
+
+func each[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
+}

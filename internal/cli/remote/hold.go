@@ -1,0 +1,64 @@
+package remote
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/cli/client"
+)
+
+func cordonCommand() *cobra.Command {
+	return connected(&cobra.Command{
+		Use:               "cordon HOST",
+		Short:             "Keep new nodes, services and leases off a host",
+		Long:              "Keep new nodes, services and leases off a host, named as Mesos names it.\nWhat runs there goes on: `bobbin drain HOST` removes it.",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: firstArgument(hostNames),
+	}, func(c *call, args []string) error {
+		return c.set(http.MethodPut, client.Route("cordons", args[0]), fmt.Sprintf("Cordoned %s. What runs there goes on until it is drained.", args[0]))
+	})
+}
+
+func uncordonCommand() *cobra.Command {
+	return connected(&cobra.Command{
+		Use:               "uncordon HOST",
+		Short:             "Use a cordoned host again",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: firstArgument(cordonedHosts),
+	}, func(c *call, args []string) error {
+		return c.set(http.MethodDelete, client.Route("cordons", args[0]), args[0]+" is not cordoned now.")
+	})
+}
+
+func pauseCommand() *cobra.Command {
+	return connected(&cobra.Command{
+		Use:   "pause",
+		Short: "Stop new leases, launches, scaling and replacement, even across restarts",
+		Args:  cobra.NoArgs,
+	}, func(c *call, _ []string) error {
+		return c.set(http.MethodPut, "pause", "Paused. Containers run on, but nothing new is launched or leased until `bobbin resume`.")
+	})
+}
+
+func resumeCommand() *cobra.Command {
+	return connected(&cobra.Command{
+		Use:   "resume",
+		Short: "End a pause",
+		Args:  cobra.NoArgs,
+	}, func(c *call, _ []string) error { return c.set(http.MethodDelete, "pause", "Resumed.") })
+}
+
+// set makes a change that has no body, and whose result for scripts is the status.
+func (c *call) set(method, route, done string) error {
+	if err := c.api.Do(c.ctx, method, route, nil, nil); err != nil {
+		return err
+	}
+	status, err := get[apiv1.Status](c, "status")
+	if err != nil {
+		return err
+	}
+	return c.show(status, func() { c.sayf("%s", done) })
+}

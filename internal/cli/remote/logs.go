@@ -1,0 +1,74 @@
+package remote
+
+import (
+	"encoding/json"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/cli/client"
+)
+
+func logsCommand() *cobra.Command {
+	var follow, executor, all bool
+	cmd := &cobra.Command{
+		Use:               "logs NODE",
+		Short:             "Show the end of a NodeManager's or a service's log",
+		Long:              "Show the end of a NodeManager's or a service's log, from its Mesos sandbox.\n" + naming,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: firstArgument(nodeNames),
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until Ctrl-C, or until the node is gone")
+	cmd.Flags().BoolVar(&executor, "executor", false, "show the log of Bobbin's executor in its place")
+	cmd.Flags().BoolVar(&all, "all", false, "begin at the start of the log")
+
+	return connected(cmd, func(c *call, args []string) error {
+		node, err := c.find(args[0])
+		if err != nil {
+			return err
+		}
+		query := url.Values{"file": {"stdout"}}
+		if executor {
+			query.Set("file", "stderr")
+		}
+		if all {
+			query.Set("offset", "0")
+		}
+		if !follow {
+			return c.readLog(node.ID, query)
+		}
+		return c.follow(func(reached func()) error {
+			err := c.readLog(node.ID, query)
+			if err == nil {
+				reached()
+			}
+			return err
+		})
+	})
+}
+
+// readLog prints up to the file's end, and leaves the query's offset there.
+func (c *call) readLog(id string, query url.Values) error {
+	for {
+		part, err := client.Get[apiv1.Log](c.ctx, c.api, client.Route("nodes", id, "log")+"?"+query.Encode())
+		if err != nil {
+			return err
+		}
+		query.Set("offset", strconv.FormatInt(part.Next, 10))
+		switch {
+		case part.Text == "":
+			return nil
+		case c.json:
+			err = json.NewEncoder(c.out).Encode(part)
+		default:
+			_, err = io.WriteString(c.out, strings.ReplaceAll(part.Text, "\r\n", "\n"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

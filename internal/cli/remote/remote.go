@@ -1,0 +1,115 @@
+// Package remote has the commands that are clients of a scheduler's API.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/cli/client"
+)
+
+const defaultServer = "http://127.0.0.1:8192"
+
+// Views returns the commands that change nothing.
+func Views() []*cobra.Command {
+	return []*cobra.Command{
+		statusCommand(), whyCommand(), nodesCommand(), leasesCommand(), profilesCommand(), executorsCommand(), servicesCommand(),
+		eventsCommand(), logsCommand(),
+	}
+}
+
+// Changes returns the commands that change the cluster.
+func Changes() []*cobra.Command {
+	return []*cobra.Command{
+		flexupCommand(), flexdownCommand(), scaleCommand(), drainCommand(), cordonCommand(), uncordonCommand(), pauseCommand(), resumeCommand(),
+		estimatesCommand(), reloadCommand(), rolloutCommand(), teardownCommand(),
+	}
+}
+
+// call is one run of a command.
+type call struct {
+	ctx   context.Context
+	api   *client.Client
+	json  bool
+	in    io.Reader
+	out   io.Writer // the result
+	aside io.Writer // warnings, progress and questions
+}
+
+// connected gives a command the flags that lead to a scheduler, and has it run against that.
+func connected(cmd *cobra.Command, run func(c *call, args []string) error) *cobra.Command {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().Bool("json", false, "print JSON, for scripts")
+	cmd.Flags().String("server", "", "the scheduler's `URL` (default $BOBBIN_SERVER, or "+defaultServer+")")
+	cmd.Flags().String("token-file", "", "the `FILE` with the API's token (default: the token in $BOBBIN_TOKEN)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c := newCall(cmd.Context(), cmd)
+		err := c.connect(cmd)
+		if err == nil {
+			err = run(c, args)
+		}
+		if err != nil {
+			return errors.New(harmless(err.Error()))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func newCall(ctx context.Context, cmd *cobra.Command) *call {
+	return &call{
+		ctx: ctx, json: cmd.Flag("json").Value.String() == "true",
+		in: cmd.InOrStdin(), out: terminal{cmd.OutOrStdout()}, aside: terminal{cmd.ErrOrStderr()},
+	}
+}
+
+func (c *call) connect(cmd *cobra.Command) error {
+	// A script's unset variable must not lead to another cluster.
+	server := cmd.Flag("server")
+	if server.Changed && server.Value.String() == "" {
+		return errors.New("--server is empty: give a URL such as http://HOST:8192")
+	}
+	token, err := readToken(cmd.Flag("token-file").Value.String())
+	if err == nil {
+		c.api, err = client.Connect(c.ctx, cmp.Or(server.Value.String(), os.Getenv("BOBBIN_SERVER"), defaultServer), token)
+	}
+	return err
+}
+
+func readToken(path string) (string, error) {
+	token := os.Getenv("BOBBIN_TOKEN")
+	if path != "" {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return "", fmt.Errorf("--token-file: %w: name a readable copy of the scheduler's restApiTokenFile", err)
+		}
+		token = string(text)
+	}
+	if token = strings.TrimSpace(token); strings.ContainsFunc(token, unicode.IsControl) || token == "" && path != "" {
+		return "", fmt.Errorf("%s holds no token: it must have the one line of the scheduler's restApiTokenFile", cmp.Or(path, "$BOBBIN_TOKEN"))
+	}
+	return token, nil
+}
+
+func get[T any](c *call, route ...string) (T, error) {
+	return client.Get[T](c.ctx, c.api, client.Route(route...))
+}
+
+func list[T any](c *call, route ...string) ([]T, error) {
+	return client.List[T](c.ctx, c.api, client.Route(route...), url.Values{})
+}
+
+// send makes a change, and returns its answer.
+func send[T any](c *call, method string, body any, route ...string) (answer T, err error) {
+	err = c.api.Do(c.ctx, method, client.Route(route...), body, &answer)
+	return answer, err
+}

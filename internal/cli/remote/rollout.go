@@ -1,0 +1,119 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+func rolloutCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rollout",
+		Short: "Replace outdated nodes and services, a few at a time",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(startRolloutCommand(), rolloutStatusCommand(), connected(&cobra.Command{
+		Use:   "cancel",
+		Short: "Replace no further node; those that drain go on",
+		Args:  cobra.NoArgs,
+	}, func(c *call, _ []string) error {
+		rollout, err := send[apiv1.Rollout](c, http.MethodDelete, nil, "rollout")
+		if err != nil {
+			return err
+		}
+		return c.showRollout(&rollout)
+	}))
+	return cmd
+}
+
+func startRolloutCommand() *cobra.Command {
+	var restart apiv1.Restart
+	cmd := &cobra.Command{
+		Use:     "start",
+		Short:   "Drain and replace what is outdated, and stop at the first failure",
+		Example: "  bobbin reload && bobbin rollout start --batch 5 --wait\n  bobbin rollout start --executor hadoop35 --dry-run",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().StringVar(&restart.Profile, "profile", "", "only the nodes of this `PROFILE`")
+	cmd.Flags().StringVar(&restart.Executor, "executor", "", "move the nodes to the executor of this `NAME`")
+	cmd.Flags().BoolVar(&restart.All, "all", false, "those that are up to date too")
+	cmd.Flags().IntVar(&restart.Batch, "batch", 1, "`N` at a time")
+	completeFlag(cmd, "profile", fromServer(profileNames))
+	completeFlag(cmd, "executor", fromServer(executorNames))
+	manner := newManner(cmd, "all are replaced")
+
+	return connected(cmd, func(c *call, _ []string) error {
+		restart.DryRun = manner.dryRun
+		change, err := send[apiv1.Change](c, http.MethodPost, restart, "rollout")
+		if err != nil {
+			return err
+		}
+		c.warn(change.Warnings...)
+		if err := c.show(change, func() {
+			if len(change.Removed) == 0 {
+				c.sayf("Nothing to replace.%s", when(!restart.All, " --all takes those that are up to date too."))
+				return
+			}
+			c.sayf("%s %s, %d at a time:", doing(change, "Replacing", "replace"), counted(change.Removed), max(restart.Batch, 1))
+			c.printVictims(change.Removed)
+		}); err != nil {
+			return err
+		}
+		return manner.await(c, rolledOut)
+	})
+}
+
+func rolloutStatusCommand() *cobra.Command {
+	var manner manner
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show how far the last rollout has come",
+		Args:  cobra.NoArgs,
+	}
+	manner.addWait(cmd, "it is over, and fail unless it is done")
+	return connected(cmd, func(c *call, _ []string) error {
+		if manner.waits() {
+			if err := c.watch(manner.timeout, rolledOut); err != nil {
+				return err
+			}
+		}
+		status, err := get[apiv1.Status](c, "status")
+		if err != nil {
+			return err
+		}
+		return c.showRollout(status.Rollout)
+	})
+}
+
+func (c *call) showRollout(r *apiv1.Rollout) error {
+	return c.show(r, func() {
+		if r == nil {
+			c.sayf("There has been no rollout.")
+		} else {
+			c.sayf("Rollout %s", rolloutLine(*r))
+		}
+	})
+}
+
+func rolloutLine(r apiv1.Rollout) string {
+	return fmt.Sprintf("%s, with %d of %d replaced since %s", r.State, r.Replaced, r.Total, moment(r.Started)) + when(r.Message != "", ": "+r.Message)
+}
+
+func rolledOut(c *call) (string, error) {
+	status, err := get[apiv1.Status](c, "status")
+	switch r := status.Rollout; {
+	case err != nil, r == nil, r.State == "done":
+		return "", err
+	case r.State != "running":
+		return "", errors.New("rollout " + rolloutLine(*r) + "; `bobbin rollout start` takes up what is still outdated")
+	}
+	waits, err := list[apiv1.Wait](c, "waits")
+	return fmt.Sprintf("%d of %d replaced", status.Rollout.Replaced, status.Rollout.Total) + reasons(keep(waits, func(w apiv1.Wait) bool {
+		return w.Kind == "node" || w.Kind == "service" || w.Kind == "rollout" && w.Stuck
+	})), err
+}

@@ -1,0 +1,103 @@
+package remote
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+func whyCommand() *cobra.Command {
+	return connected(&cobra.Command{
+		Use:   "why [SUBJECT]",
+		Short: "Say what waits, and why",
+		Long: `Say what waits, and why: containers, estimates, nodes, services, a rollout or a
+teardown. SUBJECT is one of these kinds, a host, or any part of the name of what
+waits: an application's or a node's ID, a profile, a service or an estimate's source.`,
+		Example:           "  bobbin why\n  bobbin why application_1798201001659_0001",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: firstArgument(waitSubjects),
+	}, func(c *call, args []string) error {
+		waits, err := list[apiv1.Wait](c, "waits")
+		if err != nil {
+			return err
+		}
+		none := "Nothing waits."
+		if len(args) > 0 && len(waits) > 0 {
+			none = fmt.Sprintf("Nothing that waits matches %q. `bobbin why` shows the rest.", args[0])
+			if waits, err = c.waitsOf(args[0], waits); err != nil {
+				return err
+			}
+		}
+		return c.show(waits, func() {
+			if len(waits) == 0 {
+				c.sayf("%s", none)
+			}
+			for _, q := range queues(waits) {
+				c.sayf("%s\n  %s", q.title(), explain(q[0]))
+			}
+		})
+	})
+}
+
+func (c *call) waitsOf(subject string, waits []apiv1.Wait) ([]apiv1.Wait, error) {
+	nodes, err := c.tasks()
+	there := each(keep(nodes, onHost(subject)), nodeID)
+	return keep(waits, func(w apiv1.Wait) bool {
+		return strings.TrimSuffix(w.Kind, "s") == strings.TrimSuffix(subject, "s") || strings.Contains(w.Subject, subject) || slices.Contains(there, w.Subject)
+	}), err
+}
+
+func explain(w apiv1.Wait) string {
+	return w.Reason + when(w.Stuck, " (stuck)") + ": " + oneLine(w.Message)
+}
+
+// queue is waits that are alike. It is never empty.
+type queue []apiv1.Wait
+
+// queues keeps a thousand nodes that wait for one reason from filling the screen.
+func queues(waits []apiv1.Wait) []queue {
+	return gather(waits, func(w apiv1.Wait) string { return fmt.Sprint(w.Kind, w.Size, explain(w)) })
+}
+
+func gather(waits []apiv1.Wait, likeness func(apiv1.Wait) string) (all []queue) {
+	places := map[string]int{}
+	for _, w := range waits {
+		key := likeness(w)
+		if _, ok := places[key]; !ok {
+			places[key], all = len(all), append(all, nil)
+		}
+		all[places[key]] = append(all[places[key]], w)
+	}
+	return all
+}
+
+func (q queue) what() string {
+	n := 0
+	for _, w := range q {
+		n += w.Count
+	}
+	switch kind := q[0].Kind; kind {
+	case "containers":
+		return count(n, "container")
+	case "estimate":
+		return count(n, "estimated container")
+	case "service":
+		return count(n, "service instance")
+	case "rollout", "teardown":
+		return fmt.Sprintf("the %s of %s", kind, count(n, "node"))
+	default:
+		return count(n, kind)
+	}
+}
+
+func (q queue) title() string {
+	title := q.what() + when(q[0].Size != apiv1.Size{}, " of "+size(q[0].Size))
+	if q[0].Subject == "" {
+		return title
+	}
+	return title + ": " + some(slices.Compact(each(q, func(w apiv1.Wait) string { return short(w.Subject) })))
+}
