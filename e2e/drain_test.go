@@ -61,14 +61,7 @@ func TestMaintenanceMovesANodeAndTeardownLeavesNothing(t *testing.T) {
 	first := r.nodes()[0]
 	host, _, _ := strings.Cut(addressOf(r.task(first)), ":")
 
-	_, err := mesos.Operate(r.ctx, r.Master, &masterpb.Call{
-		Type: masterpb.Call_UPDATE_MAINTENANCE_SCHEDULE.Enum(),
-		UpdateMaintenanceSchedule: &masterpb.Call_UpdateMaintenanceSchedule{Schedule: &masterpb.Schedule{Windows: []*masterpb.Window{{
-			MachineIds:     []*mesospb.MachineID{{Hostname: &host, Ip: &host}},
-			Unavailability: &mesospb.Unavailability{Start: &mesospb.TimeInfo{Nanoseconds: new(time.Now().Add(5 * time.Minute).UnixNano())}},
-		}}}},
-	})
-	require.NoError(t, err)
+	r.scheduleMaintenance(host)
 	r.await("the node to drain", func(t *assert.CollectT) { assert.True(t, r.task(first).Ended) })
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
 	assert.NotContains(t, addressOf(r.task(r.nodes()[0])), host)
@@ -87,4 +80,16 @@ func TestMaintenanceMovesANodeAndTeardownLeavesNothing(t *testing.T) {
 		assert.Equal(t, slices.Repeat([]string{"SHUTDOWN"}, 2+2), states)
 		assert.Empty(t, processesIn(r.Path("mesos")))
 	})
+}
+
+// scheduleMaintenance sets a window that is near enough for a drain to begin.
+func (r *rig) scheduleMaintenance(host string) {
+	_, err := mesos.Operate(r.ctx, r.Master, &masterpb.Call{
+		Type: masterpb.Call_UPDATE_MAINTENANCE_SCHEDULE.Enum(),
+		UpdateMaintenanceSchedule: &masterpb.Call_UpdateMaintenanceSchedule{Schedule: &masterpb.Schedule{Windows: []*masterpb.Window{{
+			MachineIds:     []*mesospb.MachineID{{Hostname: &host, Ip: &host}},
+			Unavailability: &mesospb.Unavailability{Start: &mesospb.TimeInfo{Nanoseconds: new(time.Now().Add(5 * time.Minute).UnixNano())}},
+		}}}},
+	})
+	require.NoError(r.t, err)
 }

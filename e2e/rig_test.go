@@ -141,15 +141,21 @@ func (r *rig) wordCount(maps, reducers int) {
 
 // request returns the API's status line and body.
 func (r *rig) request(t require.TestingT, method, path, body string) string {
-	request, err := http.NewRequestWithContext(r.ctx, method, r.API+path, strings.NewReader(body))
+	status, text := r.fetch(t, method, r.API+path, body)
+	return status + text
+}
+
+func (r *rig) fetch(t require.TestingT, method, url, body string) (status, answer string) {
+	request, err := http.NewRequestWithContext(r.ctx, method, url, strings.NewReader(body))
 	require.NoError(t, err)
+	request.Header.Set("Accept", "application/json")
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
-	return response.Status + string(text)
+	return response.Status, string(text)
 }
 
 func (r *rig) flex(direction, body string) {

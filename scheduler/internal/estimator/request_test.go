@@ -77,4 +77,5 @@ func TestApplicationsAreReadOnlyWithCause(t *testing.T) {
 	assert.Equal(t, time.Second, (&watcher{metrics: running, estimate: labelled}).shelfLife(running))
 	assert.Zero(t, (&watcher{metrics: running, estimate: wanting}).shelfLife(running))
 	assert.Zero(t, (&watcher{}).shelfLife(yarnproto.Metrics{AppsPending: 1}))
+	assert.Equal(t, time.Second, (&watcher{}).shelfLife(yarnproto.Metrics{NodesActive: 1}), "a node of size zero changes no sum")
 }
