@@ -1,114 +1,39 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bobbin-project/bobbin/internal/core"
-	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 )
 
-const (
-	program  = "\x7fELF and so on"
-	oneSmall = `{"profile": "small", "instances": 1}`
-
-	flexUpPath, flexDownPath = "/api/cluster/flexup", "/api/cluster/flexdown"
-	shutdownPath             = "/api/framework/shutdown/framework"
-)
-
-// rig is the API over a real core, with no loop between them.
-type rig struct {
-	core       *core.Core
-	binary     *artifact.Shelf
-	binaryPath string
-	handler    http.Handler
-
-	down     error // what the scheduler says to everything
-	tornDown bool
-}
-
-func newRig(t *testing.T, token string, stored ...core.Node) *rig {
-	serial := 0
-	r := &rig{binary: &artifact.Shelf{}, core: core.New(core.Config{
-		Profiles: map[string]core.Profile{"small": {}, "zero": {}},
-		NewID:    func() string { serial++; return strconv.Itoa(serial) },
-	}, stored, core.Settings{})}
-	t.Cleanup(r.binary.Close)
-	path := filepath.Join(t.TempDir(), "bobbin")
-	require.NoError(t, os.WriteFile(path, []byte(program), 0o600))
-	var err error
-	r.binaryPath, err = r.binary.Add(path, "bobbin")
-	require.NoError(t, err)
-	r.handler = Front(func() Role { return Role{API: New(r, token)} }, r.binary, token)
-	return r
-}
-
-func (r *rig) Do(_ context.Context, f func(*core.Core)) error {
-	if r.down == nil {
-		f(r.core)
-	}
-	return r.down
-}
-
-func (r *rig) Ready() error { return r.down }
-
-func (r *rig) Teardown(context.Context) error {
-	r.tornDown = r.down == nil
-	return r.down
-}
-
-// call sends a JSON body. Each header is "Name: value".
-func (r *rig) call(method, path, body string, headers ...string) *httptest.ResponseRecorder {
-	request := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body))
-	request.Header.Set("Content-Type", "application/json")
-	for _, header := range headers {
-		name, value, _ := strings.Cut(header, ": ")
-		request.Header.Set(name, value)
-	}
-	answer := httptest.NewRecorder()
-	r.handler.ServeHTTP(answer, request)
-	return answer
-}
-
-func TestTokenGuardsAllButTheProbesAndTheBinary(t *testing.T) {
-	for _, route := range []struct {
-		method, path string
-		success      int
-	}{
-		{http.MethodGet, "/api/state", http.StatusOK},
-		{http.MethodGet, "/api/v1/demand", http.StatusOK},
-		{http.MethodPut, flexUpPath, http.StatusAccepted},
-		{http.MethodPut, flexDownPath, http.StatusAccepted},
-		{http.MethodPost, shutdownPath, http.StatusOK},
-	} {
-		t.Run(route.path, func(t *testing.T) {
-			node := core.Node{ID: "nm.small.old", Profile: "small", State: core.Pending}
-			r := newRig(t, "secret", node)
-			for _, given := range []string{"", "Bearer", "Bearer ", "Bearer secre", "Bearer secrets", "Basic secret", "secret"} {
-				answer := r.call(route.method, route.path, oneSmall, "Authorization: "+given)
-				assert.Equal(t, http.StatusUnauthorized, answer.Code, given)
-				assert.Equal(t, "Bearer", answer.Header().Get("WWW-Authenticate"))
+func TestTokenGuardsAllButWhatTheDescriptionLeavesOpen(t *testing.T) {
+	r := newRig(t, "secret", busy()...)
+	before := r.snapshot()
+	for _, op := range operations() {
+		for _, given := range []string{"", "Bearer", "Bearer ", "Bearer secre", "Bearer secrets", "Basic secret", "secret"} {
+			answer := r.call(op.method, op.example(), "", "Authorization: "+given)
+			if op.Security != nil {
+				assert.NotEqual(t, http.StatusUnauthorized, answer.Code, op.path)
+				continue
 			}
-			assert.Equal(t, []core.Node{node}, r.core.Nodes())
-			assert.False(t, r.tornDown)
-
-			assert.Equal(t, route.success, r.call(route.method, route.path, oneSmall, "Authorization: Bearer secret").Code)
-			assert.Equal(t, route.success, newRig(t, "").call(route.method, route.path, oneSmall).Code, "with no token set")
-		})
+			assert.Equal(t, http.StatusUnauthorized, answer.Code, "%s %s", op.path, given)
+			assert.Equal(t, "Bearer", answer.Header().Get("WWW-Authenticate"))
+		}
 	}
+	assert.Equal(t, before, r.snapshot())
 
-	r := newRig(t, "secret")
-	for _, path := range []string{"/healthz", "/readyz", r.binaryPath} {
+	for _, op := range operations() {
+		assert.NotEqual(t, http.StatusUnauthorized, r.call(op.method, op.example(), "", "Authorization: Bearer secret").Code, op.path)
+	}
+	for _, path := range []string{"/healthz", "/readyz", r.binaryPath, "/", "/js/main.js"} {
 		assert.Equal(t, http.StatusOK, r.call(http.MethodGet, path, "").Code, path)
 	}
 }
@@ -134,6 +59,7 @@ func TestTokenIsMadeOnceAndKeptPrivate(t *testing.T) {
 func TestPageOfAnotherSiteCannotTearDown(t *testing.T) {
 	r := newRig(t, "")
 	assert.Equal(t, http.StatusForbidden, r.call(http.MethodPost, shutdownPath, "", "Sec-Fetch-Site: cross-site").Code)
+	assert.Equal(t, http.StatusForbidden, r.call(http.MethodPost, v1+"teardown", `{"force": true}`, "Sec-Fetch-Site: cross-site").Code)
 	assert.False(t, r.tornDown)
 }
 
@@ -141,6 +67,7 @@ func TestSchedulerThatCannotServeSaysWhy(t *testing.T) {
 	r := newRig(t, "")
 	r.down = errors.New("the scheduler is stopping")
 	for path, method := range map[string]string{
+		v1 + "status": http.MethodGet, "/metrics": http.MethodGet,
 		"/readyz": http.MethodGet, "/api/state": http.MethodGet, flexUpPath: http.MethodPut, flexDownPath: http.MethodPut, shutdownPath: http.MethodPost,
 	} {
 		answer := r.call(method, path, oneSmall)
@@ -159,4 +86,16 @@ func TestBinaryIsServedByGetAndHead(t *testing.T) {
 		assert.Equal(t, strconv.Itoa(len(program)), answer.Header().Get("Content-Length"))
 		assert.Equal(t, body, answer.Body.String())
 	}
+}
+
+func TestReadsAndDryRunsNeedNoStore(t *testing.T) {
+	r := newRig(t, "", busy()...)
+	r.storeAway = errors.New("waiting for the store")
+	for _, op := range operations() {
+		if op.method == http.MethodGet {
+			assert.NotEqual(t, http.StatusServiceUnavailable, r.call(op.method, op.example(), "").Code, op.path)
+		}
+	}
+	assert.Len(t, send[apiv1.Change](r, http.MethodPost, "profiles/small/flex", `{"by": 2, "dryRun": true}`).Added, 2)
+	assert.Equal(t, "waiting for the store", r.refused(http.StatusServiceUnavailable, http.MethodPost, "profiles/small/flex", `{"by": 2}`).Message)
 }

@@ -63,7 +63,7 @@ func TestRequestWaitsForALeaderAndTheProbeDoesNot(t *testing.T) {
 		if asked++; asked < 10 {
 			return Role{Waiting: errors.New("no scheduler leads")}
 		}
-		return Role{API: New(r, "")}
+		return Role{API: r.api}
 	}, r.binary, "")
 	assert.Equal(t, "no scheduler leads\n", r.call(http.MethodGet, "/readyz", "").Body.String())
 	assert.Equal(t, http.StatusAccepted, r.call(http.MethodPut, flexUpPath, oneSmall).Code)

@@ -59,7 +59,7 @@ func decode[Body any](r *http.Request) (body Body, err error) {
 		return body, invalid("", "the body broke off: "+err.Error(), "send it again")
 	case len(text) > maxBody:
 		return body, invalid("", "the body is too large", fmt.Sprint("send at most ", maxBody, " bytes"))
-	case len(text) == 0:
+	case len(text) == 0, r.Method == http.MethodGet:
 		return body, nil
 	case kind != "application/json":
 		return body, refuse(http.StatusUnsupportedMediaType, "", "the body is not declared to be JSON", "send it with Content-Type: application/json")

@@ -77,6 +77,9 @@ type myriadService struct {
 	Ports          map[string]int `json:"ports"`
 	Command        optional       `json:"command"`
 	MaxInstances   optional       `json:"maxInstances"`
+	EnvSettings    string         `json:"envSettings"`
+	ServiceOpts    optional       `json:"serviceOpts"`
+	TaskFactory    optional       `json:"taskFactoryImplName"`
 }
 
 func (a *API) myriadConfig(*http.Request) (myriadConfig, error) {

@@ -1,1 +1,817 @@
 openapi: 3.0.3
+info:
+  title: Bobbin
+  version: "1"
+  description: >-
+    The scheduler's API. A request that is refused changes nothing. Unknown fields and
+    parameters are refused; answers may gain fields. The token is needed unless the scheduler
+    listens on loopback. The routes under /api/ but outside /api/v1/ are Apache Myriad's.
+security: [{token: []}]
+
+paths:
+  /api/v1/status:
+    get:
+      operationId: getStatus
+      summary: The cluster at a glance
+      responses:
+        "200": {description: The status, content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/role:
+    get:
+      operationId: getRole
+      summary: Whether this scheduler leads
+      responses:
+        "200": {description: The role, content: {application/json: {schema: {$ref: "#/components/schemas/Role"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/history:
+    get:
+      operationId: listHistory
+      summary: A sample every 2 s of the last hour of this leader, oldest first
+      parameters:
+        - {name: limit, in: query, description: "The length of a page", schema: {type: integer, minimum: 1, maximum: 2000, default: 100}}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/SamplePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/waits:
+    get:
+      operationId: listWaits
+      summary: All that waits and why, the stuck first
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/WaitPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/demand:
+    get:
+      operationId: listDemand
+      summary: The waits of containers and estimates
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/WaitPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes:
+    get:
+      operationId: listNodes
+      summary: The nodes, oldest first
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {name: state, in: query, description: "Only those in this state", schema: {$ref: "#/components/schemas/State"}}
+        - {name: profile, in: query, description: "Only those of this profile", schema: {type: string}}
+        - {name: q, in: query, description: "Any part of the ID or the host", schema: {type: string}}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/NodePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getNode
+      summary: A node, or an instance of a service
+      responses:
+        "200": {description: The node, content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes/{id}/containers:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: listContainers
+      summary: What the NodeManager lists
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/ContainerPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes/{id}/log:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getLog
+      summary: Up to 64 KiB of a file in the sandbox
+      parameters:
+        - {name: file, in: query, description: "stdout has the NodeManager's or the service's log, stderr the executor's", schema: {type: string, enum: [stdout, stderr], default: stdout}}
+        - {name: offset, in: query, description: "In bytes; without it, the file's end", schema: {type: integer, format: int64, minimum: 0}}
+      responses:
+        "200": {description: The log, content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes/{id}/drain:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: drainNode
+      summary: Remove a node or an instance by name
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/leases:
+    get:
+      operationId: listLeases
+      summary: The leases, by ID
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/LeasePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/profiles:
+    get:
+      operationId: listProfiles
+      summary: The profiles, by name
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/ProfilePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/profiles/{name}/count:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: setProfileCount
+      summary: Set the number of nodes; takes count
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Flex"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/profiles/{name}/flex:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: flexProfile
+      summary: Add or remove nodes; takes by
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Flex"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/services:
+    get:
+      operationId: listServices
+      summary: The services, by name
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/ServicePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/services/{name}/count:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: setServiceCount
+      summary: Set the number of instances; takes count
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Flex"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/services/{name}/flex:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: flexService
+      summary: Add or remove instances; takes by
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Flex"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/executors:
+    get:
+      operationId: listExecutors
+      summary: The executors, by name
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/ExecutorPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/estimates:
+    get:
+      operationId: listEstimates
+      summary: The estimators, and the estimates that were posted
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/EstimatePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/estimates/{source}:
+    parameters: [{$ref: "#/components/parameters/source"}]
+    put:
+      operationId: putEstimate
+      summary: Ask for capacity ahead of the demand, in place of this source's last estimate
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewEstimate"}}}}
+      responses:
+        "200": {description: The estimate, content: {application/json: {schema: {$ref: "#/components/schemas/Estimate"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteEstimate
+      summary: Withdraw an estimate
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events:
+    get:
+      operationId: listEvents
+      summary: The last 5,000 lines of the leader's log, oldest first
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/EventPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events/stream:
+    get:
+      operationId: streamEvents
+      summary: The events as they happen
+      parameters:
+        - {name: Last-Event-ID, in: header, description: "Begin after this one; 0 for all that are kept", schema: {type: integer, format: int64, minimum: 0}}
+      responses:
+        "200": {description: Server-sent events whose data is an Event, content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/config:
+    get:
+      operationId: getConfig
+      summary: The config in force
+      responses:
+        "200": {description: The config, content: {application/json: {schema: {$ref: "#/components/schemas/Config"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/reload:
+    post:
+      operationId: reload
+      summary: Read the config's file again; one with a fault gets a 422
+      responses:
+        "200": {description: The config, content: {application/json: {schema: {$ref: "#/components/schemas/Config"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/pause:
+    put:
+      operationId: pause
+      summary: Stop new leases, launches, scaling and replacement
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: resume
+      summary: Lift the pause
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/cordons/{host}:
+    parameters: [{$ref: "#/components/parameters/host"}]
+    put:
+      operationId: cordon
+      summary: Keep new nodes, services and leases off a host
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: uncordon
+      summary: Lift a cordon
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/rollout:
+    get:
+      operationId: getRollout
+      summary: The last rolling restart
+      responses:
+        "200": {description: The rollout, content: {application/json: {schema: {$ref: "#/components/schemas/Rollout"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: startRollout
+      summary: Begin a rolling restart; removed has all that it will replace
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Restart"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: cancelRollout
+      summary: Replace no further node
+      responses:
+        "200": {description: The rollout, content: {application/json: {schema: {$ref: "#/components/schemas/Rollout"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/teardown:
+    post:
+      operationId: tearDown
+      summary: Drain and remove the framework, which ends the scheduler
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Teardown"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: cancelTeardown
+      summary: Cancel a teardown whose nodes have not begun to stop
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/artifacts/{digest}/{name}:
+    parameters: [{$ref: "#/components/parameters/digest"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getArtifact
+      summary: The executor or an archive, for Mesos's fetcher
+      security: []
+      responses:
+        "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: This file
+      responses:
+        "200": {description: OpenAPI 3, content: {application/yaml: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the process runs
+      security: []
+      responses:
+        "200": {description: It does, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether the leader has Mesos, its store and the anchor
+      security: []
+      responses:
+        "200": {description: It has, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: This scheduler's metrics
+      responses:
+        "200": {description: Prometheus's format, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+
+  /api/cluster/flexup:
+    put:
+      operationId: myriadFlexUp
+      summary: Add nodes
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MyriadFlexUp"}}}}
+      responses:
+        "202": {description: Stored; the text is empty or a warning, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/cluster/flexdown:
+    put:
+      operationId: myriadFlexDown
+      summary: Remove nodes
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MyriadFlexDown"}}}}
+      responses:
+        "202": {description: Stored; the text is empty or a warning, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/cluster/flexupservice:
+    put:
+      operationId: myriadFlexUpService
+      summary: Add instances of a service
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MyriadService"}}}}
+      responses:
+        "202": {description: Stored; the text is empty or a warning, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/cluster/flexdownservice:
+    put:
+      operationId: myriadFlexDownService
+      summary: Remove instances of a service
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MyriadService"}}}}
+      responses:
+        "202": {description: Stored; the text is empty or a warning, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/state:
+    get:
+      operationId: myriadState
+      summary: The task IDs of nodes and services, by state
+      responses:
+        "200": {description: Four lists, content: {application/json: {schema: {$ref: "#/components/schemas/MyriadState"}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/config:
+    get:
+      operationId: myriadConfig
+      summary: The config, in Myriad's shape
+      responses:
+        "200": {description: The config, content: {application/json: {schema: {$ref: "#/components/schemas/MyriadConfig"}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/framework/shutdown/framework:
+    post:
+      operationId: myriadShutdown
+      summary: Tear down by force
+      responses:
+        "200": {description: Done}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/artifacts/config.tgz:
+    get:
+      operationId: myriadConfigArchive
+      summary: The file servedConfigPath
+      security: []
+      responses:
+        "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/artifacts/binary.tgz:
+    get:
+      operationId: myriadBinaryArchive
+      summary: The file servedBinaryPath
+      security: []
+      responses:
+        "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+  /api/application.wadl:
+    get:
+      operationId: myriadWADL
+      summary: Myriad's routes
+      responses:
+        "200": {description: WADL, content: {application/vnd.sun.wadl+xml: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PlainError"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: From the file that restApiTokenFile names}
+
+  parameters:
+    limit: {name: limit, in: query, description: The length of a page, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    after: {name: after, in: query, description: The last page's next, schema: {type: string}}
+    id: {name: id, in: path, required: true, description: "A task ID", schema: {type: string}}
+    name: {name: name, in: path, required: true, description: "Of the profile, the service or the file", schema: {type: string}}
+    source: {name: source, in: path, required: true, description: "Up to 64 letters, digits, - and _", schema: {type: string}}
+    host: {name: host, in: path, required: true, description: "As Mesos names it", schema: {type: string}}
+    digest: {name: digest, in: path, required: true, description: "The SHA-256 of the content", schema: {type: string}}
+
+  responses:
+    Change: {description: "What was done or, in a dry run, would be", content: {application/json: {schema: {$ref: "#/components/schemas/Change"}}}}
+    Error: {description: A refusal or a failure, content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    PlainError: {description: A refusal or a failure, content: {text/plain: {schema: {type: string}}}}
+
+  schemas:
+    State: {type: string, enum: [pending, staging, running, stopping]}
+    Error:
+      type: object
+      required: [error, fix]
+      properties:
+        error: {type: string, description: The cause}
+        field: {type: string, description: "Of the body, the query or the path"}
+        fix: {type: string}
+    Size:
+      description: An amount as YARN counts it
+      type: object
+      required: [cpu, mem]
+      properties:
+        cpu: {type: integer, format: int64, description: Vcores}
+        mem: {type: integer, format: int64, description: MB}
+    Cost:
+      description: An amount as Mesos counts it
+      type: object
+      required: [cpus, mem]
+      properties:
+        cpus: {type: number}
+        mem: {type: integer, format: int64, description: MB}
+    Status:
+      type: object
+      required: [version, framework, health, time, demand, leased, fixed, used, nodes, leases, paused, cordoned]
+      properties:
+        version: {type: string}
+        framework: {$ref: "#/components/schemas/Framework"}
+        health: {type: array, items: {$ref: "#/components/schemas/Health"}}
+        time: {type: string, format: date-time}
+        demand: {allOf: [{$ref: "#/components/schemas/Size"}], description: Of the containers that wait}
+        leased: {$ref: "#/components/schemas/Size"}
+        fixed: {allOf: [{$ref: "#/components/schemas/Size"}], description: The profiles of the running nodes}
+        used: {allOf: [{$ref: "#/components/schemas/Size"}], description: What the ResourceManager has allocated on them}
+        nodes: {type: object, additionalProperties: {type: integer}, description: By state}
+        leases: {type: integer}
+        paused: {type: boolean}
+        teardown: {type: string, format: date-time, description: "Its deadline, while one drains"}
+        cordoned: {type: array, items: {type: string}, description: Hosts}
+        autoscale: {$ref: "#/components/schemas/Autoscale"}
+        rollout: {allOf: [{$ref: "#/components/schemas/Rollout"}], description: The last one}
+    Framework:
+      type: object
+      required: [name, id, role]
+      properties:
+        name: {type: string}
+        id: {type: string, description: Empty until Mesos has given one}
+        role: {type: string}
+    Health:
+      type: object
+      required: [name, ok]
+      properties:
+        name: {type: string, enum: [mesos, resourcemanager, store, anchor]}
+        ok: {type: boolean}
+        message: {type: string, description: Why not}
+        url: {type: string, description: Of its web pages}
+    Sample:
+      type: object
+      required: [time, demand, leased, fixed, used]
+      properties:
+        time: {type: string, format: date-time}
+        demand: {allOf: [{$ref: "#/components/schemas/Size"}], description: Of the containers that wait}
+        leased: {$ref: "#/components/schemas/Size"}
+        fixed: {allOf: [{$ref: "#/components/schemas/Size"}], description: The profiles of the running nodes}
+        used: {allOf: [{$ref: "#/components/schemas/Size"}], description: What the ResourceManager has allocated on them}
+    Autoscale:
+      type: object
+      required: [profile, min, max, nodes]
+      properties:
+        profile: {type: string}
+        min: {type: integer}
+        max: {type: integer}
+        nodes: {type: integer, description: That it has now}
+    Role:
+      type: object
+      required: [role]
+      properties:
+        role: {type: string, enum: [leader, standby, waiting]}
+        leader: {type: string, description: Its URL}
+        reason: {type: string, description: Why it waits}
+    Wait:
+      type: object
+      required: [kind, subject, count, cpu, mem, reason, message, stuck]
+      properties:
+        kind: {type: string, enum: [containers, estimate, node, service, rollout, teardown]}
+        subject: {type: string, description: "The application's ID, the estimate's source or the task's ID"}
+        count: {type: integer}
+        cpu: {type: integer, format: int64, description: Vcores of each}
+        mem: {type: integer, format: int64, description: MB of each}
+        reason: {type: string, description: "A fixed word, such as mesos-full"}
+        message: {type: string}
+        stuck: {type: boolean, description: It may last until somebody acts}
+    Node:
+      description: A node, or an instance of a service. From host on, its fields are zero or absent while it is pending
+      type: object
+      required: [id, state, executor, priority, autoscaled, constraints, failures, elastic, revocable, fixed, leased, used, cost, masters, leases, outdated]
+      properties:
+        id: {type: string, description: Empty in a dry run's added}
+        profile: {type: string}
+        service: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        executor: {type: string}
+        priority: {type: integer}
+        autoscaled: {type: boolean}
+        constraints: {type: array, items: {type: string}}
+        preferredHosts: {type: array, items: {type: string}}
+        failures: {type: integer, description: "Of those that it replaces, in a row"}
+        wait: {$ref: "#/components/schemas/Wait"}
+        host: {type: string}
+        agent: {type: string}
+        address: {type: string, description: Its name at the ResourceManager}
+        url: {type: string, description: Of its web pages}
+        ports: {type: object, additionalProperties: {type: integer}, description: By Hadoop property}
+        label: {type: string}
+        elastic: {type: boolean}
+        revocable: {type: boolean}
+        fixed: {$ref: "#/components/schemas/Size"}
+        leased: {$ref: "#/components/schemas/Size"}
+        used: {$ref: "#/components/schemas/Size"}
+        cost: {allOf: [{$ref: "#/components/schemas/Cost"}], description: "Of its task and executor, without the leases"}
+        masters: {type: integer, description: ApplicationMasters on it}
+        leases: {type: array, items: {$ref: "#/components/schemas/Lease"}}
+        outdated: {type: array, items: {type: string, enum: [profile, service, executor, bobbin, addresses]}, description: What has changed since its launch}
+        deadline: {type: string, format: date-time, description: Of its drain}
+    Lease:
+      type: object
+      required: [id, node, cpu, mem, since, held]
+      properties:
+        id: {type: string}
+        node: {type: string}
+        cpu: {type: integer, format: int64, description: Vcores}
+        mem: {type: integer, format: int64, description: MB}
+        since: {type: string, format: date-time, description: This scheduler has known of it}
+        held: {type: boolean, description: For an estimate}
+    Container:
+      type: object
+      required: [id, application, user, state, cpu, mem]
+      properties:
+        id: {type: string}
+        application: {type: string}
+        user: {type: string}
+        state: {type: string}
+        cpu: {type: integer, format: int64, description: Vcores}
+        mem: {type: integer, format: int64, description: MB}
+        logs: {type: string, description: A URL}
+    Log:
+      type: object
+      required: [text, next]
+      properties:
+        text: {type: string}
+        next: {type: integer, format: int64, description: The offset after it}
+    Profile:
+      type: object
+      required: [name, cpu, mem, elastic, revocable, executor, priority, cost, count]
+      properties:
+        name: {type: string}
+        cpu: {type: integer, format: int64, description: Vcores}
+        mem: {type: integer, format: int64, description: MB}
+        elastic: {type: boolean}
+        revocable: {type: boolean}
+        label: {type: string}
+        executor: {type: string}
+        priority: {type: integer}
+        cost: {allOf: [{$ref: "#/components/schemas/Cost"}], description: "Of one node, with its overhead"}
+        count: {type: integer, description: "Of its nodes, but for those that drain or are autoscaled"}
+    Executor:
+      type: object
+      required: [name, overhead, nodes]
+      properties:
+        name: {type: string}
+        overhead: {allOf: [{$ref: "#/components/schemas/Cost"}], description: Of a node}
+        nodes: {type: integer}
+    Service:
+      type: object
+      required: [name, cost, instances, addresses]
+      properties:
+        name: {type: string}
+        cost: {allOf: [{$ref: "#/components/schemas/Cost"}], description: Of one instance}
+        maxInstances: {type: integer}
+        instances: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        addresses: {type: object, additionalProperties: {type: string}, description: "What new nodes are told, by Hadoop property"}
+    Flex:
+      type: object
+      properties:
+        count: {type: integer, description: "From 0 to 10000, of those that the constraints choose"}
+        by: {type: integer, description: "Up to 10000, and negative to remove"}
+        constraints: {type: array, items: {type: string}, description: "They go with new nodes, and choose among those to remove"}
+        preferredHosts: {type: array, items: {type: string}, description: The best first}
+        executor: {type: string, description: In place of the profile's}
+        force: {type: boolean, description: Remove without draining}
+        dryRun: {type: boolean}
+    Drain:
+      type: object
+      properties:
+        force: {type: boolean, description: Stop it at once}
+        replace: {type: boolean, description: Add another like it}
+        dryRun: {type: boolean}
+    Restart:
+      type: object
+      properties:
+        profile: {type: string, description: Only its nodes}
+        executor: {type: string, description: Move the nodes to it}
+        all: {type: boolean, description: Those that are up to date too}
+        batch: {type: integer, description: How many at a time; 1 by default}
+        dryRun: {type: boolean}
+    Teardown:
+      type: object
+      properties:
+        force: {type: boolean, description: "Wait for no application, and answer when it is over"}
+        dryRun: {type: boolean}
+    Change:
+      type: object
+      required: [dryRun, added, removed, hosts, warnings]
+      properties:
+        dryRun: {type: boolean}
+        added: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        removed: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        hosts: {type: array, items: {type: string}, description: Where the added ones could start now}
+        warnings: {type: array, items: {type: string}}
+    Rollout:
+      type: object
+      required: [state, started, total, replaced]
+      properties:
+        state: {type: string, enum: [running, done, failed, cancelled]}
+        started: {type: string, format: date-time}
+        total: {type: integer}
+        replaced: {type: integer}
+        message: {type: string, description: Why it has failed}
+    Capacity:
+      type: object
+      required: [containers, cpu, mem]
+      properties:
+        containers: {type: integer}
+        cpu: {type: integer, format: int64, description: Vcores of each}
+        mem: {type: integer, format: int64, description: MB of each}
+        label: {type: string}
+    NewEstimate:
+      description: It has one of ttl and expires, at most 7 days ahead
+      type: object
+      required: [capacity]
+      properties:
+        capacity: {type: array, items: {$ref: "#/components/schemas/Capacity"}}
+        ttl: {type: string, description: Such as 90s or 2h}
+        expires: {type: string, format: date-time}
+    Estimate:
+      type: object
+      required: [source, kind, state, restarts, capacity]
+      properties:
+        source: {type: string}
+        kind: {type: string, enum: [yarn, fixed, schedule, command, api]}
+        state: {type: string, enum: [starting, ok, hung, flooding, panicked, rubbish, failed]}
+        message: {type: string}
+        restarts: {type: integer}
+        updated: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        capacity: {type: array, items: {$ref: "#/components/schemas/Capacity"}}
+    Event:
+      type: object
+      required: [id, time, level, message]
+      properties:
+        id: {type: integer, format: int64, description: "Rises, but not by one"}
+        time: {type: string, format: date-time}
+        level: {type: string, enum: [info, warning, error]}
+        message: {type: string}
+    Config:
+      type: object
+      required: [file, loaded, yaml, warnings]
+      properties:
+        file: {type: string}
+        loaded: {type: string, format: date-time}
+        yaml: {type: string, description: "With every default, and without the values of secrets"}
+        warnings: {type: array, items: {type: string}}
+
+    SamplePage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Sample"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    WaitPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Wait"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    NodePage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    ContainerPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Container"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    LeasePage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Lease"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    ProfilePage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Profile"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    ServicePage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Service"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    ExecutorPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Executor"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    EstimatePage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Estimate"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    EventPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+
+    MyriadFlexUp:
+      type: object
+      required: [profile, instances]
+      properties:
+        profile: {type: string}
+        instances: {oneOf: [{type: integer, minimum: 1, maximum: 10000}, {type: string}]}
+        constraints: {type: array, items: {type: string}}
+        preferredHosts: {type: array, items: {type: string}}
+        executor: {type: string}
+    MyriadFlexDown:
+      type: object
+      required: [profile, instances]
+      properties:
+        profile: {type: string}
+        instances: {oneOf: [{type: integer, minimum: 1, maximum: 10000}, {type: string}]}
+        constraints: {type: array, items: {type: string}}
+        force: {type: boolean}
+    MyriadService:
+      type: object
+      required: [serviceName, instances]
+      properties:
+        serviceName: {type: string}
+        instances: {oneOf: [{type: integer, minimum: 1, maximum: 10000}, {type: string}]}
+    MyriadState:
+      type: object
+      required: [pendingTasks, stagingTasks, activeTasks, killableTasks]
+      properties:
+        pendingTasks: {type: array, items: {type: string}}
+        stagingTasks: {type: array, items: {type: string}}
+        activeTasks: {type: array, items: {type: string}}
+        killableTasks: {type: array, items: {type: string}}
+    MyriadConfig:
+      description: Named after the getters of Myriad's configuration. An optional value shows only whether it is present
+      type: object

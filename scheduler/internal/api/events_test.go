@@ -1,0 +1,106 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sirupsen/logrus/hooks/test"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
+)
+
+// listen opens a stream, and returns what reads its next event, which is zero at the end.
+func listen(t *testing.T, server, lastID string) (next func() apiv1.Event) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+v1+"events/stream", nil)
+	require.NoError(t, err)
+	request.Header.Set("Last-Event-ID", lastID)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // at the test's end
+	require.NoError(t, err)
+	t.Cleanup(func() { cancel(); response.Body.Close() })
+	lines := bufio.NewScanner(response.Body)
+	return func() (event apiv1.Event) {
+		for id := ""; lines.Scan(); id = lines.Text() {
+			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
+				require.NoError(t, json.Unmarshal([]byte(data), &event))
+				assert.Equal(t, fmt.Sprint("id: ", event.ID), id)
+				return event
+			}
+		}
+		require.NoError(t, lines.Err())
+		return event
+	}
+}
+
+func TestStreamResumesThroughAStandbyAndEndsWithTheTerm(t *testing.T) {
+	leader := newRig(t, "")
+	term, end := context.WithCancel(t.Context())
+	defer end()
+	go leader.api.Run(term)
+	r, _ := standby(t, leader, "")
+	server := httptest.NewServer(r.handler)
+	t.Cleanup(server.Close)
+
+	leader.log.Info("first")
+	leader.log.Debug("no event")
+	leader.log.Warn("second\nin two lines")
+	old := list[apiv1.Event](r, "events")
+	require.Equal(t, []string{"info", "warning"}, each(old, func(e apiv1.Event) string { return e.Level }))
+
+	fromStart, resumed := listen(t, server.URL, "0"), listen(t, server.URL, fmt.Sprint(old[0].ID))
+	fresh, ahead := listen(t, server.URL, ""), listen(t, server.URL, fmt.Sprint(math.MaxInt64))
+	assert.Equal(t, old, []apiv1.Event{fromStart(), fromStart()})
+	assert.Equal(t, old[1], resumed())
+
+	leader.log.Error("third")
+	streams := []func() apiv1.Event{fromStart, resumed, fresh, ahead}
+	for _, next := range streams {
+		assert.Equal(t, "third", next().Message)
+	}
+	end()
+	for _, next := range streams {
+		assert.Zero(t, next())
+	}
+}
+
+func TestJournalKeepsTheNewestAndPassesAllOn(t *testing.T) {
+	journal := NewJournal()
+	next, heard := test.NewNullLogger()
+	log := journal.Tee(next)
+	for i := range keptEvents + 10 {
+		log.Info(i)
+	}
+	events := journal.all()
+	require.Len(t, events, keptEvents)
+	assert.Equal(t, "10", events[0].Message)
+	for i, event := range events[1:] {
+		require.Greater(t, event.ID, events[i].ID)
+	}
+	assert.Len(t, heard.AllEntries(), keptEvents+10)
+}
+
+func TestHistoryIsTheLastHourOnOnePage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "", busy()...)
+		term, end := context.WithTimeout(t.Context(), 2*time.Hour)
+		defer end()
+		r.api.Run(term)
+
+		page := get[apiv1.Page[apiv1.Sample]](r, "history?limit=2000")
+		assert.Empty(t, page.Next)
+		assert.WithinDuration(t, time.Now().Add(-time.Hour), page.Items[0].Time, sampleInterval)
+		assert.WithinDuration(t, time.Now(), page.Items[len(page.Items)-1].Time, sampleInterval)
+		assert.Equal(t, apiv1.Size{CPU: 2, Mem: 2048}, page.Items[0].Fixed)
+	})
+}
