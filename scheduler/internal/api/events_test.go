@@ -26,7 +26,7 @@ func listen(t *testing.T, server, lastID string) (next func() apiv1.Event) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+v1+"events/stream", nil)
 	require.NoError(t, err)
 	request.Header.Set("Last-Event-ID", lastID)
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // at the test's end
+	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	t.Cleanup(func() { cancel(); response.Body.Close() })
 	lines := bufio.NewScanner(response.Body)
@@ -60,7 +60,8 @@ func TestStreamResumesThroughAStandbyAndEndsWithTheTerm(t *testing.T) {
 
 	fromStart, resumed := listen(t, server.URL, "0"), listen(t, server.URL, fmt.Sprint(old[0].ID))
 	fresh, ahead := listen(t, server.URL, ""), listen(t, server.URL, fmt.Sprint(math.MaxInt64))
-	assert.Equal(t, old, []apiv1.Event{fromStart(), fromStart()})
+	assert.Equal(t, old[0], fromStart())
+	assert.Equal(t, old[1], fromStart())
 	assert.Equal(t, old[1], resumed())
 
 	leader.log.Error("third")

@@ -41,8 +41,8 @@ type Role struct {
 func Front(role func() Role, shelf *artifact.Shelf, token string) http.Handler {
 	router := newRouter(ownRoutes(role, shelf, token))
 	router.Handle("/readyz", relay(role, 0))
-	router.PathPrefix("/api/artifacts/").Handler(relay(role, leaderPatience))
-	router.PathPrefix("/api").Handler(guard(token, relay(role, leaderPatience)))
+	router.Handle("/api/artifacts/{name}", relay(role, leaderPatience))
+	router.PathPrefix("/api/").Handler(guard(token, relay(role, leaderPatience)))
 	router.NotFoundHandler = webui.Handler()
 	return router
 }
