@@ -2,6 +2,7 @@ package remote
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -47,7 +48,7 @@ func pick(nodes []apiv1.Node, name string) (apiv1.Node, error) {
 func onHost(name string) func(apiv1.Node) bool {
 	return func(n apiv1.Node) bool {
 		first, _, _ := strings.Cut(n.Host, ".")
-		return strings.EqualFold(name, n.Host) || strings.EqualFold(name, first)
+		return strings.EqualFold(name, n.Host) || strings.EqualFold(name, first) && net.ParseIP(n.Host) == nil
 	}
 }
 

@@ -53,10 +53,7 @@ Autoscaled nodes do not count.`,
 }
 
 // flex is a request in the making.
-type flex struct {
-	apiv1.Flex
-	service bool
-}
+type flex struct{ apiv1.Flex }
 
 func newFlex(cmd *cobra.Command, constrained string) *flex {
 	f := new(flex)
@@ -76,7 +73,6 @@ func addForce(cmd *cobra.Command, force *bool) {
 }
 
 func (f *flex) command(cmd *cobra.Command, until string, least int, set func(n int)) *cobra.Command {
-	cmd.Flags().BoolVar(&f.service, "service", false, "NAME is the service, where a profile has the same name")
 	manner := newManner(cmd, until)
 	cmd.ValidArgsFunction = firstArgument(flexNames)
 	cmd.Args = cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
@@ -113,23 +109,22 @@ func has(nodes []apiv1.Node, n apiv1.Node) bool {
 }
 
 func (f *flex) counts(name string, n apiv1.Node) bool {
-	return cmp.Or(n.Service, n.Profile) == name && f.service == (n.Service != "") && !n.Autoscaled && n.State != "stopping" &&
+	return cmp.Or(n.Service, n.Profile) == name && !n.Autoscaled && n.State != "stopping" &&
 		(len(f.Constraints) == 0 || slices.Equal(f.Constraints, n.Constraints))
 }
 
 func (f *flex) send(c *call, name string) (change apiv1.Change, err error) {
-	profiles, errProfiles := profileNames(c)
-	services, errServices := serviceNames(c)
-	if err := cmp.Or(errProfiles, errServices); err != nil {
+	services, err := serviceNames(c)
+	if err != nil {
 		return change, err
 	}
-	f.service = f.service || slices.Contains(services, name) && !slices.Contains(profiles, name)
-
-	kind, method, verb := cmp.Or(when(f.service, "services"), "profiles"), http.MethodPost, "flex"
+	kind, method, verb := "profiles", http.MethodPost, "flex"
+	if slices.Contains(services, name) {
+		kind = "services"
+	}
 	if f.Count != nil {
 		method, verb = http.MethodPut, "count"
 	}
-	// Only the scheduler can refuse a name: one that has left the config may still have nodes.
 	change, err = send[apiv1.Change](c, method, f.Flex, kind, name, verb)
 	if refusal, ok := errors.AsType[*apiv1.Error](err); ok && refusal.Field == "profile" && len(services) > 0 {
 		refusal.Fix += "; its services are " + strings.Join(services, ", ")
