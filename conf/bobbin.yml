@@ -3,6 +3,7 @@
 
 mesosMaster: 127.0.0.1:5050        # or a list of all the masters, or zk://z1:2181,z2:2181/mesos
 frameworkRole: yarn
+frameworkUser: yarn                # runs the NodeManagers, so it must exist on the agents
 
 # On the scheduler's machine.
 hadoopConfDir: /etc/hadoop/conf    # its yarn-site.xml says where the ResourceManager is

@@ -16,7 +16,7 @@ import (
 
 // demo runs `bobbin demo` in an empty folder, with Ctrl-C at the first line that has
 // interruptAt. It checks that nothing is left behind.
-func demo(t *testing.T, interruptAt string, args ...string) (output string, err error) {
+func demo(t *testing.T, binary, interruptAt string, args ...string) (output string, err error) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
 	tmp := t.TempDir()
@@ -42,15 +42,15 @@ func demo(t *testing.T, interruptAt string, args ...string) (output string, err 
 }
 
 func TestDemoGoesFromNoCapacityToNone(t *testing.T) {
-	output, err := demo(t, "The cluster stays up", "--keep")
+	output, err := demo(t, binary, "The cluster stays up", "--keep")
 
 	require.NoError(t, err, output)
-	assert.Regexp(t, `(?s)no capacity.*\+ 1 cpu 2048 MB.*map 100%.*output is right.*back to no capacity.*/api/state`, output)
+	assert.Regexp(t, `(?s)no capacity.*\+ 1 cpu 2048 MB.*map 100%.*output is right.*back to no capacity.*Dashboard +http://127\.0\.0\.1:\d+/\n`, output)
 	assert.Equal(t, strings.Count(output, "] + "), strings.Count(output, "] - "))
 }
 
 func TestDemoCleansUpAfterCtrlC(t *testing.T) {
-	output, err := demo(t, "Job: map 0%")
+	output, err := demo(t, binary, "Job: map 0%")
 
 	require.Error(t, err)
 	assert.Contains(t, output, "interrupted")

@@ -125,10 +125,11 @@ func start(ctx context.Context, story *story, cluster *localcluster.Cluster) err
 func directions(cluster *localcluster.Cluster) string {
 	env := cluster.Hadoop.Env()
 	return fmt.Sprintf(`
-  Bobbin's nodes   curl %s/api/state
-  YARN's web page  %s
+  Dashboard        %s/
+  Status           %s status --server %[1]s
+  YARN's web page  %[3]s
   Mesos's master   %s
   Config and logs  %s
   Another job      HADOOP_CONF_DIR=%s %s/bin/yarn jar %s pi 4 1000
-`, cluster.API, cluster.Hadoop.WebURL(), cluster.Master, cluster.Path(), env["HADOOP_CONF_DIR"], env["YARN_HOME"], cluster.Hadoop.Examples())
+`, cluster.API, os.Args[0], cluster.Hadoop.WebURL(), cluster.Master, cluster.Path(), env["HADOOP_CONF_DIR"], env["YARN_HOME"], cluster.Hadoop.Examples())
 }

@@ -3,9 +3,15 @@ package version
 
 import "runtime/debug"
 
-// String returns the module's version as the go command has stamped it: a tag, or one
-// made of the commit's time and hash.
+// stamp is set by scripts/package, through the linker.
+var stamp string
+
+// String returns the package's version, or else the module's as the go command has
+// stamped it: a tag, or one made of the commit's time and hash.
 func String() string {
+	if stamp != "" {
+		return stamp
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
