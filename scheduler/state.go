@@ -10,6 +10,12 @@ import (
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
+// The errors of ExportState that wrap one of these are no fault of the store's.
+var (
+	ErrStoreEmpty = store.ErrEmpty
+	ErrStoreInUse = store.ErrInUse
+)
+
 // ExportState writes what the config's store holds as JSON. A scheduler may be running
 // on a store in HDFS or ZooKeeper, but not on a local one.
 func ExportState(ctx context.Context, config *conf.Config, log logrus.FieldLogger, w io.Writer) error {

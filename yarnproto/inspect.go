@@ -17,12 +17,6 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	return info.ResourceManagerVersion, err
 }
 
-// ClusterLabels returns the node labels that the ResourceManager knows.
-func (c *Client) ClusterLabels(ctx context.Context) ([]string, error) {
-	labels, err := c.labels(ctx)
-	return convert(labels, func(l labelJSON) string { return l.Name }), err
-}
-
 // A Setting is the value with which a ResourceManager runs.
 type Setting struct {
 	Value   string // not trimmed, since a space at the start of an ACL has a meaning

@@ -29,27 +29,29 @@ func (c *Client) SetNodeLabel(ctx context.Context, node *yarnpb.NodeIdProto, lab
 	return err
 }
 
-type labelJSON struct {
-	Name        string
-	Exclusivity json.RawMessage // a string or a boolean, by version
+// A Label describes a partition of the cluster's nodes.
+type Label struct {
+	// Shared is the opposite of YARN's exclusive: containers that ask for no label may
+	// run on its nodes too, unless they are ApplicationMasters.
+	Shared bool
 }
 
-func (c *Client) labels(ctx context.Context) (list[labelJSON], error) {
-	var answer struct{ NodeLabelInfo list[labelJSON] }
-	err := c.inspect(ctx, "/ws/v1/cluster/get-node-labels", nil, &answer)
-	return answer.NodeLabelInfo, err
-}
-
-// SharedLabels returns the labels that are not exclusive: containers that ask for no
-// label may run on their nodes too, unless they are ApplicationMasters.
-func (c *Client) SharedLabels(ctx context.Context) (names []string, err error) {
-	labels, err := c.labels(ctx)
-	for _, label := range labels {
-		if strings.Trim(string(label.Exclusivity), `"`) == "false" {
-			names = append(names, label.Name)
-		}
+// Labels returns the node labels that the ResourceManager knows, by name.
+func (c *Client) Labels(ctx context.Context) (map[string]Label, error) {
+	var answer struct {
+		NodeLabelInfo list[struct {
+			Name        string
+			Exclusivity json.RawMessage // a string or a boolean, by version
+		}]
 	}
-	return names, err
+	if err := c.inspect(ctx, "/ws/v1/cluster/get-node-labels", nil, &answer); err != nil {
+		return nil, err
+	}
+	labels := map[string]Label{}
+	for _, label := range answer.NodeLabelInfo {
+		labels[label.Name] = Label{Shared: strings.Trim(string(label.Exclusivity), `"`) == "false"}
+	}
+	return labels, nil
 }
 
 // partition returns a label as the scheduler reads it, and "" for the default partition.

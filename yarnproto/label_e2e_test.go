@@ -54,6 +54,9 @@ func TestRealLabels(t *testing.T) {
 		assert.ErrorContains(t, c.SetNodeLabel(ctx, id, "gpu"), "yarn rmadmin -addToClusterNodeLabels gpu")
 	})
 	addLabel(t, c, "gpu")
+	labels, err := c.Labels(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]Label{"gpu": {Shared: false}}, labels)
 
 	t.Log("A label may come before its node, and is not the host's.")
 	require.NoError(t, c.SetNodeLabel(ctx, id, "gpu"))

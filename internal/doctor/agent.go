@@ -5,9 +5,9 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/placement"
@@ -31,7 +31,8 @@ func agentsOf(list *masterpb.Response_GetAgents, role string) (agents []agent) {
 		if !entry.GetActive() || entry.GetDeactivated() {
 			continue
 		}
-		a := agent{Host: hostOf(entry.GetAgentInfo()), version: entry.GetVersion()}
+		info := entry.GetAgentInfo()
+		a := agent{Host: mesos.Host(info.GetHostname(), info.GetAttributes()), version: entry.GetVersion()}
 		_, endpoint, _ := strings.Cut(entry.GetPid(), "@")
 		if at, err := netip.ParseAddrPort(endpoint); err == nil && !at.Addr().IsLoopback() {
 			a.remote = !slices.ContainsFunc(own, func(o net.Addr) bool { return strings.HasPrefix(o.String(), at.Addr().String()+"/") })
@@ -65,26 +66,6 @@ func (a *agent) add(r *mesospb.Resource, role string) {
 			a.ports = append(a.ports, resource.PortRange{First: int(span.GetBegin()), Last: int(span.GetEnd())})
 		}
 	}
-}
-
-// hostOf reads attributes as the scheduler does.
-func hostOf(info *mesospb.AgentInfo) placement.Host {
-	host := placement.Host{Name: info.GetHostname(), Attributes: map[string][]string{}}
-	for _, attribute := range info.GetAttributes() {
-		values := attribute.GetSet().GetItem()
-		switch attribute.GetType() {
-		case mesospb.Value_TEXT:
-			values = []string{attribute.GetText().GetValue()}
-		case mesospb.Value_SCALAR:
-			values = []string{strconv.FormatFloat(attribute.GetScalar().GetValue(), 'f', -1, 64)}
-			if !strings.Contains(values[0], ".") {
-				values = append(values, values[0]+".0")
-			}
-		}
-		name := strings.ToLower(attribute.GetName())
-		host.Attributes[name] = append(host.Attributes[name], values...)
-	}
-	return host
 }
 
 func (a agent) hasPort(port int) bool {

@@ -42,7 +42,7 @@ func (s *survey) checkLabels(v *verdict, hadoop settings) {
 		v.note("it is not checked whether the ResourceManager knows %s: it does not list its labels", some(labels))
 		return
 	}
-	if unknown := only(labels, func(l string) bool { return !slices.Contains(s.rm.labels.value, l) }); len(unknown) > 0 {
+	if unknown := only(labels, func(l string) bool { _, known := s.rm.labels.value[l]; return !known }); len(unknown) > 0 {
 		v.fault("profiles name labels that the ResourceManager does not know: %s", some(unknown)).
 			fix("run `yarn rmadmin -addToClusterNodeLabels %s`", strings.Join(unknown, ","))
 	}

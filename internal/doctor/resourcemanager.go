@@ -34,7 +34,7 @@ type resourceManager struct {
 	nodes    []yarnproto.Node
 	settings answer[map[string]yarnproto.Setting]
 	queues   answer[[]yarnproto.Queue]
-	labels   answer[[]string]
+	labels   answer[map[string]yarnproto.Label]
 	viewsAll answer[bool]
 }
 
@@ -68,7 +68,7 @@ func askRM(ctx context.Context, hadoop *site.Config, config *conf.Config) (rm re
 		all.Go(func() { rm.version, _ = client.Version(ctx) })
 		all.Go(func() { rm.settings = ask(client.Settings(ctx)) })
 		all.Go(func() { rm.queues = ask(client.Queues(ctx)) })
-		all.Go(func() { rm.labels = ask(client.ClusterLabels(ctx)) })
+		all.Go(func() { rm.labels = ask(client.Labels(ctx)) })
 		all.Go(func() { rm.viewsAll = ask(client.MayViewAll(ctx)) })
 	}
 	all.Wait()

@@ -10,12 +10,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sys/unix"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/outage"
 	"github.com/bobbin-project/bobbin/scheduler"
 )
 
@@ -41,9 +41,9 @@ func askStore(ctx context.Context, config *conf.Config) (store, error) {
 	var backup bytes.Buffer
 	switch err := scheduler.ExportState(ctx, config, log, &backup); {
 	case err == nil:
-	case strings.Contains(err.Error(), "holds nothing"):
+	case errors.Is(err, scheduler.ErrStoreEmpty):
 		return store{}, nil
-	case strings.Contains(err.Error(), "another scheduler is using"):
+	case errors.Is(err, scheduler.ErrStoreInUse):
 		return store{locked: true}, nil
 	default:
 		return store{}, err
@@ -59,8 +59,8 @@ type impatience context.CancelCauseFunc
 func (impatience) Levels() []logrus.Level { return []logrus.Level{logrus.WarnLevel} }
 
 func (giveUp impatience) Fire(entry *logrus.Entry) error {
-	if _, cause, away := strings.Cut(entry.Message, "until it answers: "); away {
-		giveUp(errors.New(cause))
+	if cause := outage.Cause(entry); cause != nil {
+		giveUp(cause)
 	}
 	return nil
 }

@@ -55,7 +55,8 @@ func (l *Log) Report(err error) {
 		l.logged = now.Add(30*time.Second - reminder)
 	case err == nil:
 	case l.failures == 0:
-		l.log.Warnf("waiting for %s, and retrying until it answers: %v", l.name, err)
+		l.log.WithFields(nil).WithContext(context.WithValue(context.Background(), causeKey{}, err)).
+			Warnf("waiting for %s, and retrying until it answers: %v", l.name, err)
 		l.failing, l.failures, l.since, l.logged = true, 1, now, now
 	case !l.failing:
 		l.failing = true
@@ -64,4 +65,16 @@ func (l *Log) Report(err error) {
 		l.log.Warnf("still waiting for %s after %s: %v", l.name, now.Sub(l.since).Round(time.Second), err)
 		l.logged = now
 	}
+}
+
+// causeKey is in an entry's context and not among its fields, which would print the cause twice.
+type causeKey struct{}
+
+// Cause tells a hook the error with which an outage began, and nil for any other entry.
+func Cause(entry *logrus.Entry) error {
+	if entry.Context == nil {
+		return nil
+	}
+	cause, _ := entry.Context.Value(causeKey{}).(error)
+	return cause
 }

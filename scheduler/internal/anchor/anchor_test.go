@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -37,15 +36,6 @@ func run(t *testing.T, a *Anchor) (stop func()) {
 func eventually(t *testing.T, condition func(*assert.CollectT)) {
 	t.Helper()
 	require.EventuallyWithT(t, condition, time.Minute, 20*time.Millisecond)
-}
-
-// A later version that named the host otherwise would build a second anchor beside the first.
-func TestHostIsFixedByTheName(t *testing.T) {
-	assert.Equal(t, "127.152.11.78", host("bobbin"))
-	assert.NotEqual(t, host("bobbin"), host("bobbin2"))
-	for _, name := range []string{"", "bobbin2", "Ünï code/:"} {
-		assert.True(t, netip.MustParsePrefix("127.128.0.0/9").Contains(netip.MustParseAddr(host(name))))
-	}
 }
 
 func TestIs(t *testing.T) {

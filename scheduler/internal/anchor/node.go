@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/anchorsite"
 	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
@@ -51,7 +52,7 @@ type node struct {
 
 func newNode(rm *yarnproto.Client, opts Options, port int32) *node {
 	opts.Site = cmp.Or(opts.Site, site.New(nil))
-	return &node{rm: rm, id: &yarnpb.NodeIdProto{Host: new(host(opts.Name)), Port: &port}, opts: opts}
+	return &node{rm: rm, id: &yarnpb.NodeIdProto{Host: new(anchorsite.Host(opts.Name)), Port: &port}, opts: opts}
 }
 
 // look asks over REST, which only the RM's request log notes. A duplicate

@@ -11,11 +11,11 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
-func usageOf(nodes []yarnproto.Node, sharedLabels []string) (usage []core.Usage) {
+func usageOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) (usage []core.Usage) {
 	for _, node := range nodes {
 		if node.InScheduler && node.State == "RUNNING" && !anchor.Is(node.Address) {
 			usage = append(usage, core.Usage{
-				Address: node.Address, Rack: node.Rack, Label: node.Label, Shared: slices.Contains(sharedLabels, node.Label), Web: node.HTTPAddress,
+				Address: node.Address, Rack: node.Rack, Label: node.Label, Shared: labels[node.Label].Shared, Web: node.HTTPAddress,
 				Used: resource.FromYARN(node.Used),
 				Free: resource.FromYARN(node.Available).Max(resource.Amount{}),
 			})

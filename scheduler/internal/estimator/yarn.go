@@ -70,8 +70,8 @@ type watcher struct {
 	rm       *yarnproto.Client
 	metrics  yarnproto.Metrics // as of the estimate
 	estimate core.Estimate
-	shared   []string // labels
-	sharedAt time.Time
+	labels   map[string]yarnproto.Label
+	labelsAt time.Time
 }
 
 // look renews the estimate if the metrics give cause. They cost the RM next to nothing;
@@ -87,9 +87,9 @@ func (w *watcher) look(ctx context.Context) error {
 	}
 	// Nodes first: a container allocated between the two is then missed, not counted twice.
 	nodes, err := w.rm.Nodes(ctx)
-	if err == nil && taken.Sub(w.sharedAt) >= labelsLife && slices.ContainsFunc(nodes, func(node yarnproto.Node) bool { return node.Label != "" }) {
-		if w.shared, err = w.rm.SharedLabels(ctx); err == nil {
-			w.sharedAt = taken
+	if err == nil && taken.Sub(w.labelsAt) >= labelsLife && slices.ContainsFunc(nodes, func(node yarnproto.Node) bool { return node.Label != "" }) {
+		if w.labels, err = w.rm.Labels(ctx); err == nil {
+			w.labelsAt = taken
 		}
 	}
 	var apps []yarnproto.App
@@ -97,7 +97,7 @@ func (w *watcher) look(ctx context.Context) error {
 		apps, err = w.rm.Apps(ctx)
 	}
 	if err == nil {
-		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.shared)}
+		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.labels)}
 	}
 	return err
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
-	"github.com/bobbin-project/bobbin/internal/placement"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/task"
 )
@@ -21,19 +20,10 @@ func Offer(offer *mesospb.Offer) core.Offer {
 	return core.Offer{
 		ID:     offer.GetId().GetValue(),
 		Agent:  offer.GetAgentId().GetValue(),
-		Host:   hostOf(offer.GetHostname(), offer.GetAttributes()),
+		Host:   mesos.Host(offer.GetHostname(), offer.GetAttributes()),
 		Pool:   poolOf(offer.GetResources()),
 		Window: windowOf(offer.GetUnavailability()),
 	}
-}
-
-func hostOf(name string, attributes []*mesospb.Attribute) placement.Host {
-	host := placement.Host{Name: name, Attributes: map[string][]string{}}
-	for _, attribute := range attributes {
-		name := strings.ToLower(attribute.GetName())
-		host.Attributes[name] = append(host.Attributes[name], valuesOf(attribute)...)
-	}
-	return host
 }
 
 // InverseOffer translates a notice of maintenance for the core.
@@ -61,27 +51,13 @@ func Census(agents []*masterpb.Response_GetAgents_Agent, role string) (census []
 	}
 	for _, agent := range agents {
 		info, total := agent.GetAgentInfo(), usable(agent.GetTotalResources())
-		entry := core.Census{Agent: info.GetId().GetValue(), Host: hostOf(info.GetHostname(), info.GetAttributes()), Total: total.Stock()}
+		entry := core.Census{Agent: info.GetId().GetValue(), Host: mesos.Host(info.GetHostname(), info.GetAttributes()), Total: total.Stock()}
 		if agent.GetActive() && !agent.GetDeactivated() {
 			entry.Free = total.Beyond(usable(agent.GetAllocatedResources()))
 		}
 		census = append(census, entry)
 	}
 	return census
-}
-
-func valuesOf(attribute *mesospb.Attribute) []string {
-	switch attribute.GetType() {
-	case mesospb.Value_TEXT:
-		return []string{attribute.GetText().GetValue()}
-	case mesospb.Value_SCALAR:
-		value := strconv.FormatFloat(attribute.GetScalar().GetValue(), 'f', -1, 64)
-		if strings.Contains(value, ".") {
-			return []string{value}
-		}
-		return []string{value, value + ".0"} // Myriad's users had to write the second
-	}
-	return attribute.GetSet().GetItem()
 }
 
 // Update translates a task's status for the core.

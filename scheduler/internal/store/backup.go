@@ -27,7 +27,7 @@ func (s *Store) Export(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	if state.Fresh {
-		return fmt.Errorf("%s holds nothing: check stateStore", s.where)
+		return fmt.Errorf("%s %w: check stateStore", s.where, ErrEmpty)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -46,6 +46,12 @@ type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
+// These two are worded as parts of the sentences that wrap them.
+var (
+	ErrEmpty = errors.New("holds nothing")
+	ErrInUse = errors.New("another scheduler is using")
+)
+
 func damaged(where string, cause error) error {
 	return final{fmt.Errorf("%s is damaged or not Bobbin's (%w): move it away, and then import a backup or tear the framework down in Mesos", where, cause)}
 }
@@ -55,5 +61,5 @@ func newer(where, found, known string) error {
 }
 
 func inUse(where string) error {
-	return final{fmt.Errorf("another scheduler is using %s: stop it, or give this one a stateStore of its own", where)}
+	return final{fmt.Errorf("%w %s: stop it, or give this one a stateStore of its own", ErrInUse, where)}
 }
