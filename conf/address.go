@@ -98,7 +98,7 @@ func role(text string) (string, error) {
 }
 
 func user(text string) (string, error) {
-	if !isWord(text) {
+	if !isWord(text) || placeholder.MatchString(text) {
 		return "", errors.New("is not a user's name: write one word, such as yarn")
 	}
 	return text, nil

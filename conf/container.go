@@ -76,7 +76,7 @@ func containerizer(text string) (string, error) {
 }
 
 func image(text string) (string, error) {
-	if !isWord(text) || strings.Contains(text, "://") {
+	if !isWord(text) || strings.Contains(text, "://") || placeholder.MatchString(text) {
 		return "", errors.New("is not an image's name: write it as for docker pull, such as example/hadoop:3.5.0")
 	}
 	return text, nil

@@ -28,7 +28,7 @@ var (
 	scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:/`)
 	// Myriad's manual and samples misspell its own routes in these ways.
 	mistakenRoute = regexp.MustCompile(`^/api/(?:arifacts/)?((?:config|binary)\.tgz)$`)
-	placeholder   = regexp.MustCompile(`^[^/]*//[^/]*:port/`)
+	portWord      = regexp.MustCompile(`^[^/]*//[^/]*:port/`)
 )
 
 // fetcherURL applies the rules of Mesos's fetcher, which would otherwise fail each launch.
@@ -41,9 +41,9 @@ func fetcherURL(text string) (string, error) {
 
 	u, err := url.Parse(text)
 	switch {
-	case placeholder.MatchString(text):
+	case portWord.MatchString(text):
 		return "", errors.New(`has the word "port" where its number belongs: write the real host and port, such as hdfs://namenode:8020/hadoop.tar.gz`)
-	case err != nil, !strings.HasPrefix(rest, "//"), !isWord(text), u.Host == "" && strings.HasPrefix(name, "http"):
+	case err != nil, !strings.HasPrefix(rest, "//"), !isWord(text), placeholder.MatchString(text), u.Host == "" && strings.HasPrefix(name, "http"):
 		return "", errors.New("is not a URL: write one such as https://host/hadoop.tar.gz or hdfs://namenode:8020/hadoop.tar.gz, with no spaces")
 	case strings.ContainsAny(text, `\'`):
 		return "", errors.New(`has a \ or a ', which Mesos's fetcher refuses: rename the file`)

@@ -14,12 +14,18 @@ import (
 // A parser reads one scalar. Its error goes on from `key is "text", which`.
 type parser[T any] func(text string) (T, error)
 
+// placeholder is how Myriad's templates mark what is yet to be filled in.
+var placeholder = regexp.MustCompile(`<\w[\w -]*>`)
+
 func (parse parser[T]) read(v value) (parsed T, ok bool) {
 	text, ok := v.text()
 	if !ok {
 		return parsed, false
 	}
 	parsed, err := parse(strings.TrimSpace(text))
+	if word := placeholder.FindString(text); err != nil && word != "" {
+		err = fmt.Errorf("has the placeholder %s: write the real value in its place", word)
+	}
 	if err != nil {
 		v.fault("is %.80q, which %v", text, err)
 	}

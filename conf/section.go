@@ -109,7 +109,10 @@ func (s section) read(v value) map[string]value {
 // reject records an unknown key, and returns the key of s that it may stand for.
 func (s section) reject(v value) (meant string) {
 	homes := homesOf(v)
-	switch meant = nearest(v.name, s.names()); {
+	if meant = nearest(v.name, s.names()); s[meant].obsolete && !isSlip(v.name, meant) {
+		meant = nearest(v.name, s.current().names())
+	}
+	switch {
 	case strings.Contains(v.name, ".") && slices.Contains(outline().paths(""), v.path):
 		v.fault("is written with dots: put each part on a line of its own, indented under the last")
 	case isSlip(v.name, meant), v.name == "mem" && meant == "jvmMaxMemoryMB":

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -94,6 +96,7 @@ var (
 		{regexp.MustCompile(`(cron):\s+[*@]`), `%s starts with a sign that YAML reserves: write it in quotes, as in "*/5 * * * *"`},
 		{regexp.MustCompile(`^\s*(<!--|//|/\*)`), `%s starts no comment in YAML: start the line with "#"`},
 		{regexp.MustCompile("^\\s*(```)"), "%s is Markdown, which was pasted with the text: remove this line and its twin at the end"},
+		{regexp.MustCompile(`^(<{7}) `), "%s starts a merge conflict: keep one side of it, and remove the three marks"},
 		{regexp.MustCompile(`([\w.]+):\s+\*\s*([#,}]|$)`), `%s is a bare *, which YAML takes for an alias: write "*" in quotes`},
 		{regexp.MustCompile(`^\s*([\w.]+)\s*=`), `%[1]s is followed by "=", which is not YAML: write "%[1]s: value"`},
 		{regexp.MustCompile(`^\s*([\w.]+):\S`), `%[1]s has no space after its colon: write "%[1]s: value"`},
@@ -118,6 +121,34 @@ func explain(lines []string, err error) (number int, message string) {
 			}
 		}
 	}
+	if message := misaligned(lines); message != "" {
+		return last, message
+	}
 	return last, fmt.Sprintf("%.60q is not valid YAML (%s): check the indentation, quotes and brackets here and on the line above",
 		strings.TrimSpace(lines[last-1]), libraryPrefix.ReplaceAllString(err.Error(), ""))
+}
+
+var indentedKey = regexp.MustCompile(`^( *(?:- +)?)([\w.-]+):(\s|$)`)
+
+// misaligned explains a last line whose key stands between two levels. The key that it
+// should line up with may be far above.
+func misaligned(lines []string) (message string) {
+	last := indentedKey.FindStringSubmatch(lines[len(lines)-1])
+	if last == nil {
+		return ""
+	}
+	own, deeper := len(last[1]), math.MaxInt
+	for i, line := range slices.Backward(lines[:len(lines)-1]) {
+		switch above := indentedKey.FindStringSubmatch(line); {
+		case above == nil || len(above[1]) >= deeper:
+		case len(above[1]) == own:
+			return ""
+		case len(above[1]) < own:
+			return message
+		default:
+			deeper = len(above[1])
+			message = fmt.Sprintf("%s lines up with no key above it: to stand beside %s on line %d, indent it by %d spaces, not %d", last[2], above[2], i+1, deeper, own)
+		}
+	}
+	return message
 }

@@ -109,6 +109,7 @@ func (s *survey) judge(r *Report) {
 
 	hadoop := s.settings()
 	s.checkFiles(r.on("files"))
+	s.checkSpelling(r.on("files"))
 	s.checkMyriad(r.on("myriad"))
 	s.checkScheduling(r.on("settings"), hadoop)
 	s.checkNodeManagers(r.on("nodemanager"))

@@ -366,3 +366,24 @@ func TestUsersJoinAnACLBeforeItsGroups(t *testing.T) {
 		assert.Equal(t, want, withUsers(acl, []string{"x"}))
 	}
 }
+
+func TestWhatHadoopPassesOverIsNamed(t *testing.T) {
+	play(t, map[string]scene{
+		"misspelt": {
+			hadoop: properties{"yarn.resourcemanger.hostname": "rm", "yarn.acl.enabled": "true", "yarn.Admin.ACL": "a", "yarn.scheduler.minimun-allocation-mb": "1"},
+			want: []string{
+				`^warning files: yarn.Admin.ACL .*"yarn.admin.acl".*yarn-site.xml:\d+`, `"yarn.acl.enable"`,
+				`"yarn.resourcemanager.hostname"`, `"yarn.scheduler.minimum-allocation-mb"`,
+			},
+		},
+		"alike but right": {hadoop: properties{"yarn.resourcemanager.hostname.a": "rm", "yarn.am.liveness-monitor.expiry-interval-ms": "1"}},
+		"switches": {
+			hadoop: properties{"yarn.log-aggregation-enable": "yes", "a.enabled": " TRUE ", "b.enabled": "${env.B}"},
+			want:   []string{`^warning files: yarn.log-aggregation-enable is "yes".*true or false in .*yarn-site.xml:\d+`},
+		},
+		"no value": {
+			files: properties{"mapred-site.xml": "<configuration>\n<property><name>a</name><Value>1</Value></property></configuration>"},
+			want:  []string{`^warning files: .*mapred-site.xml:2: a has <Value> and no <value>, so Hadoop ignores it`},
+		},
+	})
+}

@@ -3,12 +3,14 @@
 package site
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,6 +25,7 @@ type Config struct {
 	variables map[string]string
 	dir       string // empty unless it was loaded
 	final     map[string]bool
+	skipped   []string
 }
 
 type setting struct {
@@ -61,7 +64,7 @@ func Load(dir string) (*Config, error) {
 	if !found {
 		return nil, fmt.Errorf("%s has none of %s (name the folder that holds Hadoop's configuration)", dir, strings.Join(files, ", "))
 	}
-	return &Config{settings: l.settings, dir: dir, final: l.final}, nil
+	return &Config{settings: l.settings, dir: dir, final: l.final, skipped: l.skipped}, nil
 }
 
 // WithFile returns c with one more file of its folder read over it, as the
@@ -71,11 +74,11 @@ func (c *Config) WithFile(name string) (*Config, error) {
 	if _, err := os.Stat(path); c.dir == "" || errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
-	l := loader{dir: c.dir, settings: maps.Clone(c.settings), final: maps.Clone(c.final)}
+	l := loader{dir: c.dir, settings: maps.Clone(c.settings), final: maps.Clone(c.final), skipped: slices.Clone(c.skipped)}
 	if err := l.load(path); err != nil {
 		return nil, err
 	}
-	return &Config{settings: l.settings, variables: c.variables, dir: c.dir, final: l.final}, nil
+	return &Config{settings: l.settings, variables: c.variables, dir: c.dir, final: l.final, skipped: l.skipped}, nil
 }
 
 // WithVariables returns c as another process would see it. The key "env.X"
@@ -85,8 +88,18 @@ func (c *Config) WithVariables(variables map[string]string) *Config {
 	all := map[string]string{}
 	maps.Copy(all, c.variables)
 	maps.Copy(all, variables)
-	return &Config{settings: c.settings, variables: all, dir: c.dir, final: c.final}
+	return &Config{settings: c.settings, variables: all, dir: c.dir, final: c.final, skipped: c.skipped}
 }
+
+// Names returns the properties that are set, in order.
+func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.settings)) }
+
+// Origin returns the file and line that set a property, or else the folder.
+func (c *Config) Origin(name string) string { return cmp.Or(c.settings[name].origin, c.dir) }
+
+// Skipped describes each property that is so miswritten that Hadoop passes over it
+// without a word, after its file and line.
+func (c *Config) Skipped() []string { return slices.Clone(c.skipped) }
 
 // Lookup returns a property's value, expanded and trimmed, and whether it is set.
 //
@@ -130,7 +143,7 @@ func (c *Config) Int(name string, fallback int64) (int64, error) {
 		if origin := c.settings[name].origin; origin != "" {
 			name = origin + ": " + name
 		}
-		return 0, fmt.Errorf("%s is %q, but must be a whole number", name, value)
+		return 0, fmt.Errorf("%s is %q, but must be a whole number: write only digits, with no unit or quotes", name, value)
 	}
 	return n, nil
 }

@@ -24,6 +24,7 @@ type loader struct {
 	dir      string
 	settings map[string]setting
 	final    map[string]bool
+	skipped  []string
 	open     []string // the chain of includes that is being read
 }
 
@@ -71,9 +72,13 @@ func (l *loader) walk(path string, parent *element) error {
 func (l *loader) property(path string, e *element) {
 	name, final := e.attrs["name"], e.attrs["final"]
 	value, hasValue := e.attrs["value"]
+	origin := fmt.Sprintf("%s:%d", path, e.line)
 	for _, field := range e.children {
 		switch {
 		case field.name == "name":
+			if name != "" {
+				l.skip(origin, "%s shares its <property> with a later <name>", name)
+			}
 			name = strings.TrimSpace(field.text)
 		case field.name == "final":
 			final = field.text
@@ -81,13 +86,27 @@ func (l *loader) property(path string, e *element) {
 			value, hasValue = field.text, true
 		}
 	}
+	stray := slices.IndexFunc(e.children, func(field *element) bool { return !slices.Contains(fields, field.name) })
+	switch {
+	case name == "" && len(e.children) > 0:
+		l.skip(origin, "a <property> has no <name>")
+	case !hasValue && stray >= 0:
+		l.skip(origin, "%s has <%s> and no <value>", name, e.children[stray].name)
+	}
 	if name == "" || l.final[name] {
 		return
 	}
 	if hasValue {
-		l.settings[name] = setting{value: value, origin: fmt.Sprintf("%s:%d", path, e.line)}
+		l.settings[name] = setting{value, origin}
 	}
 	l.final[name] = final == "true"
+}
+
+// fields are the elements that a property may have.
+var fields = []string{"name", "value", "final", "description", "source", "tag"}
+
+func (l *loader) skip(origin, format string, args ...any) {
+	l.skipped = append(l.skipped, origin+": "+fmt.Sprintf(format, args...))
 }
 
 func (l *loader) include(path string, e *element) error {
@@ -132,18 +151,21 @@ func parse(path string, data []byte) (*element, error) {
 		top := stack[len(stack)-1]
 		if errors.Is(err, io.EOF) {
 			if len(top.children) == 0 {
-				return nil, fmt.Errorf("%s:%d: the file has no <configuration> element", path, line)
+				return nil, fmt.Errorf("%s:%d: the file has no <configuration> element: write <configuration/> if it sets nothing", path, line)
 			}
 			return top, nil
 		}
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-			return nil, fmt.Errorf("%s:%d: bad XML: %s", path, syntax.Line, syntax.Msg)
+			return nil, fmt.Errorf("%s:%d: bad XML: %s: %s", path, syntax.Line, syntax.Msg, advice(syntax))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+			return nil, fmt.Errorf(`%s:%d: %w: save the file as UTF-8, and start it with <?xml version="1.0"?>`, path, line, err)
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
+			if len(stack) == 1 && len(top.children) > 0 { // Go reads on, but no Hadoop daemon would start
+				return nil, fmt.Errorf("%s:%d: <%s> comes after the end of <%s>: move it inside", path, line, token.Name.Local, top.children[0].name)
+			}
 			e := &element{name: token.Name.Local, line: line, attrs: map[string]string{}}
 			for _, attr := range token.Attr {
 				e.attrs[attr.Name.Local] = attr.Value
@@ -160,6 +182,21 @@ func parse(path string, data []byte) (*element, error) {
 			}
 		}
 	}
+}
+
+// advice goes by the library's message, which is all that tells its errors apart.
+func advice(err *xml.SyntaxError) string {
+	switch has := func(text string) bool { return strings.Contains(err.Msg, text) }; {
+	case has("entity"), has("after <"):
+		return "in a text, write &amp; for & and &lt; for <"
+	case has("UTF-8"):
+		return "save the file as UTF-8"
+	case has("in comments"):
+		return `take the "--" or the inner comment out of this comment`
+	case has("attribute"):
+		return `put the attribute's value in plain quotes (")`
+	}
+	return "close each tag and comment that is opened here or above"
 }
 
 // newDecoder believes a byte order mark first, and the XML declaration second.

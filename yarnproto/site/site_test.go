@@ -94,6 +94,56 @@ func TestLoadSaysWhereAFaultIs(t *testing.T) {
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
 
+func TestBadXMLComesWithItsFix(t *testing.T) {
+	for text, want := range map[string]string{
+		conf(a("R & M")):                     "write &amp; for &",
+		conf(a("1 < 2")):                     "&lt; for <",
+		conf(a("caf\xe9")):                   "save the file as UTF-8",
+		conf("<!-- old <!-- older --> -->"):  "the inner comment",
+		conf("<property name=“a”/>"):         "in plain quotes",
+		conf("<property><name>a</property>"): "close each tag",
+		"<configuration>" + a("1"):           "close each tag",
+		conf("") + a("1"):                    "<property> comes after the end of <configuration>: move it inside",
+		`<?xml version="1.1"?>` + conf(""):   `start it with <?xml version="1.0"?>`,
+	} {
+		_, err := site.Load(folder(t, files{"yarn-site.xml": text}))
+		assert.ErrorContains(t, err, "yarn-site.xml:1: ", text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestPropertiesKnowTheirLine(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(conf("\r\n" + `<property name="c" value="4"/>`))
+	require.NoError(t, err)
+	dir := folder(t, files{
+		"yarn-site.xml": conf("\n" + a("1") + "\n<!--\n" + a("2") + "-->\n" + `<property name="b" value="3"/><xi:include href="d/more.xml"/>`),
+		"d/more.xml":    utf16,
+		"unused.xml":    conf(`<property name="d" value="5"/>`),
+	})
+	c, err := site.Load(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b", "c"}, c.Names())
+	for name, origin := range map[string]string{"a": "/yarn-site.xml:2", "b": "/yarn-site.xml:5", "c": "/d/more.xml:2", "d": ""} {
+		assert.Equal(t, dir+origin, c.Origin(name))
+	}
+}
+
+func TestMiswrittenPropertiesAreSkippedAsHadoopDoesAndNamed(t *testing.T) {
+	dir := folder(t, files{"yarn-site.xml": conf(`<property><name>a</name><vaule>1</vaule></property>
+<property><Name>b</Name><value>2</value></property>
+<property><name>c</name><value>3</value><name>d</name><value>4</value></property>
+<property><name>e</name><value/><description>Empty on purpose</description></property>
+<property><name>f</name><value>5</value><note>A stray element does no harm here</note></property>`)})
+	c, err := site.Load(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"d", "f"}, c.Names())
+	assert.Equal(t, []string{
+		dir + "/yarn-site.xml:1: a has <vaule> and no <value>",
+		dir + "/yarn-site.xml:2: a <property> has no <name>",
+		dir + "/yarn-site.xml:3: c shares its <property> with a later <name>",
+	}, c.Skipped())
+}
+
 func TestExpansion(t *testing.T) {
 	t.Setenv("SET", "set")
 	t.Setenv("EMPTY", "")

@@ -20,24 +20,6 @@ func load(t *testing.T, files map[string]string) *Folder {
 	return f
 }
 
-func TestPropertiesKnowTheirLine(t *testing.T) {
-	f := load(t, map[string]string{
-		"yarn-site.xml": `<configuration xmlns:xi="http://www.w3.org/2001/XInclude">
-<property><name> a </name><value>1</value></property>
-<!-- <property>
-<name>a</name><value>2</value></property> -->
-<property name="b" value="3"/>
-<xi:include href="more.xml"/>
-</configuration>`,
-		"more.xml":   "<configuration><property><name>c</name><value>4</value></property></configuration>",
-		"unused.xml": "<configuration><property><name>d</name><value>5</value></property></configuration>",
-	})
-	assert.Equal(t, []string{"a", "b", "c"}, f.Names())
-	for name, origin := range map[string]string{"a": "/yarn-site.xml:2", "b": "/yarn-site.xml:5", "c": "/more.xml:1", "d": ""} {
-		assert.Equal(t, f.Dir+origin, f.Origin(name))
-	}
-}
-
 func TestScriptsAreReadAsAShellWouldRunThem(t *testing.T) {
 	for script, want := range map[string]string{
 		"export X=/a # comment": "/a",

@@ -1,0 +1,58 @@
+package doctor
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// spelt are the properties whose misspelling would harm Bobbin. Hadoop takes any name, so
+// others cannot be told from a site's own.
+var spelt = append([]string{
+	"yarn.resourcemanager.hostname", "yarn.resourcemanager.address", "yarn.resourcemanager.admin.address",
+	"yarn.resourcemanager.resource-tracker.address", "yarn.resourcemanager.webapp.address", "yarn.resourcemanager.webapp.https.address",
+	"yarn.resourcemanager.ha.enabled", "yarn.resourcemanager.ha.rm-ids", "yarn.http.policy", "yarn.acl.enable", "yarn.admin.acl",
+	"yarn.nodemanager.local-dirs", "yarn.nodemanager.log-dirs", "yarn.log-aggregation-enable", auxServices,
+
+	// These are here for being a slip away from one of compared.
+	"yarn.am.liveness-monitor.expiry-interval-ms",
+	"yarn.resource-types.memory-mb.minimum-allocation", "yarn.resource-types.vcores.minimum-allocation",
+}, compared...)
+
+var (
+	switchName  = regexp.MustCompile(`(?i)[.-]enabled?$`)
+	switchValue = regexp.MustCompile(`(?i)^(true|false|)$|\$\{`)
+)
+
+// checkSpelling finds what Hadoop passes over without a word.
+func (s *survey) checkSpelling(v *verdict) {
+	files := s.files.value
+	for _, skipped := range files.Skipped() {
+		v.warn("%s, so Hadoop ignores it", skipped).fix("give each <property> one <name> and one <value>, in lower case")
+	}
+	for _, name := range files.Names() {
+		value, origin := files.Get(name), files.Origin(name)
+		if meant := slipFor(name); meant != "" {
+			v.warn("%s is not a property of Hadoop's (did you mean %q?)", name, meant).fix("correct or remove it in %s", origin)
+		} else if switchName.MatchString(name) && !switchValue.MatchString(value) {
+			v.warn("%s is %q, so Hadoop uses its default", name, value).fix("write true or false in %s", origin)
+		}
+	}
+}
+
+// slipFor returns the property that name misses by two letters at most, or "".
+func slipFor(name string) (meant string) {
+	// An RM of a pair has its ID after the property.
+	if slices.ContainsFunc(spelt, func(known string) bool { return strings.HasPrefix(name+".", known+".") }) {
+		return ""
+	}
+	least := 3
+	for _, known := range spelt {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(name), known); distance < least {
+			meant, least = known, distance
+		}
+	}
+	return meant
+}
