@@ -17,6 +17,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/task"
+	"github.com/bobbin-project/bobbin/nmexecutor/internal/gate"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/relay"
 	"github.com/bobbin-project/bobbin/yarnproto"
@@ -95,7 +96,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 	ctx, stop := context.WithCancelCause(ctx)
 	var relayErr error
 	var relaying sync.WaitGroup
-	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, listener, stop) })
+	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, gate.Only(nm.Pid(), listener, n.log), stop) })
 
 	err = n.watch(ctx, nm, events)
 
@@ -133,7 +134,7 @@ func (n *node) watch(ctx context.Context, nm *process, events <-chan *executorpb
 			n.log.Info("stopping: the node is drained")
 			return nil
 		case silent:
-			return nm.failure(fmt.Sprintf("the NodeManager has not called its relay for %v: see that it starts, and that no script of the site gives it another configuration", silenceLimit))
+			return nm.failure(fmt.Sprintf("the NodeManager has not called its relay for %v: see that it starts, that bin/yarn runs java with exec, and that no script of the site gives it another configuration", silenceLimit))
 		}
 	}
 }

@@ -49,6 +49,9 @@ func Start(cmd *exec.Cmd) (*Tree, error) {
 	return t, nil
 }
 
+// Pid returns the child's ID.
+func (t *Tree) Pid() int { return t.cmd.Process.Pid }
+
 // Signal signals the child alone. After the child's end it does nothing.
 func (t *Tree) Signal(signal syscall.Signal) {
 	select {

@@ -1,0 +1,87 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+)
+
+// init lets the test binary be a container's command.
+func init() {
+	if len(os.Args) == 2 && os.Args[1] == "pose-as-nodemanager" {
+		if err := poseAsNodeManager(); err != nil {
+			fmt.Println(err)
+		}
+		os.Exit(0)
+	}
+}
+
+// poseAsNodeManager uses what YARN gives each container: its NM's name and configuration.
+func poseAsNodeManager() error {
+	conf, err := site.Load(os.Getenv("HADOOP_CONF_DIR"))
+	if err != nil {
+		return err
+	}
+	relay, err := yarnproto.NewClient(conf)
+	if err != nil {
+		return err
+	}
+	defer relay.Close()
+	port, err := strconv.Atoi(os.Getenv("NM_PORT"))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+
+	node := &yarnpb.NodeIdProto{Host: new(os.Getenv("NM_HOST")), Port: new(int32(port))}
+	_, err = relay.NodeHeartbeat(ctx, &yarnpb.NodeHeartbeatRequestProto{NodeStatus: &yarnpb.NodeStatusProto{NodeId: node}})
+	fmt.Println("heartbeat:", err)
+	_, err = relay.RegisterNodeManager(ctx, &yarnpb.RegisterNodeManagerRequestProto{NodeId: node})
+	fmt.Println("register:", err)
+	fmt.Println("unregister:", relay.UnregisterNodeManager(ctx, node))
+	return nil
+}
+
+// runAsContainer returns what a command prints as the AM of a new application.
+func (r *rig) runAsContainer(command string) string {
+	apps := r.Hadoop.WebURL() + "/ws/v1/cluster/apps"
+	id := ask[map[string]any](r, r.t, http.MethodPost, apps+"/new-application?user.name=ada", "")["application-id"]
+	out := r.Path(fmt.Sprint(id))
+	ask[any](r, r.t, http.MethodPost, apps+"?user.name=ada", fmt.Sprintf(`{
+		"application-id": %q, "max-app-attempts": 1, "resource": {"memory": 1024, "vCores": 1},
+		"am-container-spec": {"commands": {"command": "%s >%[3]s.part 2>&1; mv %[3]s.part %[3]s"}}
+	}`, id, command, out))
+	r.await("the container's output", func(t *assert.CollectT) { assert.FileExists(t, out) })
+	return r.read(out)
+}
+
+func TestAContainerCannotSpeakThroughTheRelay(t *testing.T) {
+	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}\n"}).up(1)
+	nodes := r.nodes()
+	self, err := os.Executable()
+	require.NoError(t, err)
+
+	const hungUp = `: .*(EOF|connection reset|broken pipe).*\n`
+	assert.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(self+" pose-as-nodemanager"))
+	assert.Equal(t, 1, strings.Count(r.read(r.sandboxFiles("stderr")[0]), "not from the NodeManager's own process"))
+
+	assert.Equal(t, "alive\n", r.runAsContainer("echo alive"))
+	r.awaitOverheadOnly(1)
+	assert.Equal(t, nodes, r.nodes())
+}
