@@ -8,7 +8,7 @@ type drain struct {
 	deadline time.Time
 	apps     map[string]bool // that ran here, and may still need their shuffle data or logs
 	measure  bool            // ask the RM whether the node is vacant
-	vacant   bool            // the RM has the node at size 0, with nothing allocated
+	vacant   bool            // the RM has the node at size 0, with nothing allocated, and has been sent no size since
 }
 
 // Drain begins to empty the node, for at most grace. A repeat can only shorten that.

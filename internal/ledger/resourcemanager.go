@@ -124,7 +124,7 @@ func (l *Ledger) next(now time.Time) Step {
 	case rm.beatNext:
 		return l.beat(now)
 	case rm.sizing == unsure, rm.sizing == applied && rm.size != target:
-		rm.size, rm.ceiling = target, rm.ceiling.Max(target)
+		rm.size, rm.ceiling, l.drain.vacant = target, rm.ceiling.Max(target), false
 		return Step{Call: Resize, Size: target}
 	case rm.sizing == accepted, l.drain.measure, l.hasLease(func(le *lease) bool { return le.phase == withdrawing }):
 		return Step{Call: Measure}
@@ -185,7 +185,7 @@ func (l *Ledger) Registered() resource.Amount {
 	rm := &l.rm
 	step := rm.finish()
 	rm.link, rm.hidden, rm.news, rm.beatNext, rm.lostBeat = linked, step.Hidden, true, false, nil
-	rm.size, rm.ceiling, rm.sizing = step.Size, step.Size, applied
+	rm.size, rm.ceiling, rm.sizing, l.drain.vacant = step.Size, step.Size, applied, false
 	if rm.hidden {
 		rm.sizing = unsure // only a resize ends the hiding, even if the node has grown to this size
 	}
