@@ -58,7 +58,7 @@ $BOBBIN_SERVER, and print JSON with --json.`,
 
 	group(root, "Set up and run:", demoCommand(), initCommand(), configCommand(), doctorCommand(), schedulerCommand(log), stateCommand(log), localMesosCommand(log))
 	group(root, "Look at a cluster:", remote.Views()...)
-	group(root, "Change a cluster:", remote.Changes()...)
+	group(root, "Change a cluster:", remote.Changes(log)...)
 	root.AddCommand(executorCommand(log), versionCommand())
 	root.InitDefaultCompletionCmd()
 	explainArguments(root)

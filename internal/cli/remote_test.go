@@ -218,3 +218,26 @@ func TestTeardownAsksFirst(t *testing.T) {
 	assert.Contains(t, confirmed.aside.String(), r.server+" with its 1 instance")
 	assert.NoError(t, r.scheduler.result())
 }
+
+func TestTeardownByForceOrByIDRemovesTheFramework(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.run("flexup talker 1 --wait")
+	assert.Contains(t, r.run("teardown --force --yes"), "Tore down the framework with its 1 instance")
+	require.NoError(t, r.scheduler.result())
+
+	r.startScheduler()
+	r.run("flexup talker 1 --wait")
+	byID := []string{"teardown", "--config", r.path("bobbin.yml"), "--framework-id", decode[apiv1.Status](r, "status").Framework.ID}
+	assert.ErrorContains(t, start(t, "yes\n", byID...).result(), "a scheduler is driving")
+	require.NoError(t, r.scheduler.interrupt())
+	require.NoError(t, os.RemoveAll(r.path("state")))
+
+	assert.ErrorContains(t, start(t, "yes\n", byID[:3]...).result(), "go together")
+	assert.ErrorContains(t, start(t, "yes\n", append(byID, "--dry-run")...).result(), "--dry-run needs a running scheduler")
+	assert.ErrorContains(t, start(t, "no\n", byID...).result(), "nothing is torn down")
+	require.EventuallyWithT(t, func(c *assert.CollectT) { // the master may not have missed the scheduler yet
+		assert.NoError(c, start(t, "yes\n", byID...).result())
+	}, patience, poll)
+	assert.ErrorContains(t, start(t, "yes\n", byID...).result(), "the master has no framework")
+}

@@ -56,7 +56,7 @@ func (c *Client) refusal(response *http.Response) error {
 		return fmt.Errorf("%s wants a token: %s", c.Server, tokenFix)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s refuses the token: %s", c.Server, tokenFix)
-	case ours && status == http.StatusServiceUnavailable:
+	case ours && status > http.StatusInternalServerError:
 		return &Outage{Cause: refused.Message, Fix: refused.Fix}
 	case ours:
 		return &refused

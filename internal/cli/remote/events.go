@@ -3,7 +3,6 @@ package remote
 import (
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,33 +37,16 @@ func (c *call) printEvent(e apiv1.Event) {
 	c.sayf("%s  %-7s  %s", moment(e.Time), e.Level, strings.ReplaceAll(strings.TrimSpace(e.Message), "\n", "\n    "))
 }
 
-// followEvents begins each connection with the list, since a scheduler that has restarted
-// counts its events anew.
 func (c *call) followEvents() error {
-	var last time.Time
-	show := func(event apiv1.Event) error {
-		if last = event.Time; c.json {
-			return json.NewEncoder(c.out).Encode(event)
-		}
-		c.printEvent(event)
-		return nil
-	}
+	var last int64 // IDs go on from one scheduler to the next
 	return c.follow(func(reached func()) error {
-		events, err := list[apiv1.Event](c, "events")
-		if err != nil {
-			return err
-		}
-		reached()
-		var after int64
-		shown := last
-		for _, event := range events {
-			if after = event.ID; !event.Time.After(shown) {
-				continue
+		return c.api.Stream(c.ctx, last, func(event apiv1.Event) error {
+			reached()
+			if last = event.ID; c.json {
+				return json.NewEncoder(c.out).Encode(event)
 			}
-			if err := show(event); err != nil {
-				return err
-			}
-		}
-		return c.api.Stream(c.ctx, after, show)
+			c.printEvent(event)
+			return nil
+		})
 	})
 }

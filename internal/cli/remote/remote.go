@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/bobbin-project/bobbin/internal/cli/client"
@@ -28,10 +29,10 @@ func Views() []*cobra.Command {
 }
 
 // Changes returns the commands that change the cluster.
-func Changes() []*cobra.Command {
+func Changes(log logrus.FieldLogger) []*cobra.Command {
 	return []*cobra.Command{
 		flexupCommand(), flexdownCommand(), scaleCommand(), drainCommand(), cordonCommand(), uncordonCommand(), pauseCommand(), resumeCommand(),
-		estimatesCommand(), reloadCommand(), rolloutCommand(), teardownCommand(),
+		estimatesCommand(), reloadCommand(), rolloutCommand(), teardownCommand(log),
 	}
 }
 

@@ -8,14 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/cli/client"
+	"github.com/bobbin-project/bobbin/scheduler"
 )
 
-func teardownCommand() *cobra.Command {
-	var force, yes bool
+func teardownCommand(log logrus.FieldLogger) *cobra.Command {
+	var (
+		t          teardown
+		config, id string
+	)
 	cmd := &cobra.Command{
 		Use:   "teardown",
 		Short: "Remove Bobbin from Mesos for good",
@@ -23,34 +29,31 @@ func teardownCommand() *cobra.Command {
 drainTimeout. Then the nodes and services stop, the anchor is removed, the store is
 emptied and the scheduler ends. Its next start is a first one.
 
-If the store is lost, --config and --framework-id do it without a scheduler, and
-without draining. The Mesos master's pages show the ID.`,
+If the store is lost, --config and --framework-id do it with no scheduler running,
+and return when it is over. The Mesos master's pages show the ID.`,
 		Args: cobra.NoArgs,
 	}
-	addForce(cmd, &force)
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask for confirmation")
-	manner := newManner(cmd, "the scheduler has ended")
+	addForce(cmd, &t.force)
+	cmd.Flags().BoolVarP(&t.yes, "yes", "y", false, "do not ask for confirmation")
+	t.manner = newManner(cmd, "the scheduler has ended")
+	cmd.Flags().StringVar(&config, "config", "", "with --framework-id: the configuration `FILE`")
+	cmd.Flags().StringVar(&id, "framework-id", "", "the `ID` of a framework whose store is lost")
 
-	connected(cmd, func(c *call, _ []string) error {
-		if !yes && !manner.dryRun {
-			if err := c.confirmTeardown(force); err != nil {
-				return err
-			}
+	throughAPI := connected(cmd, t.run).RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		given := cmd.Flags().Changed
+		if !given("config") && !given("framework-id") {
+			return throughAPI(cmd, args)
 		}
-		change, err := send[apiv1.Change](c, http.MethodPost, apiv1.Teardown{Force: force, DryRun: manner.dryRun}, "teardown")
-		if err != nil {
-			return err
+		if config == "" || id == "" {
+			return errors.New("--config and --framework-id go together: give both if the store is lost, and else neither")
 		}
-		c.warn(change.Warnings...)
-		if err := c.show(change, func() {
-			c.sayf("%s down the framework with its %s%s.", doing(change, "Tearing", "tear"), counted(change.Removed),
-				when(!force, ", once the running applications are over"))
-			c.printVictims(change.Removed)
-		}); err != nil {
-			return err
+		if misfits := keep([]string{"force", "dry-run", "timeout", "json", "server", "token-file"}, given); len(misfits) > 0 {
+			return fmt.Errorf("--%s needs a running scheduler: leave it out, or --config and --framework-id", misfits[0])
 		}
-		return manner.await(c, tornDown(force || !slices.ContainsFunc(change.Removed, func(n apiv1.Node) bool { return n.Address != "" })))
-	})
+		return t.runByID(newCall(cmd.Context(), cmd), config, id, log)
+	}
+
 	cmd.AddCommand(connected(&cobra.Command{
 		Use:   "cancel",
 		Short: "Call a teardown off, unless the nodes have begun to stop",
@@ -59,6 +62,53 @@ without draining. The Mesos master's pages show the ID.`,
 		return c.set(http.MethodDelete, "teardown", "No teardown is under way now.")
 	}))
 	return cmd
+}
+
+type teardown struct {
+	*manner
+	force, yes bool
+}
+
+func (t *teardown) run(c *call, _ []string) error {
+	if !t.yes && !t.dryRun {
+		if err := c.confirmTeardown(t.force); err != nil {
+			return err
+		}
+	}
+	change, err := send[apiv1.Change](c, http.MethodPost, apiv1.Teardown{Force: t.force, DryRun: t.dryRun}, "teardown")
+	if err != nil {
+		return err
+	}
+	c.warn(change.Warnings...)
+	err = c.show(change, func() {
+		if t.force {
+			c.sayf("%s down the framework with its %s.", doing(change, "Tore", "tear"), counted(change.Removed))
+		} else {
+			c.sayf("%s down the framework with its %s, once the running applications are over.", doing(change, "Tearing", "tear"), counted(change.Removed))
+		}
+		c.printVictims(change.Removed)
+	})
+	if err != nil || t.force { // which is over when it answers
+		return err
+	}
+	return t.await(c, tornDown(!slices.ContainsFunc(change.Removed, func(n apiv1.Node) bool { return n.Address != "" })))
+}
+
+func (t *teardown) runByID(c *call, path, id string, log logrus.FieldLogger) error {
+	config, _, err := conf.Load(path)
+	if err != nil {
+		return err
+	}
+	if !t.yes {
+		if err := c.confirm(fmt.Sprintf("This drains the nodes of the framework %s, and removes it from Mesos.", id)); err != nil {
+			return err
+		}
+	}
+	if err := scheduler.Teardown(c.ctx, config, id, log); err != nil {
+		return errors.New(harmless(err.Error()))
+	}
+	c.sayf("Tore down the framework %s.", id)
+	return nil
 }
 
 func (c *call) confirmTeardown(force bool) error {
