@@ -3,7 +3,9 @@ package cli_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +23,7 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-const patience, poll = 60 * time.Second, 20 * time.Millisecond
+const patience, poll = 30 * time.Second, 20 * time.Millisecond
 
 func TestMain(m *testing.M) {
 	localmesos.InitIfAsked()
@@ -114,6 +116,8 @@ func newRig(t *testing.T, moreConfig ...string) *rig {
 		rm["yarn.resourcemanager."+service] = address(2)
 	}
 	require.NoError(t, site.File{Properties: rm}.Write(r.path("yarn-site.xml")))
+	// An executor starts no service without this file, although these never run it.
+	require.NoError(t, errors.Join(os.Mkdir(r.path("bin"), 0o700), os.WriteFile(r.path("bin/yarn"), nil, 0o700)))
 	r.write("speech", "")
 	r.write("agents.yml", "- {hostname: 127.0.0.1, resources: 'cpus:4;mem:4096'}")
 	r.write("bobbin.yml", fmt.Sprintf(rigConfig, ports.First, ports.First+1, r.dir)+strings.Join(moreConfig, "\n"))
@@ -137,7 +141,12 @@ func (r *rig) editConfig(from, to string) {
 
 func (r *rig) startScheduler() {
 	r.scheduler = start(r.T, "", "scheduler", "--config", r.path("bobbin.yml"))
-	sees(r.T, &r.scheduler.aside, "subscribed")
+	require.EventuallyWithT(r, func(t *assert.CollectT) {
+		response, err := http.Get(r.server + "/readyz")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		assert.Equal(t, http.StatusOK, response.StatusCode)
+	}, patience, poll)
 }
 
 // start takes a line of words, and more arguments that may have spaces.
