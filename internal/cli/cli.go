@@ -49,6 +49,9 @@ $BOBBIN_SERVER, and print JSON with --json.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	// Else "bobbin --json status" would take the command for the flag's value.
+	root.Flags().Bool("json", false, "")
+	root.Flag("json").Hidden = true
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetVersionTemplate("bobbin {{.Version}}\n")

@@ -16,7 +16,7 @@ import (
 func TestFlexingShowsInEveryView(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	assert.Equal(t, "[]\n", r.run("nodes --json"))
+	assert.Equal(t, "[]\n", r.run("--json nodes"))
 	assert.Equal(t, "Nothing waits.\n", r.run("why"))
 	assert.Equal(t, "No leases.\n", r.run("leases"))
 
@@ -51,8 +51,8 @@ func TestRefusedChangesNameTheFixAndChangeNothing(t *testing.T) {
 	r.run("flexup small 2")
 	for line, want := range map[string]string{
 		"flexup smal 1":                    `"smal" does not exist.* small, zero.* broken, talker`,
-		"flexup small 0":                   `from 1 up, not "0"\nUsage: bobbin flexup NAME N`,
-		"flexdown small two":               `from 1 up, not "two"`,
+		"flexup small 0":                   `from 1 to 10000, not "0"\nUsage: bobbin flexup NAME N`,
+		"flexdown small two":               `from 1 to 10000, not "two"`,
 		"scale small":                      `Usage: bobbin scale NAME N`,
 		"flexup small 1 --executor other":  `"other" does not exist.* default`,
 		"flexup small 1 --constraint rack": `rack`,
@@ -121,16 +121,19 @@ func TestLogsAreFollowedAndCannotCommandTheTerminal(t *testing.T) {
 	r := newRig(t)
 	r.run("flexup talker 1 --wait")
 	assert.Contains(t, r.run("logs talker"), `ready\u001b[2J`+"\n")
-	assert.NotContains(t, r.run("logs talker --executor"), "ready")
+	assert.Contains(t, r.run("logs talker --executor"), "the service is healthy")
 
 	following := r.start("logs talker --follow")
 	sees(t, &following.out, "ready")
 	long := strings.Repeat("a line of some length\n", 20_000)
 	r.write("speech", "first\n"+long+"\u009b1mlast\r\n")
 	sees(t, &following.out, `\u009b1mlast`+"\n")
-	require.NoError(t, following.interrupt())
 	assert.Equal(t, r.run("logs talker --all"), following.out.String())
 	assert.NotContains(t, r.run("logs talker"), "first")
+
+	r.run("drain talker")
+	require.NoError(t, following.result())
+	assert.Contains(t, following.aside.String(), "is gone")
 }
 
 func TestEventsAreFollowedOnceEachThroughARestart(t *testing.T) {
@@ -212,6 +215,7 @@ func TestTeardownAsksFirst(t *testing.T) {
 	}
 	assert.Contains(t, r.run("teardown --dry-run"), "Would tear down the framework with its 1 instance")
 	assert.Zero(t, decode[apiv1.Status](r, "status").Teardown)
+	assert.Equal(t, "No teardown is under way now.\n", r.run("teardown cancel"))
 
 	confirmed := start(t, "yes\n", "teardown", "--wait", "--server", r.server)
 	require.NoError(t, confirmed.result())

@@ -61,7 +61,11 @@ func (c *Client) refusal(response *http.Response) error {
 	case ours:
 		return &refused
 	case status >= http.StatusInternalServerError:
-		return &Outage{Cause: fmt.Sprintf("%s answers HTTP %s", c.Server, response.Status), Fix: "if that is a proxy, see whether the scheduler behind it runs"}
+		return &Outage{
+			Cause:  fmt.Sprintf("%s answers HTTP %s", c.Server, response.Status),
+			Fix:    "if that is a proxy, see whether the scheduler behind it runs",
+			Closed: status == http.StatusBadGateway,
+		}
 	case response.Header.Get("Location") != "":
 		return c.notBobbin("a redirect to " + response.Header.Get("Location"))
 	}

@@ -14,6 +14,9 @@ import (
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 )
 
+// mostAtOnce is the API's limit, whose own refusal speaks of JSON fields.
+const mostAtOnce = 10_000
+
 func flexupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "flexup NAME N",
@@ -53,7 +56,7 @@ Autoscaled nodes do not count.`,
 }
 
 // flex is a request in the making.
-type flex struct{ apiv1.Flex }
+type flex apiv1.Flex
 
 func newFlex(cmd *cobra.Command, constrained string) *flex {
 	f := new(flex)
@@ -77,8 +80,8 @@ func (f *flex) command(cmd *cobra.Command, until string, least int, set func(n i
 	cmd.ValidArgsFunction = firstArgument(flexNames)
 	cmd.Args = cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
 		n, err := strconv.Atoi(args[1])
-		if err != nil || n < least {
-			return fmt.Errorf("N must be a whole number from %d up, not %q", least, args[1])
+		if err != nil || n < least || n > mostAtOnce {
+			return fmt.Errorf("N must be a whole number from %d to %d, not %q", least, mostAtOnce, args[1])
 		}
 		set(n)
 		return nil
@@ -125,7 +128,7 @@ func (f *flex) send(c *call, name string) (change apiv1.Change, err error) {
 	if f.Count != nil {
 		method, verb = http.MethodPut, "count"
 	}
-	change, err = send[apiv1.Change](c, method, f.Flex, kind, name, verb)
+	change, err = send[apiv1.Change](c, method, f, kind, name, verb)
 	if refusal, ok := errors.AsType[*apiv1.Error](err); ok && refusal.Field == "profile" && len(services) > 0 {
 		refusal.Fix += "; its services are " + strings.Join(services, ", ")
 	}

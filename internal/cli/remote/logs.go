@@ -2,6 +2,8 @@ package remote
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"strconv"
@@ -41,14 +43,25 @@ func logsCommand() *cobra.Command {
 		if !follow {
 			return c.readLog(node.ID, query)
 		}
-		return c.follow(func(reached func()) error {
-			err := c.readLog(node.ID, query)
-			if err == nil {
-				reached()
-			}
-			return err
-		})
+		return c.followLog(node.ID, query)
 	})
+}
+
+func (c *call) followLog(id string, query url.Values) error {
+	begun := false
+	err := c.follow(func(reached func()) error {
+		err := c.readLog(id, query)
+		if err == nil {
+			begun = true
+			reached()
+		}
+		return err
+	})
+	if refusal, ok := errors.AsType[*apiv1.Error](err); ok && begun && refusal.Field == "id" {
+		fmt.Fprintln(c.aside, short(id), "is gone")
+		return nil
+	}
+	return err
 }
 
 // readLog prints up to the file's end, and leaves the query's offset there.

@@ -150,19 +150,20 @@ func (c *call) confirm(consequence string) error {
 func tornDown(stopping bool) look {
 	return func(c *call) (string, error) {
 		status, err := get[apiv1.Status](c, "status")
-		if outage, ok := errors.AsType[*client.Outage](err); ok && outage.Closed && stopping {
-			return "", nil
-		}
-		switch {
+		switch outage, away := errors.AsType[*client.Outage](err); {
+		case away && stopping:
+			return when(!outage.Closed, "the scheduler is ending"), nil
 		case err != nil:
 			return "", err
-		case status.Teardown.IsZero() && !stopping:
+		case status.Teardown.IsZero() && stopping: // it has been started anew
+			return "", nil
+		case status.Teardown.IsZero():
 			return "", errors.New("the teardown was cancelled: `bobbin teardown` begins another")
 		}
 		stopping = stopping || !status.Teardown.After(status.Time)
-		waits, err := list[apiv1.Wait](c, "waits")
+		waits, _ := list[apiv1.Wait](c, "waits") // the next look finds a scheduler that has just ended
 		return "tearing down" + reasons(keep(waits, func(w apiv1.Wait) bool {
-			return w.Kind == "teardown" && !stopping || w.Kind == "node" || w.Kind == "service"
-		})), err
+			return w.Kind == "node" || w.Kind == "service" || w.Kind == "teardown" && !stopping
+		})), nil
 	}
 }
