@@ -51,8 +51,8 @@ func TestRefusedChangesNameTheFixAndChangeNothing(t *testing.T) {
 	r.run("flexup small 2")
 	for line, want := range map[string]string{
 		"flexup smal 1":                    `"smal" does not exist.* small, zero.* broken, talker`,
-		"flexup small 0":                   `from 1 to 10000, not "0"\nUsage: bobbin flexup NAME N`,
-		"flexdown small two":               `from 1 to 10000, not "two"`,
+		"flexup small 0":                   `"0" .* from 1 to 10000\nUsage: bobbin flexup NAME N`,
+		"flexdown small two":               `"two" .* whole number`,
 		"scale small":                      `Usage: bobbin scale NAME N`,
 		"flexup small 1 --executor other":  `"other" does not exist.* default`,
 		"flexup small 1 --constraint rack": `rack`,
@@ -60,7 +60,7 @@ func TestRefusedChangesNameTheFixAndChangeNothing(t *testing.T) {
 		"drain small":                      `could mean nm.small.\w{8}, nm.small.\w{8}`,
 		"drain worker7":                    "take one from `bobbin nodes`",
 		"nodes --state asleep":             `pending`,
-		"rollout strat":                    `see bobbin rollout --help`,
+		"rollout begin":                    `see bobbin rollout --help`,
 		"teardown cancle":                  `see bobbin teardown --help`,
 	} {
 		assert.Regexp(t, want, r.refusal(line), line)

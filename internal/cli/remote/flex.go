@@ -81,7 +81,7 @@ func (f *flex) command(cmd *cobra.Command, until string, least int, set func(n i
 	cmd.Args = cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
 		n, err := strconv.Atoi(args[1])
 		if err != nil || n < least || n > mostAtOnce {
-			return fmt.Errorf("N must be a whole number from %d to %d, not %q", least, mostAtOnce, args[1])
+			return fmt.Errorf("%q will not do for N: give a whole number from %d to %d", args[1], least, mostAtOnce)
 		}
 		set(n)
 		return nil

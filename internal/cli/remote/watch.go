@@ -63,7 +63,7 @@ func (c *call) follow(step func(reached func()) error) error {
 		outage, passing := errors.AsType[*client.Outage](err)
 		switch {
 		case c.ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // Ctrl-C is the usual end
 		case !passing && err != nil:
 			return err
 		case passing && !away:
