@@ -23,6 +23,9 @@ func rolloutCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}, func(c *call, _ []string) error {
 		rollout, err := send[apiv1.Rollout](c, http.MethodDelete, nil, "rollout")
+		if refusal, ok := errors.AsType[*apiv1.Error](err); ok {
+			refusal.Fix = "`bobbin rollout start` begins one"
+		}
 		if err != nil {
 			return err
 		}
