@@ -39,6 +39,8 @@ func TestDashboardFlexesUpWatchesAJobAndDrains(t *testing.T) {
 	page.WaitText("main", "container_")
 	page.WaitText("pre", "INFO")
 	page.Screenshots("real-node")
+	assert.Contains(t, r.bobbin(t, "leases"), "lease.")
+	assert.Contains(t, r.bobbin(t, "nodes", agentA.Hostname)+r.bobbin(t, "nodes", agentB.Hostname), "_01_000001")
 
 	page.Click(`nav [href="#/nodes"]`)
 	page.WaitFor("[data-node]")

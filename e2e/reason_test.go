@@ -37,7 +37,7 @@ func (w *witness) sees(kind, reason string) {
 // keepsSeeing is for a reason that passes by itself, and that again brings back.
 func (w *witness) keepsSeeing(kind, reason string, again func()) {
 	w.t.Helper()
-	w.await(kind+" that waits as "+reason, func(t *assert.CollectT) {
+	w.seen[reason] = assert.EventuallyWithT(w.t, func(t *assert.CollectT) {
 		waits := list[apiv1.Wait](w.rig, t, "waits")
 		i := slices.IndexFunc(waits, func(wait apiv1.Wait) bool { return wait.Kind == kind && wait.Reason == reason })
 		if i < 0 {
@@ -49,8 +49,7 @@ func (w *witness) keepsSeeing(kind, reason string, again func()) {
 		require.Contains(t, strings.Join(strings.Fields(why), " "), waits[i].Message)
 		shown := w.page.Text(fmt.Sprintf("#waits [data-kind=%s][data-reason=%s]", kind, reason))
 		require.Contains(t, shown, waits[i].Message[1:], "but for a capital")
-	})
-	w.seen[reason] = true
+	}, patience/8, poll, "%s that waits as %s", kind, reason)
 }
 
 // seesNode has one more node wait, and removes it.
@@ -77,16 +76,18 @@ func (r *rig) reload(oldNew ...string) {
 }
 
 // sleeper submits an application whose AM only sleeps.
-func (r *rig) sleeper(queue string, mem, licences int) (kill func()) {
+func (r *rig) sleeper(queue string, mem int) (kill func()) {
 	apps := r.Hadoop.WebURL() + "/ws/v1/cluster/apps"
 	id := ask[map[string]any](r, r.t, http.MethodPost, apps+"/new-application?user.name=ada", "")["application-id"]
 	ask[any](r, r.t, http.MethodPost, apps+"?user.name=ada", fmt.Sprintf(`{
 		"application-id": %q, "queue": %q, "am-container-spec": {"commands": {"command": "sleep 600"}},
-		"resource": {"memory": %d, "vCores": 1, "resourceInformations": {"resourceInformation": [{"name": "licence", "value": %d}]}}
-	}`, id, queue, mem, licences))
-	return func() {
-		ask[any](r, r.t, http.MethodPut, fmt.Sprintf("%s/%s/state?user.name=ada", apps, id), `{"state": "KILLED"}`)
-	}
+		"resource": {"memory": %d, "vCores": 1}
+	}`, id, queue, mem))
+	return func() { r.killApp(id.(string)) }
+}
+
+func (r *rig) killApp(id string) {
+	ask[any](r, r.t, http.MethodPut, r.Hadoop.WebURL()+"/ws/v1/cluster/apps/"+id+"/state?user.name=ada", `{"state": "KILLED"}`)
 }
 
 func TestEachReasonIsSeenInTheAPITheCLIAndTheDashboard(t *testing.T) {
@@ -121,9 +122,9 @@ services:
 	require.NoError(t, err)
 	w := &witness{r, browser.Open(t, r.API), map[string]bool{}}
 
-	kill := r.sleeper("default", 2048, 1)
+	r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1, Properties: map[string]string{"yarn.app.mapreduce.am.resource.licence": "1"}})
 	w.sees("containers", "other-resource")
-	kill()
+	r.killApp(list[apiv1.Wait](r, t, "demand")[0].Subject)
 
 	withdrawFirst := r.estimate("first", 2048)
 	w.sees("estimate", "no-node")
@@ -160,7 +161,7 @@ services:
 	r.scheduleMaintenance(b)
 	w.seesNode("maintenance", "zero", onB)
 
-	r.sleeper("default", 2048, 0)
+	r.sleeper("default", 2048)
 	w.sees("containers", "cluster-max")
 	r.reload("{max:", "{maxPerNode:")
 	w.sees("containers", "node-max")
@@ -180,17 +181,17 @@ services:
 		w.sees("estimate", reason)
 		withdraw()
 	}
-	killFirst, killSecond := r.sleeper("tiny", 1024, 0), r.sleeper("tiny", 1024, 0)
+	killFirst, killSecond := r.sleeper("tiny", 1024), r.sleeper("tiny", 1024)
 	w.sees("containers", "refused")
 	w.sees("containers", "am-limit")
 	killSecond()
 	killFirst()
-	r.sleeper("default", 2048, 0)
+	r.sleeper("default", 2048)
 	w.sees("containers", "task-room")
 
-	call[apiv1.Change](r, t, http.MethodPost, "teardown", "{}")
+	r.bobbin(t, "teardown", "--yes")
 	w.sees("containers", "teardown")
-	require.Regexp(t, `^20`, r.request(t, http.MethodDelete, "/api/v1/teardown", ""))
+	r.bobbin(t, "teardown", "cancel")
 
 	r.add("profiles/vip", onA)
 	w.sees("node", "evicting")

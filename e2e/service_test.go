@@ -61,7 +61,7 @@ services:
 		running, _ := r.checker.containers()
 		assert.Contains(t, fmt.Sprint(running), "_0002_01_000001")
 	})
-	call[apiv1.Change](r, t, http.MethodPost, "teardown", "{}")
+	t.Log(r.bobbin(t, "teardown", "--yes", "--wait"))
 	wait()
 	r.awaitOverheadOnly(0)
 	<-r.Scheduler.Done()

@@ -82,7 +82,7 @@ func (c *Core) flexUp(now time.Time, f Flex, like Node) (change Change, err erro
 	if change.Hosts = sites.hostsFor(&node{Node: like}, f.By); c.settings.Paused {
 		change.warnf("nothing starts until the pause is lifted")
 	} else if c.surveyed && len(change.Hosts) < f.By {
-		change.warnf("only %d of %d can start now, and the rest will wait", len(change.Hosts), f.By)
+		change.warnf("%d of %d will have to wait for a host", f.By-len(change.Hosts), f.By)
 	}
 	for range f.By {
 		if f.DryRun {

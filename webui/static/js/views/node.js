@@ -130,6 +130,6 @@ function about(node) {
     ['Replaces', node.failures > 0 && `${count(node.failures, 'failure')} in a row`],
     ['Constraints', node.constraints.length > 0 && node.constraints.map((constraint) => h('p.id', constraint))],
     ['Ports', Object.keys(node.ports ?? {}).length > 0 &&
-      Object.entries(node.ports ?? {}).map(([property, port]) => h('p', port, h('small.muted', property)))],
+      Object.entries(node.ports ?? {}).map(([property, port]) => h('p', port, h('small.muted', property.replace(/^yarn\.nodemanager\./, ''))))],
   ]);
 }
