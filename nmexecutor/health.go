@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/logtail"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
@@ -27,11 +28,12 @@ const startingInterval = time.Second
 type health struct {
 	task.HealthCheck
 	site    *overlay.Service
+	secrets secret.Values
 	address string // of the checked port, if any
 }
 
-func newHealth(check task.HealthCheck, site *overlay.Service, host string) (*health, error) {
-	h := &health{HealthCheck: check, site: site}
+func newHealth(check task.HealthCheck, site *overlay.Service, host string, secrets secret.Values) (*health, error) {
+	h := &health{HealthCheck: check, site: site, secrets: secrets}
 	if check.Port != "" {
 		port, ok := site.Port(check.Port)
 		if !ok {
@@ -131,5 +133,5 @@ func (h *health) run(ctx context.Context) error {
 	case ctx.Err() != nil:
 		err = fmt.Errorf("no end within its timeout of %v", h.Timeout)
 	}
-	return fmt.Errorf("`%s`: %w\n%s", h.Command, err, logtail.Of(log.Name()))
+	return fmt.Errorf("`%s`: %w\n%s", h.Command, err, logtail.Without(h.secrets, log.Name()))
 }

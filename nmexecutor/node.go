@@ -16,6 +16,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/gate"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
@@ -29,10 +30,11 @@ const silenceLimit = 3 * time.Minute
 
 // node is the loop around the ledger.
 type node struct {
-	info  *mesospb.TaskInfo
-	agent *mesos.Executor
-	log   logrus.FieldLogger
-	relay *relay.Relay
+	info    *mesospb.TaskInfo
+	agent   *mesos.Executor
+	log     logrus.FieldLogger
+	relay   *relay.Relay
+	secrets secret.Values
 
 	mu      sync.Mutex // see turn
 	ledger  *ledger.Ledger
@@ -66,7 +68,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 		return err
 	}
 	for _, warning := range site.Warnings {
-		n.log.Warn(warning)
+		n.log.Warn(n.secrets.Hide(warning.Error()))
 	}
 	defer func() {
 		if err := site.Close(); err != nil {
@@ -85,7 +87,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 
 	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
 	n.relay = relay.New(rm, site.Site, data, n.turn, n.log)
-	nm, err := start(site.Command())
+	nm, err := start(site.Command(), n.secrets, killThrough(site.Binary, n.log))
 	if err != nil {
 		return fmt.Errorf("start the NodeManager: %w: check YARN_HOME in yarnEnvironment", err)
 	}

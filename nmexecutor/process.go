@@ -8,29 +8,51 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/internal/lce"
 	"github.com/bobbin-project/bobbin/internal/logtail"
 	"github.com/bobbin-project/bobbin/internal/reaper"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // process is an NM or a service. Done means that all its descendants are gone too.
 type process struct {
 	*reaper.Tree
-	group int // the ID of its process group, if it has its own
+	group   int // the ID of its process group, if it has its own
+	secrets secret.Values
 }
 
 // start gives cmd the sandbox's stdout, and leaves stderr to the executor.
-func start(cmd *exec.Cmd) (*process, error) {
+func start(cmd *exec.Cmd, secrets secret.Values, killGroup func(reaper.Group)) (*process, error) {
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
-	tree, err := reaper.Start(cmd)
+	tree, err := reaper.StartWith(cmd, killGroup)
 	if err != nil {
 		return nil, err
 	}
-	p := &process{Tree: tree}
+	p := &process{Tree: tree, secrets: secrets}
 	if cmd.SysProcAttr != nil && cmd.SysProcAttr.Setpgid {
 		p.group = cmd.Process.Pid
 	}
 	return p, nil
+}
+
+// killThrough returns a way to kill the containers of other users, or nil if there are none.
+func killThrough(binary lce.Binary, log logrus.FieldLogger) func(reaper.Group) {
+	if binary == "" {
+		return nil
+	}
+	// Early failures mean nothing. The binary refuses to act as root, which its own
+	// waiting processes are, and those end with their containers.
+	const tooMany = 10
+	attempts := map[reaper.Group]int{}
+	return func(g reaper.Group) {
+		err := binary.Kill(g.UID, g.ID)
+		if attempts[g]++; attempts[g] == tooMany {
+			log.WithError(err).Warnf("user %d's processes in group %d do not end, and the node keeps its resources until they do: end them as root", g.UID, g.ID)
+		}
+	}
 }
 
 // lastToLeave runs a command, and after SIGTERM stays until no process holds the pipe
@@ -39,7 +61,7 @@ func start(cmd *exec.Cmd) (*process, error) {
 const lastToLeave = `trap 'exec 4>&-; read -r _ <&3; exit' TERM; /bin/sh -c "$1" 3<&-; exit`
 
 // startGroup starts a shell that runs lastToLeave.
-func startGroup(shell *exec.Cmd) (*process, error) {
+func startGroup(shell *exec.Cmd, secrets secret.Values) (*process, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -48,7 +70,7 @@ func startGroup(shell *exec.Cmd) (*process, error) {
 	defer w.Close()
 	shell.ExtraFiles = []*os.File{r, w}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return start(shell)
+	return start(shell, secrets, nil)
 }
 
 // stop ends the process and all its descendants.
@@ -85,5 +107,5 @@ func (p *process) end() string {
 
 // failure adds the last lines of the log to a cause.
 func (p *process) failure(cause string) error {
-	return fmt.Errorf("%s\n%s", cause, logtail.Of(filepath.Join(os.Getenv("MESOS_SANDBOX"), "stdout")))
+	return fmt.Errorf("%s\n%s", cause, logtail.Without(p.secrets, filepath.Join(os.Getenv("MESOS_SANDBOX"), "stdout")))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
@@ -78,25 +79,38 @@ func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb
 
 		id, kind := info.GetTaskId().GetValue(), "node"
 		data, err := task.DecodeData(info.GetData())
+		secrets := secretsOf(data)
 		switch {
 		case err != nil:
 		case data.Service != nil:
 			kind = "service"
-			s := &service{info: info, agent: agent, log: log}
+			s := &service{info: info, agent: agent, log: log, secrets: secrets}
 			err = s.run(ctx, host, data.Service, events)
 		case data.Node == nil:
 			// Mesos starts a new executor for a task whose own has just died.
 			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, "unused: the node ended before this lease reached it", label(task.UnusedLabel, "true")))
 			return nil
 		default:
-			n := &node{info: info, agent: agent, log: log}
+			n := &node{info: info, agent: agent, log: log, secrets: secrets}
 			err = n.run(ctx, host, data.Node, events)
 		}
 		if err != nil {
+			err = errors.New(secrets.Hide(err.Error()))
 			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, err.Error()))
 			return err
 		}
 		agent.Update(status(id, mesospb.TaskState_TASK_KILLED, "the "+kind+" has stopped"))
 		return nil
 	}
+}
+
+// secretsOf returns what neither a task's status nor the executor's log may show.
+func secretsOf(data task.Data) secret.Values {
+	switch s := data.Service; {
+	case s != nil:
+		return secret.In(s.Env, s.JVMOptions, s.Command, s.Health.Command, s.Health.Path)
+	case data.Node != nil:
+		return secret.In(data.Node.Env, data.Node.JVMOptions)
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
 )
@@ -21,6 +22,7 @@ type service struct {
 	info    *mesospb.TaskInfo
 	agent   *mesos.Executor
 	log     logrus.FieldLogger
+	secrets secret.Values
 	process *process
 	killing bool // TASK_KILLING is sent
 }
@@ -41,14 +43,14 @@ func (s *service) run(ctx context.Context, host string, data *task.ServiceData, 
 	if err != nil {
 		return err
 	}
-	health, err := newHealth(data.Health, site, host)
+	health, err := newHealth(data.Health, site, host, s.secrets)
 	if err != nil {
 		return err
 	}
-	if s.process, err = startGroup(site.Shell(context.WithoutCancel(ctx), lastToLeave, data.Command)); err != nil {
+	if s.process, err = startGroup(site.Shell(context.WithoutCancel(ctx), lastToLeave, data.Command), s.secrets); err != nil {
 		return fmt.Errorf("start the service: %w", err)
 	}
-	s.log.Infof("started %s: %s", s.id(), data.Command)
+	s.log.Infof("started %s: %s", s.id(), s.secrets.Hide(data.Command))
 
 	err = s.watch(ctx, health, events)
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 func quote(t *testing.T, log string) []string {
@@ -35,6 +37,16 @@ func TestLongLineIsCutBetweenCharacters(t *testing.T) {
 	line := quote(t, "x"+strings.Repeat("é", maxLineBytes))[0]
 	assert.Len(t, line, maxLineBytes-1)
 	assert.True(t, utf8.ValidString(line))
+}
+
+func TestTerminalEscapesAreDropped(t *testing.T) {
+	assert.Equal(t, []string{"[2Ja\t]0;titleb"}, quote(t, "\x1b[2Ja\t\x1b]0;title\a\r\u009b\u202eb"))
+}
+
+func TestNoHalfOfASecretIsLeftAtACut(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("x", maxLineBytes-6)+"hunter2hunter2"), 0o600))
+	assert.Regexp(t, `x\*\*\*$`, Without(secret.Values{"hunter2hunter2"}, path))
 }
 
 func TestMissingLogIsNamed(t *testing.T) {

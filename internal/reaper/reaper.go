@@ -22,18 +22,27 @@ import (
 // taken is set while a Tree lives: two would reap each other's children.
 var taken atomic.Bool
 
+// kill is a variable for the tests, which have no other users.
+var kill = syscall.Kill
+
 // Tree is a child process and all its descendants.
 type Tree struct {
 	cmd    *exec.Cmd
 	status syscall.WaitStatus
 	exited chan struct{}
 	done   chan struct{}
+	others foreigners
 }
 
 // Start starts cmd. Until the Tree is done it reaps every child of this process,
 // and in the end kills them all, so the process must run no other child. The
 // Tree calls cmd.Wait; the caller must not.
-func Start(cmd *exec.Cmd) (*Tree, error) {
+func Start(cmd *exec.Cmd) (*Tree, error) { return StartWith(cmd, nil) }
+
+// StartWith is Start for a child whose descendants may belong to other users. In the
+// end the Tree calls killGroup for those that it may not signal, and again for as long
+// as they live. killGroup alone may run other children.
+func StartWith(cmd *exec.Cmd, killGroup func(Group)) (*Tree, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("become a child subreaper: %w", err)
 	}
@@ -44,7 +53,7 @@ func Start(cmd *exec.Cmd) (*Tree, error) {
 		taken.Store(false)
 		return nil, err
 	}
-	t := &Tree{cmd: cmd, exited: make(chan struct{}), done: make(chan struct{})}
+	t := &Tree{cmd: cmd, exited: make(chan struct{}), done: make(chan struct{}), others: foreigners{killGroup, map[Group]time.Time{}}}
 	go t.reap()
 	return t, nil
 }
@@ -83,7 +92,7 @@ func (t *Tree) reap() {
 	// Each death hands us the next generation. Killing only our own children is
 	// safe from reuse of their IDs, which stay theirs until we reap them.
 	for round := 0; childrenRemain(); round++ {
-		killChildren()
+		t.others.killBelow(killChildren())
 		time.Sleep(min(time.Duration(round)*100*time.Microsecond, 100*time.Millisecond))
 	}
 
@@ -108,21 +117,22 @@ func childrenRemain() bool {
 }
 
 // killChildren scans /proc, since not every kernel has /proc/PID/task/TID/children.
-// Whatever a scan misses is left for the next.
-func killChildren() {
+// Whatever a scan misses is left for the next. It returns the children that refuse.
+func killChildren() (refused []int) {
 	proc, err := os.Open("/proc")
 	if err != nil {
-		return
+		return nil
 	}
 	defer proc.Close()
 	names, _ := proc.Readdirnames(0)
 	self := strconv.Itoa(os.Getpid())
 	// Newest first, to catch a process that forks and exits over and over.
 	for _, name := range slices.Backward(names) {
-		if pid, err := strconv.Atoi(name); err == nil && parent(name) == self {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
+		if pid, err := strconv.Atoi(name); err == nil && parent(name) == self && errors.Is(kill(pid, syscall.SIGKILL), syscall.EPERM) {
+			refused = append(refused, pid)
 		}
 	}
+	return refused
 }
 
 // parent reads "PID (NAME) STATE PARENT ...", where NAME may hold any character.

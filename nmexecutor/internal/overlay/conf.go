@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
@@ -35,25 +34,18 @@ log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 `
 
 // writeConf makes dir a copy of siteDir in which settings hold.
-func writeConf(dir, siteDir string, settings map[string]string) error {
-	if _, err := os.ReadDir(siteDir); err != nil {
-		return err // copyTree would pass over it
-	}
+func writeConf(dir, siteDir, sandbox string, settings map[string]string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
 	if err := mkdir(dir, 0o755); err != nil {
 		return err
 	}
-	self, err := os.Stat(dir)
-	if err != nil {
-		return err
-	}
-	if err := copyTree(dir, siteDir, []fs.FileInfo{self}); err != nil {
+	if err := copyConf(dir, siteDir, sandbox); err != nil {
 		return err
 	}
 	in := func(name string) string { return filepath.Join(dir, name) }
-	for _, name := range []string{"core-site.xml", "hadoop-env.sh", "yarn-env.sh", "mapred-env.sh"} {
+	for _, name := range []string{"core-site.xml", "hadoop-env.sh", "yarn-env.sh", "mapred-env.sh", log4jFile} {
 		if err := os.Rename(in(name), in(original+name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -72,47 +64,8 @@ func writeConf(dir, siteDir string, settings map[string]string) error {
 		writeFile(in("hadoop-env.sh"), envScript, 0o644),
 		writeFile(in("yarn-env.sh"), envScript, 0o644),
 		writeFile(in("mapred-env.sh"), envScript, 0o644),
-		writeFile(in(log4jFile), append(log4j, console...), 0o644),
+		writeFile(in(log4jFile), append(log4j, console...), 0o600),
 	)
-}
-
-// copyTree follows links, but not into a folder of avoid, which grows on the way
-// down. It leaves out what the NM could not read at the site either: a dangling
-// link, or a file such as container-executor.cfg that is root's alone.
-func copyTree(to, from string, avoid []fs.FileInfo) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return nil //nolint:nilerr // as above
-	}
-	switch {
-	case info.Mode().IsRegular():
-		var data []byte
-		if data, err = os.ReadFile(from); err == nil {
-			return writeFile(to, data, copyMode(info))
-		}
-	case info.IsDir() && !slices.ContainsFunc(avoid, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
-		var entries []fs.DirEntry
-		if entries, err = os.ReadDir(from); err == nil {
-			errs := []error{mkdir(to, copyMode(info)|0o700)}
-			for _, entry := range entries {
-				errs = append(errs, copyTree(filepath.Join(to, entry.Name()), filepath.Join(from, entry.Name()), append(avoid, info)))
-			}
-			return errors.Join(errs...)
-		}
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return nil
-	}
-	return err
-}
-
-// copyMode keeps a secret secret: the copy has another group than the original.
-func copyMode(info fs.FileInfo) fs.FileMode {
-	mode := info.Mode().Perm()&0o755 | 0o600
-	if mode&0o004 == 0 {
-		mode &= 0o700
-	}
-	return mode
 }
 
 // writeFile and mkdir defy the umask, since other users' containers must get in.

@@ -34,12 +34,19 @@ if [[ -n ${BOBBIN_SERVICE_LIMITS:-} ]]; then
   # shellcheck disable=SC2034
   HADOOP_REEXECED_CMD=true
 
-  # YARN_OPTS replaces HADOOP_OPTS, and a program's own variable comes after
-  # both. That one repeats only the limits: an agent must not be loaded twice.
+  # Hadoop would do this next, but with an eval that runs any $(...) in our options.
+  if [[ ${BASH_SOURCE[0]} == */yarn-env.sh && -n ${YARN_OPTS:-} ]]; then
+    HADOOP_OPTS=$YARN_OPTS
+    unset YARN_OPTS
+  fi
+
+  # A program's own variable comes after HADOOP_OPTS. It repeats only the
+  # limits: an agent must not be loaded twice.
   : "${HADOOP_OPTS:=-Djava.net.preferIPv4Stack=true}"
   for bobbin_name in "${!HADOOP_@}" "${!YARN_@}" "${!MAPRED_@}" "${!HDFS_@}"; do
     case ${!bobbin_name:+$bobbin_name} in
-    HADOOP_OPTS | YARN_OPTS) bobbin_append "$bobbin_name" "$BOBBIN_JVM_OPTIONS" ;;
+    YARN_OPTS) ;;
+    HADOOP_OPTS) bobbin_append "$bobbin_name" "$BOBBIN_JVM_OPTIONS" ;;
     *_OPTS) bobbin_append "$bobbin_name" "$BOBBIN_SERVICE_LIMITS" ;;
     esac
   done

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/lce"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -59,7 +60,7 @@ func (o *Overlay) claimAll(k kind, node string) ([]string, error) {
 	var paths []string
 	var faults []error
 	for _, parent := range parents {
-		o.Warnings = append(o.Warnings, k.sweep(parent)...)
+		o.Warnings = append(o.Warnings, k.sweep(parent, o.Binary)...)
 		f, err := k.claim(filepath.Join(parent, k.prefix+node))
 		if err != nil {
 			faults = append(faults, fmt.Errorf("cannot use %s of %s: %w", parent, k.property, err))
@@ -130,7 +131,7 @@ func (k kind) lock(path string) (*folder, error) {
 }
 
 // sweep releases the folders in parent that are marked and that no one has locked.
-func (k kind) sweep(parent string) (faults []error) {
+func (k kind) sweep(parent string, binary lce.Binary) (faults []error) {
 	entries, _ := os.ReadDir(parent) // claim reports a bad parent
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), k.prefix) {
@@ -141,7 +142,7 @@ func (k kind) sweep(parent string) (faults []error) {
 			continue
 		}
 		if f, err := k.lock(path); err == nil {
-			if err := f.release(); err != nil {
+			if err := f.release(binary); err != nil {
 				faults = append(faults, err)
 			}
 		}
@@ -150,12 +151,19 @@ func (k kind) sweep(parent string) (faults []error) {
 }
 
 // release unlocks the folder. First it removes it, unless it is still wanted.
-func (f *folder) release() error {
+func (f *folder) release(binary lce.Binary) error {
 	defer f.lock.Close()
 	if f.retention > 0 && time.Since(lastWrite(f.path)) < f.retention {
 		return nil
 	}
-	if err := remove(f.path); err != nil {
+	err := remove(f.path)
+	if err != nil && binary != "" {
+		refusals := removeJobFolders(binary, f.path)
+		if err = remove(f.path); err != nil {
+			err = errors.Join(refusals, err)
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("cannot remove an ended node's folder %s; do so as root: %w", f.path, err)
 	}
 	return nil

@@ -8,9 +8,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/lce"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -44,6 +43,8 @@ type Overlay struct {
 	Site *site.Config
 	// Warnings are the faults that the NM can live with, such as one bad disk.
 	Warnings []error
+	// Binary is empty unless containers run as other users.
+	Binary lce.Binary
 
 	sandbox string
 	env     environment
@@ -67,18 +68,13 @@ func Prepare(options Options) (*Overlay, error) {
 	return o, nil
 }
 
-// unsafeInPaths are what Hadoop takes for separators, or pastes unquoted into scripts.
-const unsafeInPaths = " \t\n,:'\"`$\\"
-
 // locate makes the sandbox's path absolute, and finds Hadoop and the site's configuration.
 func (options *Options) locate(logDir string) (env environment, config *site.Config, err error) {
-	switch options.Sandbox, err = filepath.Abs(options.Sandbox); {
-	case err != nil:
+	if options.Sandbox, err = filepath.Abs(options.Sandbox); err != nil {
 		return nil, nil, err
-	case strings.ContainsAny(options.Sandbox, unsafeInPaths):
-		return nil, nil, fmt.Errorf("the sandbox %q has one of %q in its path, which Hadoop cannot handle: change the agent's --work_dir", options.Sandbox, unsafeInPaths)
-	case strings.Contains(options.JVMOptions, "'"):
-		return nil, nil, errors.New("the JVM options have a ', after which Hadoop's scripts would run them as shell code: remove it")
+	}
+	if err := options.checkText(); err != nil {
+		return nil, nil, err
 	}
 	if env, err = newEnvironment(*options, logDir); err != nil {
 		return nil, nil, err
@@ -91,7 +87,7 @@ func (options *Options) locate(logDir string) (env environment, config *site.Con
 
 func (options *Options) checkNode() error {
 	switch {
-	case options.Node == "" || strings.ContainsAny(options.Node, "/"+unsafeInPaths):
+	case !plainName.MatchString(options.Node):
 		return fmt.Errorf("the node's ID %q cannot name a folder: give its profile a plain name", options.Node)
 	case options.Host == "" || options.Relay == "":
 		return errors.New("a NodeManager needs the agent's host name and the relay's address")
@@ -101,7 +97,12 @@ func (options *Options) checkNode() error {
 	return nil
 }
 
+const nodeConf = "nodemanager-conf"
+
 func (o *Overlay) lay(options Options) error {
+	if err := o.findBinary(); err != nil {
+		return err
+	}
 	local, err := o.claimAll(localDirs, options.Node)
 	if err != nil {
 		return err
@@ -110,17 +111,13 @@ func (o *Overlay) lay(options Options) error {
 	if err != nil {
 		return err
 	}
-	confDir := filepath.Join(o.sandbox, "nodemanager-conf")
-	// Containers read the NM's configuration too. LinuxContainerExecutor runs them
-	// as their jobs' users, whom a sandbox's mode 0750 keeps out.
-	if strings.HasSuffix(o.Site.Get("yarn.nodemanager.container-executor.class"), ".LinuxContainerExecutor") {
-		if slices.ContainsFunc(slices.Concat(local, logs), func(dir string) bool { return strings.HasPrefix(dir, o.sandbox+"/") }) {
-			return errors.New("under LinuxContainerExecutor, jobs cannot enter the Mesos sandbox: " +
-				"name folders outside it in yarn.nodemanager.local-dirs and yarn.nodemanager.log-dirs")
+	confDir, laid := filepath.Join(o.sandbox, nodeConf), settings(o.Site, options, local, logs)
+	if o.Binary != "" {
+		if confDir, err = o.admitJobUsers(laid, local, logs); err != nil {
+			return err
 		}
-		confDir = filepath.Join(local[0], "nodemanager-conf")
 	}
-	if err := writeConf(confDir, o.env["HADOOP_CONF_DIR"], settings(o.Site, options, local, logs)); err != nil {
+	if err := writeConf(confDir, o.env["HADOOP_CONF_DIR"], o.sandbox, laid); err != nil {
 		return fmt.Errorf("copying Hadoop's configuration: %w", err)
 	}
 	o.env.redirect(confDir, options.JVMOptions, options.MemoryMB)
@@ -145,7 +142,7 @@ func (o *Overlay) Command() *exec.Cmd {
 func (o *Overlay) Close() error {
 	var errs []error
 	for _, f := range o.folders {
-		errs = append(errs, f.release())
+		errs = append(errs, f.release(o.Binary))
 	}
 	o.folders = nil
 	return errors.Join(errs...)

@@ -148,31 +148,6 @@ func TestAFetchedHadoopIsFoundInTheSandbox(t *testing.T) {
 	assert.NoError(t, o.Command().Run())
 }
 
-func TestTheCopySurvivesOddFilesAndKeepsSecrets(t *testing.T) {
-	options := newSite(t, nil)
-	dir := options.Env["HADOOP_CONF_DIR"]
-	require.NoError(t, os.Symlink(dir, dir+"/loop"))
-	require.NoError(t, os.Symlink("absent", dir+"/dangling"))
-	require.NoError(t, os.Symlink(options.Sandbox, dir+"/sandbox"))
-	require.NoError(t, os.WriteFile(dir+"/ssl-server.xml", nil, 0o640))
-	o, _ := prepare(t, options)
-	info, err := os.Lstat(o.env["HADOOP_CONF_DIR"] + "/ssl-server.xml")
-	require.NoError(t, err)
-	assert.Equal(t, os.FileMode(0o600), info.Mode())
-}
-
-const linuxContainerExecutor = "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor"
-
-func TestOtherUsersContainersGetAConfOutsideTheSandbox(t *testing.T) {
-	disk := t.TempDir()
-	o, _ := prepare(t, newSite(t, map[string]string{
-		"yarn.nodemanager.container-executor.class": linuxContainerExecutor,
-		"yarn.nodemanager.local-dirs":               disk,
-		"yarn.nodemanager.log-dirs":                 disk,
-	}))
-	assert.Contains(t, o.Command().Env, "HADOOP_CONF_DIR="+disk+"/bobbin-local-n1/nodemanager-conf")
-}
-
 func TestFaultsNameTheirFix(t *testing.T) {
 	for want, spoil := range map[string]func(*Options){
 		"cannot name a folder":                func(o *Options) { o.Node = "../x" },
@@ -191,7 +166,6 @@ func TestFaultsNameTheirFix(t *testing.T) {
 		"define it in yarn-site.xml": {"yarn.nodemanager.local-dirs": "${env.NOT_SET}/local"},
 		"must name local folders":    {"yarn.nodemanager.log-dirs": "hdfs://nn/logs"},
 		"must be able to write":      {"yarn.nodemanager.log-dirs": "/dev/null/logs"},
-		"name folders outside it":    {"yarn.nodemanager.container-executor.class": linuxContainerExecutor},
 	} {
 		options := newSite(t, yarnSite)
 		_, err := Prepare(options)

@@ -41,7 +41,7 @@ func PrepareService(options Options) (*Service, error) {
 	}
 	layPorts(settings, options.Host, s.ports)
 	confDir := filepath.Join(s.sandbox, "service-conf")
-	if err := writeConf(confDir, env["HADOOP_CONF_DIR"], settings); err != nil {
+	if err := writeConf(confDir, env["HADOOP_CONF_DIR"], s.sandbox, settings); err != nil {
 		return nil, fmt.Errorf("copying Hadoop's configuration: %w", err)
 	}
 	// Myriad's commands may be relative to Hadoop's home, as bin/mapred is.
