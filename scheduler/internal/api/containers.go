@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
@@ -37,6 +38,8 @@ func (a *API) containers(r *http.Request) (none apiv1.Page[apiv1.Container], err
 			return none, refuse(http.StatusBadGateway, "", "the NodeManager does not list its containers: "+err.Error(), "see its log, and whether the scheduler can reach "+n.URL)
 		}
 	}
+	// A NodeManager lists one that has ended for a while, when its lease is gone already.
+	all = slices.DeleteFunc(all, func(c nmContainer) bool { return c.State == "DONE" })
 	return paginate(r, longestPage, each(all, containerOf), func(c apiv1.Container) string { return c.ID })
 }
 

@@ -78,7 +78,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
       operationId: listContainers
-      summary: What the NodeManager lists
+      summary: What the NodeManager lists, but for those that have ended
       parameters:
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/after"}

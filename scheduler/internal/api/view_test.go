@@ -126,7 +126,7 @@ func TestContainersAreReadInEachOfHadoopsSpellings(t *testing.T) {
 	}}
 	r := newRig(t, "", busy()...)
 	for containers, want := range map[string][]apiv1.Container{
-		`null`: {}, `""`: {}, `{}`: {}, `{"container": ` + one + `}`: running, `{"container": [` + one + `]}`: running,
+		`null`: {}, `""`: {}, `{}`: {}, `{"container": ` + one + `}`: running, `{"container": [` + one + `, {"state": "DONE"}]}`: running,
 	} {
 		nm := httptest.NewServer(document("application/json", []byte(`{"containers": `+containers+`}`)))
 		r.demand(nm.Listener.Addr().String())
