@@ -145,8 +145,12 @@ func (r *storeRig) outageLosesNothing(server *localhadoop.Daemon) {
 	answered := make(chan int, 1)
 	go func() { status, _ := c.flex("a", 1); answered <- status }()
 	c.await("/readyz", http.StatusServiceUnavailable, "waiting for the store")
-	c.await("/api/state", http.StatusServiceUnavailable, "has had no effect")
+	c.await("/api/v1/status", http.StatusOK, `"name":"store","ok":false`)
 	c.await("/healthz", http.StatusOK, "")
+	require.Eventually(t, func() bool {
+		_, answer := c.call(http.MethodDelete, "/api/v1/pause", "") // which changes nothing either way
+		return strings.Contains(answer, "has had no effect")
+	}, patience, poll)
 	status, answer = c.flex("b", 1)
 	assert.Equal(t, http.StatusServiceUnavailable, status, answer)
 	if *all {

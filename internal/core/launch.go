@@ -91,7 +91,7 @@ func (s *sites) place(n *node, sp spec) obstacle {
 				awaited = cmp.Or(awaited, a)
 			}
 		case choosy && s.now.Sub(n.soughtAt) < choosyFor:
-			short, nearest = append(short, a), obstacle{BetterHost, "a host that it prefers and on which its forerunners have not kept failing, if one offers in time"}
+			short, n.passedOver = append(short, a), true
 		default:
 			s.launch(n, sp, a, launch, left)
 			return obstacle{}
@@ -99,6 +99,12 @@ func (s *sites) place(n *node, sp spec) obstacle {
 	}
 	for _, a := range short {
 		a.wanted = true
+	}
+	if n.passedOver {
+		if s.now.Sub(n.soughtAt) < choosyFor {
+			return obstacle{BetterHost, "a host that it prefers and on which its forerunners have not kept failing, if one offers in time"}
+		}
+		n.passedOver, s.session.revive = false, true
 	}
 	return cmp.Or(nearest, obstacle{MesosFull, "an offer of " + sp.need(n.room).String()})
 }

@@ -98,13 +98,14 @@ type node struct {
 	neededAt     time.Time // when autoscaling last had a use for it
 
 	// While it is pending:
-	soughtAt  time.Time       // when offers were revived for it
-	room      resource.Amount // for a container, which its agent must have besides
-	claimedAt time.Time       // when a victim was last seen on the agent that it claims
-	evictAt   time.Time       // before which it evicts nothing
-	reason    Reason
-	message   string
-	noted     []string // the messages that the log has had
+	soughtAt   time.Time       // when offers were revived for it
+	passedOver bool            // it has let an offer go that would do, which only a REVIVE brings back at once
+	room       resource.Amount // for a container, which its agent must have besides
+	claimedAt  time.Time       // when a victim was last seen on the agent that it claims
+	evictAt    time.Time       // before which it evicts nothing
+	reason     Reason
+	message    string
+	noted      []string // the messages that the log has had
 }
 
 type lease struct {
