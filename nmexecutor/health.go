@@ -111,7 +111,7 @@ func (h *health) get(ctx context.Context) error {
 
 // tellStatus runs a command, prints its exit status, and ends whatever it has left in the
 // group. The reaper takes the status of every child, so Wait cannot be trusted to get it.
-const tellStatus = `/bin/sh -c "$1" >&2; echo $?; kill -KILL 0`
+const tellStatus = runCommand + ` >&2; echo $?; kill -KILL 0`
 
 func (h *health) run(ctx context.Context) error {
 	shell := h.site.Shell(ctx, tellStatus, h.Command)

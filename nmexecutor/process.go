@@ -55,10 +55,13 @@ func killThrough(binary lce.Binary, log logrus.FieldLogger) func(reaper.Group) {
 	}
 }
 
+// runCommand runs the command of an overlay.Service's Shell, in a shell of its own.
+const runCommand = `/bin/sh -c 'eval "$BOBBIN_COMMAND"'`
+
 // lastToLeave runs a command, and after SIGTERM stays until no process holds the pipe
 // on 3 and 4. The command's own shell ends at once, and if it stood in this place, the
 // reaper would kill its children while they are still stopping.
-const lastToLeave = `trap 'exec 4>&-; read -r _ <&3; exit' TERM; /bin/sh -c "$1" 3<&-; exit`
+const lastToLeave = `trap 'exec 4>&-; read -r _ <&3; exit' TERM; ` + runCommand + ` 3<&-; exit`
 
 // startGroup starts a shell that runs lastToLeave.
 func startGroup(shell *exec.Cmd, secrets secret.Values) (*process, error) {

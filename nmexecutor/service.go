@@ -43,6 +43,9 @@ func (s *service) run(ctx context.Context, host string, data *task.ServiceData, 
 	if err != nil {
 		return err
 	}
+	for _, warning := range site.Warnings {
+		s.log.Warn(warning)
+	}
 	health, err := newHealth(data.Health, site, host, s.secrets)
 	if err != nil {
 		return err

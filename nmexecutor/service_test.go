@@ -56,6 +56,21 @@ func TestServiceThatExitsFailsWithItsLogAndLeavesNoProcess(t *testing.T) {
 	}
 }
 
+func TestServicesCommandIsOnNoShellsCommandLine(t *testing.T) {
+	const showShells = `PASSWORD=hunter2 cat /proc/$$/cmdline /proc/$PPID/cmdline >$DIR/`
+	l, dir := launchService(t, task.ServiceData{
+		Command: showShells + "service; touch $DIR/up; sleep 60",
+		Health:  every10ms(task.HealthCheck{Command: "test -e $DIR/up && { test -e $DIR/health || " + showShells + "health; }"}),
+	})
+	l.expect(running)
+	for _, name := range []string{"service", "health"} {
+		lines, err := os.ReadFile(filepath.Join(dir, name))
+		require.NoError(t, err)
+		assert.Contains(t, string(lines), "/bin/sh")
+		assert.NotContains(t, string(lines), "hunter2")
+	}
+}
+
 func TestServiceWithNoCheckRunsAtOnce(t *testing.T) {
 	l, _ := launchService(t, task.ServiceData{Command: "sleep 60"})
 	assert.Empty(t, labelsOf(l.expect(running)))

@@ -21,6 +21,9 @@ var (
 	inText = regexp.MustCompile(`(?:` + suggestive + `[\w.-]*=|--[\w.-]*` + suggestive + `[\w.-]* +)(?:"([^"]*)"|'([^']*)'|([^\s"']+))|://[^\s/:]*:(\S+)@`)
 )
 
+// Suggests reports whether a word in text suggests a secret, or a URL there has a password.
+func Suggests(text string) bool { return isSecret(text) || inText.MatchString(text) }
+
 // Values are secrets, the longest first.
 type Values []string
 

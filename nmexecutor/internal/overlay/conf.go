@@ -58,13 +58,18 @@ func writeConf(dir, siteDir, sandbox string, settings map[string]string) error {
 		core.Includes = []string{original + "core-site.xml"}
 	}
 	log4j, _ := os.ReadFile(in("log4j.properties")) // the site need not have one
+	// An appender may have a password, and log4j cannot include a file.
+	held, err := inMemory(append(log4j, console...))
+	if err != nil {
+		return err
+	}
 	return errors.Join(
 		core.Write(in("core-site.xml")),
 		os.Chmod(in("core-site.xml"), 0o644),
 		writeFile(in("hadoop-env.sh"), envScript, 0o644),
 		writeFile(in("yarn-env.sh"), envScript, 0o644),
 		writeFile(in("mapred-env.sh"), envScript, 0o644),
-		writeFile(in(log4jFile), append(log4j, console...), 0o600),
+		os.Symlink(held, in(log4jFile)),
 	)
 }
 

@@ -8,13 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 // A copier copies the site's configuration, and shows nobody more than the site does.
 //
 // Mesos serves a sandbox's files as root, whatever their modes, but follows no link that
-// leads out of it. So a keytab, or a file that is not for all users, is linked and not
-// copied. Whoever can read the original can read it through the link, and nobody else.
+// leads out of it. So a keytab, a file that is not for all users, and in a sandbox any that
+// may hold a secret, is linked and not copied. Whoever can read the original can read it
+// through the link, and nobody else.
 type copier struct {
 	dir     string // the copy; neither path holds a link
 	sandbox string
@@ -62,7 +66,7 @@ func (c copier) copy(to, from string, avoid []string) error {
 		return nil
 	}
 	data, err := os.ReadFile(from)
-	if err != nil || isKeytab(from, data) {
+	if err != nil || isKeytab(from, data) || within(c.sandbox, c.dir) && mayBeSecret(data) {
 		return os.Symlink(from, to)
 	}
 	return writeFile(to, data, info.Mode().Perm()&0o755|0o644)
@@ -88,3 +92,6 @@ func (c copier) public(path string, info fs.FileInfo) bool {
 func isKeytab(path string, data []byte) bool {
 	return strings.HasSuffix(path, ".keytab") || bytes.HasPrefix(data, []byte{5, 1}) || bytes.HasPrefix(data, []byte{5, 2})
 }
+
+// mayBeSecret takes what is not text for a key store.
+func mayBeSecret(data []byte) bool { return !utf8.Valid(data) || secret.Suggests(string(data)) }

@@ -35,18 +35,20 @@ func TestTheCopySurvivesOddFiles(t *testing.T) {
 	assert.Equal(t, "yes", config.Get("found"))
 }
 
-func TestTheSandboxHoldsNoKeytabAndNoPrivateFile(t *testing.T) {
+func TestTheSandboxHoldsNoKeytabAndNoSecret(t *testing.T) {
 	options, vault := newSite(t, nil), t.TempDir()
 	dir := options.Env["HADOOP_CONF_DIR"]
 	private := map[string]string{
 		"nm.keytab": "hunter2", "deep/unnamed": "\x05\x02hunter2", "ssl-server.xml": "hunter2", "closed/store.jks": "hunter2", "linked.jceks": "hunter2",
+		"open.p12": "\x30\x82hunter2", "open.pem": "BEGIN PRIVATE KEY hunter2", "hdfs-site.xml": "<name>fs.s3a.secret.key</name><value>hunter2</value>",
+		"proxy.sh": "PROXY=http://me:hunter2@proxy", "log4j.properties": "log4j.appender.mail.SMTPPassword=hunter2",
 	}
 	require.NoError(t, os.Symlink(vault+"/store", dir+"/linked.jceks"))
 	for name, content := range private {
 		put(t, dir+"/"+name, content)
 	}
 	put(t, dir+"/deep/topology", "for all")
-	require.NoError(t, site.File{Properties: map[string]string{"password": "hunter2"}}.Write(dir+"/core-site.xml"))
+	require.NoError(t, site.File{Properties: map[string]string{"private": "hunter2"}}.Write(dir+"/core-site.xml"))
 	for path, mode := range map[string]fs.FileMode{dir + "/ssl-server.xml": 0o640, dir + "/core-site.xml": 0o640, dir + "/closed": 0o750, vault: 0o700} {
 		require.NoError(t, os.Chmod(path, mode))
 	}
@@ -54,7 +56,7 @@ func TestTheSandboxHoldsNoKeytabAndNoPrivateFile(t *testing.T) {
 	o, config := prepare(t, options)
 	assert.NotContains(t, contents(t, options.Sandbox), "hunter2")
 	assert.Contains(t, contents(t, options.Sandbox), "for all")
-	assert.Equal(t, "hunter2", config.Get("password"))
+	assert.Equal(t, "hunter2", config.Get("private"))
 	for name, content := range private {
 		data, err := os.ReadFile(o.env["HADOOP_CONF_DIR"] + "/" + name)
 		require.NoError(t, err, "the NM must still find it")
@@ -63,7 +65,7 @@ func TestTheSandboxHoldsNoKeytabAndNoPrivateFile(t *testing.T) {
 }
 
 func TestAPrivateFolderIsNotCopiedNorWrittenTo(t *testing.T) {
-	options := newSite(t, map[string]string{"password": "hunter2"})
+	options := newSite(t, map[string]string{"private": "hunter2"})
 	dir := options.Env["HADOOP_CONF_DIR"]
 	put(t, dir+"/yarn-env.sh", "# hunter2")
 	put(t, dir+"/"+log4jFile, "# hunter2")
@@ -71,7 +73,7 @@ func TestAPrivateFolderIsNotCopiedNorWrittenTo(t *testing.T) {
 	before := contents(t, dir)
 
 	o, config := prepare(t, options)
-	assert.Equal(t, "hunter2", config.Get("password"))
+	assert.Equal(t, "hunter2", config.Get("private"))
 	assert.NoError(t, o.Command().Run())
 	assert.NotContains(t, contents(t, options.Sandbox), "hunter2")
 	assert.Equal(t, before, contents(t, dir))

@@ -25,6 +25,7 @@ func newLCESite(t *testing.T, disk string) Options {
 func TestOtherUsersCanReadAFetchedConfWhateverTheUmask(t *testing.T) {
 	disk := t.TempDir()
 	options := newLCESite(t, disk)
+	put(t, options.Env["HADOOP_CONF_DIR"]+"/ssl-client.xml", "ssl.client.truststore.password")
 	require.NoError(t, os.Rename(options.Env["HADOOP_CONF_DIR"], options.Sandbox+"/config"))
 	require.NoError(t, os.Chmod(options.Sandbox, 0o750))
 	options.Env["HADOOP_CONF_DIR"] = "config"
@@ -35,7 +36,7 @@ func TestOtherUsersCanReadAFetchedConfWhateverTheUmask(t *testing.T) {
 	assert.Contains(t, o.Command().Env, "HADOOP_CONF_DIR="+conf)
 	for path, want := range map[string]fs.FileMode{
 		filepath.Dir(conf): fs.ModeDir | 0o755, conf: fs.ModeDir | 0o755, disk + "/bobbin-logs-n1": fs.ModeDir | 0o755,
-		conf + "/core-site.xml": 0o644, conf + "/yarn-site.xml": 0o644, conf + "/hadoop-env.sh": 0o644,
+		conf + "/core-site.xml": 0o644, conf + "/yarn-site.xml": 0o644, conf + "/hadoop-env.sh": 0o644, conf + "/ssl-client.xml": 0o755,
 	} {
 		info, err := os.Lstat(path)
 		require.NoError(t, err)

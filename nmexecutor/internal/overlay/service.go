@@ -17,6 +17,9 @@ import (
 
 // Service is where a service's commands run.
 type Service struct {
+	// Warnings are the faults that the service can live with.
+	Warnings []error
+
 	sandbox string
 	env     environment
 	ports   map[string]int
@@ -54,6 +57,7 @@ func PrepareService(options Options) (*Service, error) {
 	env.redirect(confDir, options.JVMOptions, memoryMB)
 	env["BOBBIN_SERVICE_LIMITS"] = consoleOptions + " " + memoryOptions(memoryMB)
 	env["JAVA_OPTS"] = strings.TrimSpace(env["JAVA_OPTS"] + " " + options.JVMOptions + " " + memoryOptions(memoryMB))
+	s.Warnings = env.hideOptions()
 	env["HOST"] = options.Host
 	for i, name := range slices.Sorted(maps.Keys(s.ports)) {
 		port := strconv.Itoa(s.ports[name])
@@ -71,10 +75,11 @@ func (s *Service) Port(name string) (port int, ok bool) {
 	return port, ok
 }
 
-// Shell returns a shell in the sandbox that runs script, with command as its $1.
+// Shell returns a shell in the sandbox that runs script. That finds command in
+// $BOBBIN_COMMAND, since it may hold a secret and all users can read a command line.
 func (s *Service) Shell(ctx context.Context, script, command string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", script, "sh", command)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", script)
 	cmd.Dir = s.sandbox
-	cmd.Env = s.env.list()
+	cmd.Env = append(s.env.list(), "BOBBIN_COMMAND="+command)
 	return cmd
 }

@@ -14,7 +14,7 @@ func runService(t *testing.T, options Options, command string) string {
 	t.Helper()
 	s, err := PrepareService(options)
 	require.NoError(t, err)
-	out, err := s.Shell(t.Context(), `eval "$1"`, command).CombinedOutput()
+	out, err := s.Shell(t.Context(), `eval "$BOBBIN_COMMAND"`, command).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return string(out)
 }
