@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
@@ -71,17 +75,49 @@ func (r *rig) runAsContainer(command string) string {
 	return r.read(out)
 }
 
-func TestAContainerCannotSpeakThroughTheRelay(t *testing.T) {
-	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}\n"}).up(1)
-	nodes := r.nodes()
+// stranger is a user for the nodes who is not the scheduler's. Only root can switch to one.
+func stranger(t *testing.T) string {
+	me, err := user.Current()
+	require.NoError(t, err)
+	if me.Uid != "0" {
+		return me.Username
+	}
+	return "nobody"
+}
+
+// share copies a file or folder to where other users can read it, and returns the copy.
+func (r *rig) share(path string) string {
+	copied := r.Path("shared-" + filepath.Base(path))
+	out, err := exec.Command("sh", "-c", `cp -RL "$1" "$2" && chmod -R a+rX "$2"`, "sh", path, copied).CombinedOutput()
+	require.NoError(r.t, err, "%s", out)
+	return copied
+}
+
+func TestANodeRunsAsFrameworkUserAndItsContainersCannotSpeakThroughTheRelay(t *testing.T) {
+	const password = "hunter2#"
+	worker := stranger(t)
+	r := newRig(t, localcluster.Options{
+		Agents: fourGB, Config: "nmInstances: {zero: 1}\nframeworkUser: " + worker + "\n",
+		Hadoop: localhadoop.Options{Properties: map[string]string{"yarn.nodemanager.admin-env": "TOLD=${a.password}"}},
+	})
+	r.rewrite(r.ConfigFile, hadoop.Dir, r.share(hadoop.Dir), "jvmMaxMemoryMB: 512", "jvmMaxMemoryMB: 512, jvmOpts: '-Da.password="+password+"'")
+	for _, dir := range []string{"", "hadoop", "hadoop/tmp", "hadoop/logs"} {
+		require.NoError(t, os.Chmod(r.Path(dir), 0o777|os.ModeSticky))
+	}
+	nodes := r.up(1).nodes()
 	self, err := os.Executable()
 	require.NoError(t, err)
 
 	const hungUp = `: .*(EOF|connection reset|broken pipe).*\n`
-	assert.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(self+" pose-as-nodemanager"))
+	assert.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(r.share(self)+" pose-as-nodemanager"))
 	assert.Equal(t, 1, strings.Count(r.read(r.sandboxFiles("stderr")[0]), "not from the NodeManager's own process"))
 
-	assert.Equal(t, "alive\n", r.runAsContainer("echo alive"))
+	// The node goes on. Its containers have the NM's user, and the NM has got its secret.
+	assert.Equal(t, worker+" "+password+"\n", r.runAsContainer("echo $(id -un) $(printenv TOLD)"))
 	r.awaitOverheadOnly(1)
 	assert.Equal(t, nodes, r.nodes())
+	commandLines := fmt.Sprint(processesIn(r.Path()))
+	assert.Contains(t, commandLines, "nodemanager.NodeManager")
+	assert.NotContains(t, commandLines, "hunter2")
+	assert.Contains(t, r.read(r.sandboxFiles("stdout")[0]), "Registered with ResourceManager")
 }

@@ -5,6 +5,7 @@
 package nmexecutor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -61,7 +62,7 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 
 // serve waits for the first task, and runs it if it is a node or a service.
 func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb.Event, log logrus.FieldLogger) error {
-	var host string
+	var subscribed *executorpb.Event_Subscribed
 	for {
 		var event *executorpb.Event
 		select {
@@ -69,16 +70,15 @@ func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb
 		case <-ctx.Done():
 			return nil
 		}
-		if subscribed := event.GetSubscribed(); subscribed != nil {
-			host = subscribed.GetAgentInfo().GetHostname()
-		}
+		subscribed = cmp.Or(event.GetSubscribed(), subscribed)
 		info := event.GetLaunch().GetTask()
 		if info == nil {
 			continue
 		}
 
-		id, kind := info.GetTaskId().GetValue(), "node"
+		id, kind, host := info.GetTaskId().GetValue(), "node", subscribed.GetAgentInfo().GetHostname()
 		data, err := task.DecodeData(info.GetData())
+		err = cmp.Or(err, checkUser(subscribed, os.Geteuid()))
 		secrets := secretsOf(data)
 		switch {
 		case err != nil:
