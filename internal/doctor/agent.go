@@ -18,7 +18,9 @@ import (
 type agent struct {
 	placement.Host
 	version         string
-	remote          bool // from this machine
+	endpoint        string            // host:port
+	flags           map[string]string // nil if it does not say
+	remote          bool              // from this machine
 	gpus            bool
 	firm, revocable resource.Amount
 	ports           []resource.PortRange
@@ -33,8 +35,8 @@ func agentsOf(list *masterpb.Response_GetAgents, role string) (agents []agent) {
 		}
 		info := entry.GetAgentInfo()
 		a := agent{Host: mesos.Host(info.GetHostname(), info.GetAttributes()), version: entry.GetVersion()}
-		_, endpoint, _ := strings.Cut(entry.GetPid(), "@")
-		if at, err := netip.ParseAddrPort(endpoint); err == nil && !at.Addr().IsLoopback() {
+		_, a.endpoint, _ = strings.Cut(entry.GetPid(), "@")
+		if at, err := netip.ParseAddrPort(a.endpoint); err == nil && !at.Addr().IsLoopback() {
 			a.remote = !slices.ContainsFunc(own, func(o net.Addr) bool { return strings.HasPrefix(o.String(), at.Addr().String()+"/") })
 		}
 		for _, r := range entry.GetTotalResources() {

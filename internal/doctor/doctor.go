@@ -113,6 +113,7 @@ func (s *survey) judge(r *Report) {
 	s.checkMyriad(r.on("myriad"))
 	s.checkScheduling(r.on("settings"), hadoop)
 	s.checkNodeManagers(r.on("nodemanager"))
+	s.checkConfinement(r.on("confinement"))
 	s.checkAdmission(r.on("admission"), hadoop)
 	s.checkAnchor(r.on("anchor"), hadoop)
 	s.checkLimits(r.on("queues"), hadoop)

@@ -45,6 +45,7 @@ func askMaster(ctx context.Context, config *conf.Config) master {
 	all.Go(func() {
 		response, err := mesos.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()})
 		m.agents = ask(agentsOf(response.GetGetAgents(), config.FrameworkRole), err)
+		askAgents(ctx, m.agents.value)
 	})
 	all.Go(func() {
 		response, err := mesos.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_FRAMEWORKS.Enum()})
