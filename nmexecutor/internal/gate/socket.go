@@ -75,7 +75,7 @@ func searchTables(local, remote *net.TCPAddr) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, table := range []func() (procfs.NetTCP, error){proc.NetTCP, proc.NetTCP6} {
+	for _, table := range []func() (procfs.NetTCP, error){proc.NetTCP, proc.NetTCP6} { //nolint:staticcheck // its successor is sock_diag
 		sockets, err := table()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return 0, err
