@@ -109,7 +109,7 @@ func TestANodeRunsAsFrameworkUserAndItsContainersCannotSpeakThroughTheRelay(t *t
 	require.NoError(t, err)
 
 	const hungUp = `: .*(EOF|connection reset|broken pipe).*\n`
-	assert.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(r.share(self)+" pose-as-nodemanager"))
+	require.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(r.share(self)+" pose-as-nodemanager"))
 	assert.Equal(t, 1, strings.Count(r.read(r.sandboxFiles("stderr")[0]), "not from the NodeManager's own process"))
 
 	// The node goes on. Its containers have the NM's user, and the NM has got its secret.
