@@ -30,9 +30,11 @@ func Teardown(ctx context.Context, config *conf.Config, frameworkID string, log 
 
 	p := &process{config: &bare, log: log}
 	defer p.findMesos()()
-	if err := p.checkOrphan(ctx, frameworkID); err != nil {
+	namesakes, err := p.checkOrphan(ctx, frameworkID)
+	if err != nil {
 		return err
 	}
+	bare.Anchor = bare.Anchor && len(namesakes) == 0 // it goes with the name, and so is theirs
 	if err := p.seed(ctx, store.Change{FrameworkID: &frameworkID, Settings: &core.Settings{Teardown: time.Now()}}); err != nil {
 		return err
 	}
@@ -40,25 +42,28 @@ func Teardown(ctx context.Context, config *conf.Config, frameworkID string, log 
 }
 
 // checkOrphan refuses what a slip of the hand could name: to subscribe with an ID takes
-// that framework over, whosever it is.
-func (p *process) checkOrphan(ctx context.Context, id string) error {
+// that framework over, whosever it is. It returns the other frameworks of the same name.
+func (p *process) checkOrphan(ctx context.Context, id string) (namesakes []string, err error) {
 	response, err := p.operate(ctx, masterpb.Call_GET_FRAMEWORKS)
 	if err != nil {
-		return fmt.Errorf("ask Mesos for its frameworks: %w", err)
+		return nil, fmt.Errorf("ask Mesos for its frameworks: %w", err)
 	}
-	var ours []string
+	found := false
 	for _, f := range response.GetGetFrameworks().GetFrameworks() {
 		switch info := f.GetFrameworkInfo(); {
 		case info.GetName() != p.config.FrameworkName:
 		case info.GetId().GetValue() != id:
-			ours = append(ours, info.GetId().GetValue())
+			namesakes = append(namesakes, info.GetId().GetValue())
 		case f.GetConnected():
-			return fmt.Errorf("a scheduler is driving framework %s: tear it down through that scheduler's API, or stop the scheduler first", id)
+			return nil, fmt.Errorf("a scheduler is driving framework %s: tear it down through that scheduler's API, or stop the scheduler first", id)
 		default:
-			return nil
+			found = true
 		}
 	}
-	return fmt.Errorf("the master has no framework named %q with the ID %q: those of that name are %q", p.config.FrameworkName, id, ours)
+	if !found {
+		return nil, fmt.Errorf("the master has no framework named %q with the ID %q: those of that name are %q", p.config.FrameworkName, id, namesakes)
+	}
+	return namesakes, nil
 }
 
 func (p *process) seed(ctx context.Context, change store.Change) error {

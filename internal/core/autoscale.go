@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -79,8 +80,13 @@ func (s *scaler) findArrivals() {
 		switch {
 		case n.Service, !n.lostAt.IsZero():
 		case n.State == Pending && n.Auto && n.Profile == s.like.Profile:
-			n.room = resource.Amount{}
-			s.expect(n)
+			if n.room = (resource.Amount{}); fmt.Sprint(n.Constraints) != fmt.Sprint(s.like.Constraints) {
+				n.Constraints, n.soughtAt = s.like.Constraints, time.Time{} // the config has changed
+				s.save(n)
+			}
+			if n.Executor == "" { // a rollout's choice may be one that cannot start
+				s.expect(n)
+			}
 		case n.State == Staging, n.serving() && !listed[n] && s.now.Sub(n.runningSince) < arrivalTime:
 			s.arrivals = append(s.arrivals, &arrival{n, n.Launch.Label, n.Launch.Size.Add(s.growth(n.Launch, n.leased, s.agent(n.Launch.Agent).spare))})
 		}
@@ -214,7 +220,7 @@ func (s *scaler) shrink(view Estimate) {
 	busy := view.load()
 	for _, n := range slices.Backward(s.nodesWhere(func(n *node) bool { return n.Auto && n.State != Stopping })) {
 		if n.neededAt.IsZero() || view.Taken.IsZero() || s.settings.Paused || n.State == Staging || n.unconfirmed ||
-			s.byID[n.Replaces] != nil || len(n.leases) > 0 || busy[n.Address] != (load{}) {
+			n.Replaces != "" || len(n.leases) > 0 || busy[n.Address] != (load{}) {
 			n.neededAt = s.now
 		}
 		switch idle := s.now.Sub(n.neededAt); {

@@ -51,6 +51,7 @@ func New(config Config, stored []Node, settings Settings) *Core {
 func (c *Core) Plan(now time.Time) Plan {
 	c.demand.expire(now)
 	view := c.demand.view()
+	c.noteMissing(now, view)
 	if c.session.subscribed {
 		c.reconcile(now)
 		c.giveUpLost(now)

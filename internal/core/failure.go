@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"time"
@@ -11,6 +12,8 @@ const (
 	maxBackoff = time.Minute
 	// provenAfter is how long a node must have run for its forerunners' failures to be forgotten.
 	provenAfter = 10 * time.Minute
+	// sickAfter leaves a node the time to find an RM that has restarted.
+	sickAfter = time.Minute
 )
 
 // end forgets a node, and replaces it unless it was being removed. The new one has a
@@ -65,4 +68,24 @@ func (c *Core) giveUpLost(now time.Time) {
 		c.end(now, n, fmt.Sprintf("its agent has been unreachable for %v", c.config.UnreachableTimeout), true)
 		c.agent(n.Launch.Agent).spare = nil
 	}
+}
+
+// noteMissing holds the nodes against the RM's list. Mesos takes an unhealthy one for running.
+func (c *Core) noteMissing(now time.Time, view Estimate) {
+	listed := make(map[string]bool, len(view.Nodes))
+	for _, usage := range view.Nodes {
+		listed[usage.Address] = true
+	}
+	for _, n := range c.nodes {
+		if listed[n.Address] || view.Taken.IsZero() || !n.serving() {
+			n.missedSince = time.Time{}
+		} else {
+			n.missedSince = cmp.Or(n.missedSince, now)
+		}
+	}
+}
+
+// sick reports whether the node runs, but has long been of no use to the RM.
+func (n *node) sick(now time.Time) bool {
+	return !n.missedSince.IsZero() && now.Sub(n.missedSince) >= sickAfter
 }

@@ -31,10 +31,12 @@ func (r *round) takeStock() stock {
 	st := stock{leases: map[Hold][]*lease{}, nodes: r.nodesWhere((*node).serving), fixed: map[*node]resource.Amount{}}
 	slices.SortStableFunc(st.nodes, func(a, b *node) int { return first(!a.Auto, !b.Auto) })
 	for _, n := range st.nodes {
-		st.fixed[n] = n.Launch.Size
+		if !n.sick(r.now) {
+			st.fixed[n] = n.Launch.Size
+		}
 		for _, id := range slices.Sorted(maps.Keys(n.leases)) {
 			switch le := n.leases[id]; {
-			case !le.letGoAt.IsZero():
+			case !le.letGoAt.IsZero(), le.held && n.sick(r.now):
 				r.letGo(le)
 			case le.held && n.lostAt.IsZero():
 				shape := Hold{Size: le.size, Label: n.Launch.Label}
@@ -48,10 +50,17 @@ func (r *round) takeStock() stock {
 // keepHolds finds room for each estimate: fixed sizes, held leases, and then new held
 // leases. It lets go of those that are left over.
 func (r *round) keepHolds() {
-	st := r.takeStock()
+	st, yield := r.takeStock(), r.closing() || r.scattered()
+	if yield { // nothing is matched, so all is let go, and nothing is leased in its place
+		r.allowed = resource.Amount{}
+	}
 	for _, source := range slices.Sorted(maps.Keys(r.demand.estimates)) {
 		for _, hold := range r.demand.estimates[source].Holds {
-			if missing := st.match(r.now, hold); missing > 0 && !r.closing() {
+			missing := hold.Count
+			if !yield {
+				missing = st.match(r.now, hold)
+			}
+			if missing > 0 && !r.closing() {
 				r.leaseHold(source, Want{Size: hold.Size, Count: missing, Label: hold.Label})
 			}
 		}
@@ -64,6 +73,16 @@ func (r *round) keepHolds() {
 	}) {
 		r.letGo(le)
 	}
+}
+
+// scattered reports whether elastic.max stops a container for which there would be room, if
+// the leases that lie unused on several nodes were on one.
+func (r *round) scattered() bool {
+	room := r.allowed
+	for _, s := range r.slots {
+		room = room.Add(s.vacant.Min(s.leased()))
+	}
+	return slices.ContainsFunc(r.claimants, func(cl *claimant) bool { return cl.stopped == ClusterMax && room.Covers(cl.left[0].Size) })
 }
 
 func (st stock) match(now time.Time, hold Hold) (missing int) {

@@ -13,9 +13,10 @@ const (
 	forever = 365 * 24 * time.Hour
 )
 
-// stop drains a node. A repeat can only bring the deadline forward, or end its patience.
+// stop drains a node. A repeat can only bring the deadline forward, or end its patience,
+// under which the executor has had no deadline.
 func (c *Core) stop(n *node, deadline time.Time, patient bool) {
-	if n.State == Stopping && n.Deadline.Before(deadline) {
+	if n.State == Stopping && !n.Patient && n.Deadline.Before(deadline) {
 		deadline = n.Deadline
 	}
 	if n.State != Stopping || !deadline.Equal(n.Deadline) || patient != n.Patient {
@@ -42,14 +43,12 @@ func (c *Core) replace(n *node, deadline time.Time) {
 }
 
 // updateStray takes the status of a task that the store does not know.
-func (c *Core) updateStray(now time.Time, u Update) {
+func (c *Core) updateStray(u Update) {
 	_, known := c.strays[u.ID]
 	switch {
 	case u.State == TaskEnded, u.State == TaskUnreachable:
 		delete(c.strays, u.ID)
-	case u.State == TaskKilling:
-		c.strays[u.ID] = now.Add(forever)
-	case !known:
+	case !known: // even if it drains already, since that may have no deadline
 		c.strays[u.ID] = time.Time{}
 		c.warnf("stopping %s, which the store does not know", u.ID)
 	}

@@ -9,9 +9,13 @@ import (
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
-// choosyFor is how long a node waits for the offer of a better host, before it takes one
-// that it does not prefer, or on which its forerunners keep failing.
-const choosyFor = 5 * time.Second
+const (
+	// choosyFor is how long a node waits for the offer of a better host, before it takes one
+	// that it does not prefer, or on which its forerunners keep failing.
+	choosyFor = 5 * time.Second
+	// launchesPerRound keeps a round short, since each launch ranks all agents.
+	launchesPerRound = 50
+)
 
 // launchNodes places the pending nodes, and reports whether any waits for an offer. The
 // highest priority goes first, then services, whose addresses the nodes are told, then the oldest.
@@ -26,8 +30,12 @@ func (s *sites) launchNodes() (waiting bool) {
 	s.reviewClaims(pending)
 
 	refused := map[string]obstacle{} // by kind, so that a long queue costs little
+	launches := 0
 	for _, n := range pending {
 		sp, known := s.spec(n.Node)
+		if !known || s.settings.Paused {
+			n.soughtAt = time.Time{} // the time for offers, and so for an eviction, starts anew
+		}
 		switch {
 		case !known:
 			s.noteWait(n, NotConfigured, "its profile, service or executor has left the config: put it back, or remove this one")
@@ -37,6 +45,8 @@ func (s *sites) launchNodes() (waiting bool) {
 			n.reason, n.message = Backoff, "the one that it replaces has failed, so it pauses"
 		case n.Service && s.byID[n.Replaces] != nil:
 			n.reason, n.message = Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
+		case launches == launchesPerRound:
+			n.reason, n.message, n.soughtAt, waiting = Behind, "others are being launched first", time.Time{}, true
 		default:
 			if n.soughtAt.IsZero() {
 				n.soughtAt, s.session.revive = s.now, true
@@ -45,6 +55,7 @@ func (s *sites) launchNodes() (waiting bool) {
 			o, tried := refused[kind]
 			if !tried {
 				if o = s.place(n, sp); o.reason == "" {
+					launches++
 					continue
 				}
 				if s.preempt(n, sp); n.Claim == "" {
@@ -58,6 +69,9 @@ func (s *sites) launchNodes() (waiting bool) {
 				s.noteWait(n, o.reason, "it needs "+o.needs)
 			}
 		}
+	}
+	for _, a := range s.known {
+		a.wanted = a.wanted || waiting && launches == launchesPerRound
 	}
 	return waiting
 }

@@ -93,6 +93,7 @@ type node struct {
 	runningSince time.Time
 	unconfirmed  bool      // the master has yet to say that it lives
 	lostAt       time.Time // since when its agent is out of reach, if it is
+	missedSince  time.Time // since when the RM's list of healthy nodes lacks it, if it does
 	killing      bool      // its executor drains, whoever asked for that
 	killAt       time.Time // when to send the next KILL
 	neededAt     time.Time // when autoscaling last had a use for it

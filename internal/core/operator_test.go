@@ -19,7 +19,7 @@ import (
 func number(c scenario.Command, key string) int { return c.Int(cmp.Or(c.Value(key), "0")) }
 
 // configure plays an edit of the config, and its reload.
-func (s *script) configure(c scenario.Command) {
+func (s *script) configure(t *testing.T, c scenario.Command) {
 	switch c.Verb {
 	case "config":
 		s.configureKeys(c)
@@ -40,6 +40,7 @@ func (s *script) configure(c scenario.Command) {
 		delete(s.config.Services, c.Words[0])
 	case "autoscale":
 		s.config.Autoscale = Autoscale{Profile: c.Words[0], Min: number(c, "min"), Max: number(c, "max"), IdleTimeout: c.Duration("1m")}
+		s.config.Autoscale.Constraints = constraintsOf(t, c)
 	}
 	revive := s.session.revive
 	s.Reconfigure(s.config)
@@ -113,13 +114,14 @@ func (s *script) request(t *testing.T, c scenario.Command) {
 	}
 }
 
+func list(c scenario.Command, key string) []string {
+	return strings.FieldsFunc(c.Value(key), func(r rune) bool { return r == ',' })
+}
+
 func flexOf(t *testing.T, c scenario.Command) Flex {
-	list := func(key string) []string {
-		return strings.FieldsFunc(c.Value(key), func(r rune) bool { return r == ',' })
-	}
 	flex := Flex{
-		Profile: c.Words[0], Service: slices.Contains(c.Words, "service"), Executor: c.Value("executor"), Prefer: list("prefer"),
-		Force: slices.Contains(c.Words, "force"), DryRun: slices.Contains(c.Words, "dry"),
+		Profile: c.Words[0], Service: slices.Contains(c.Words, "service"), Executor: c.Value("executor"), Prefer: list(c, "prefer"),
+		Constraints: constraintsOf(t, c), Force: slices.Contains(c.Words, "force"), DryRun: slices.Contains(c.Words, "dry"),
 	}
 	switch count := c.Int(c.Words[1]); c.Verb {
 	case "flexup":
@@ -129,14 +131,18 @@ func flexOf(t *testing.T, c scenario.Command) Flex {
 	default:
 		flex.To = &count
 	}
-	texts := list("where")
+	return flex
+}
+
+func constraintsOf(t *testing.T, c scenario.Command) (constraints placement.Constraints) {
+	texts := list(c, "where")
 	if rack := c.Value("rack"); rack != "" {
 		texts = append(texts, "rack LIKE "+rack)
 	}
 	for _, text := range texts {
 		constraint, err := placement.ParseConstraint(strings.ReplaceAll(text, ":", " "))
 		require.NoError(t, err)
-		flex.Constraints = append(flex.Constraints, constraint)
+		constraints = append(constraints, constraint)
 	}
-	return flex
+	return constraints
 }

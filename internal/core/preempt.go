@@ -31,7 +31,10 @@ type eviction struct {
 
 // preempt evicts for a node that has waited, and claims the agent for it.
 func (s *sites) preempt(n *node, sp spec) {
-	lower := func(other *node) bool { return other.Launch != nil && other.Launch.Priority < sp.Priority }
+	// Its own kind may be lower, from an older config, but each successor would evict the next.
+	lower := func(other *node) bool {
+		return other.Launch != nil && other.Launch.Priority < sp.Priority && !other.like(n.Node)
+	}
 	if n.Claim != "" || s.now.Sub(n.soughtAt) < evictAfter || s.now.Before(n.evictAt) || !slices.ContainsFunc(s.nodes, lower) {
 		return
 	}

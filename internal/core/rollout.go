@@ -116,14 +116,19 @@ func (c *Core) roll(now time.Time, view Estimate) {
 	if r.State != RolloutRunning {
 		return
 	}
-	trials := slices.DeleteFunc(c.nodesWhere(func(n *node) bool { return n.Replaces != "" && n.State != Stopping }), func(n *node) bool {
-		if n.State != Running || n.unconfirmed || now.Sub(n.runningSince) < trialTime || c.byID[n.Replaces] != nil {
-			return false
+	var trials []*node
+	for _, n := range c.nodesWhere(func(n *node) bool { return n.Replaces != "" && n.State != Stopping }) {
+		switch {
+		case n.sick(now):
+			c.endRollout(RolloutFailed, fmt.Sprintf("the ResourceManager has not listed %s as healthy for %v: see its health report there", n.ID, sickAfter))
+			return
+		case c.proves(now, n, view):
+			n.Replaces = ""
+			c.save(n)
+		default:
+			trials = append(trials, n)
 		}
-		n.Replaces = ""
-		c.save(n)
-		return true
-	})
+	}
 	left := c.nodesWhere(func(n *node) bool { return n.Restart && n.State != Stopping })
 	if replaced := r.Total - len(trials) - len(left); replaced != r.Replaced { // or removed meanwhile
 		r.Replaced = replaced
@@ -142,4 +147,10 @@ func (c *Core) roll(now time.Time, view Estimate) {
 	for _, n := range left[:min(len(left), r.Batch-len(trials))] {
 		c.replace(n, now.Add(c.config.DrainTimeout))
 	}
+}
+
+// proves reports whether a successor has passed its trial. For a node, the RM must vouch.
+func (c *Core) proves(now time.Time, n *node, view Estimate) bool {
+	healthy := n.Service || !view.Taken.IsZero() && n.missedSince.IsZero()
+	return healthy && n.State == Running && !n.unconfirmed && now.Sub(n.runningSince) >= trialTime && c.byID[n.Replaces] == nil
 }

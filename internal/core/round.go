@@ -143,7 +143,9 @@ func (r *round) fallShort(cl *claimant, reason Reason) {
 	want := cl.left[0]
 	cl.wait(want, want.Count, reason)
 	since, unmet := r.demand.unmet[unmetWant{cl.ID, want.Size}]
-	if reason == MesosFull && unmet && r.now.Sub(since) >= starveTime || slices.Contains([]Reason{NoNode, TooLarge, Cordoned, Kept, TaskRoom, NodeMax}, reason) {
+	starved := reason == MesosFull && unmet && r.now.Sub(since) >= starveTime
+	needsNoLease := reason == ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Covers(want.Size)
+	if starved || needsNoLease || slices.Contains([]Reason{NoNode, TooLarge, Cordoned, Kept, TaskRoom, NodeMax}, reason) {
 		want.Count = min(want.Count, cl.budget)
 		r.shortfalls = append(r.shortfalls, shortfall{cl, want, len(cl.waits) - 1})
 	}

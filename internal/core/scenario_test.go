@@ -96,7 +96,7 @@ func (s *script) printf(format string, args ...any) {
 func (s *script) run(t *testing.T, c scenario.Command) {
 	switch c.Verb {
 	case "config", "profile", "service", "unconfigure", "autoscale":
-		s.configure(c)
+		s.configure(t, c)
 	case "node":
 		s.startNode(t, c.Words[0], append(c.Words, "zero")[1])
 	case "subscribe":
@@ -341,7 +341,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("anchor %s", scenario.Short(s.room))
 	}
 	for _, note := range plan.Notes {
-		if note.Warning || strings.Contains(note.Text, "waits") {
+		if note.Warning || strings.Contains(note.Text, "restart done") || strings.Contains(note.Text, "waits") {
 			s.printf("log: %s", note.Text)
 		}
 	}

@@ -26,17 +26,24 @@ func (c *Core) adoptServices() {
 }
 
 // Addresses returns where the named service listens, or for "" all services, by Hadoop
-// property. Of several instances the oldest counts.
+// property. Of several instances the oldest counts. For "", which is what nodes are told,
+// one that is being replaced counts where it is likely to return.
 func (c *Core) Addresses(service string) map[string]string {
 	addresses := map[string]string{}
 	for _, n := range slices.Backward(c.nodes) {
-		if !n.Service || n.Launch == nil || n.State == Stopping || service != "" && n.Profile != service {
-			continue
+		var host string
+		var ports map[string]int
+		switch {
+		case !n.Service, n.State == Stopping, service != "" && n.Profile != service:
+		case n.Launch != nil:
+			host, ports = n.Launch.Host.Name, n.Launch.Ports
+		case service == "" && len(n.Prefer) > 0:
+			host, ports = n.Prefer[0], n.LastPorts
 		}
-		for property, port := range n.Launch.Ports {
+		for property, port := range ports {
 			address := strconv.Itoa(port)
 			if strings.HasSuffix(property, "address") {
-				address = net.JoinHostPort(n.Launch.Host.Name, address)
+				address = net.JoinHostPort(host, address)
 			}
 			addresses[strings.TrimPrefix(property, "myriad.")] = address
 		}

@@ -42,7 +42,7 @@ func (c *Core) Update(now time.Time, u Update) {
 	n := c.byID[u.ID]
 	switch {
 	case n == nil || n.State == Pending:
-		c.updateStray(now, u)
+		c.updateStray(u)
 	case u.State == TaskEnded:
 		c.end(now, n, u.Message, !u.Revoked)
 	case u.State == TaskUnreachable:

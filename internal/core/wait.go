@@ -49,7 +49,7 @@ func (c *Core) Waits() []Wait {
 	}
 	if c.closing() {
 		waits = append(waits, Wait{
-			Kind: ForTeardown, Count: len(c.nodes), Reason: Draining,
+			Kind: ForTeardown, Count: len(c.nodes) + len(c.strays), Reason: Draining,
 			Message: "running applications may finish until " + c.settings.Teardown.UTC().Format(time.RFC3339) + ", and then the nodes stop",
 		})
 	}

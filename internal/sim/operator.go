@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ func newConfig(w *world) core.Config {
 			"urgent": {Elastic: true, Priority: 1},
 			"spot":   {Elastic: true, Grade: revocable},
 		},
-		Executors:          map[string]core.Executor{"": {NodeManager: overhead}},
+		Executors:          map[string]core.Executor{"": {NodeManager: overhead}, "next": {NodeManager: overhead}},
 		MilliCPUPerVCore:   1000,
 		MaxLeased:          pick(w, []resource.Amount{agentRoom, resource.Of(100, 1<<20)}),
 		MaxLeasedPerNode:   resource.Of(100, 1<<20),
@@ -79,7 +80,7 @@ func (s *scheduler) flex() {
 // meddle uses one of the policies.
 func (s *scheduler) meddle() {
 	w, host := s.w, pick(s.w, s.w.agents).id
-	switch w.IntN(7) {
+	switch w.IntN(8) {
 	case 0:
 		constraints, _ := placement.ParseConstraints([]string{pick(w, []string{"hostname UNIQUE", "hostname GROUP_BY", "hostname UNLIKE " + host})})
 		s.flexBy(core.Flex{Profile: "zero", By: 1, Constraints: constraints, Prefer: []string{host}})
@@ -89,7 +90,7 @@ func (s *scheduler) meddle() {
 		s.flexBy(core.Flex{Profile: "spot", By: 1})
 	case 3:
 		s.request("rollout", func() (core.Change, error) {
-			return s.core.Restart(w.now, core.Restart{All: true, Batch: 1 + w.IntN(2)})
+			return s.core.Restart(w.now, core.Restart{Executor: pick(w, []string{"", "next"}), All: w.IntN(2) == 0, Batch: 1 + w.IntN(2)})
 		})
 	case 4:
 		s.core.Pause(!s.core.Settings().Paused)
@@ -101,23 +102,40 @@ func (s *scheduler) meddle() {
 			w.logf("estimate of %v", holds)
 			_ = s.core.Post(core.Posted{Source: "night", Updated: w.now, Expires: w.within(storm), Holds: holds}) // likewise
 		}
+	case 7:
+		s.reload(func(config *core.Config) {
+			executor, urgent := config.Executors[""], config.Profiles["urgent"]
+			executor.Digest, urgent.Priority = w.name("digest"), w.IntN(3)
+			config.Executors[""], config.Profiles["urgent"] = executor, urgent
+			config.Autoscale.Constraints, _ = placement.ParseConstraints([]string{"hostname LIKE " + pick(w, []string{host, "misspelt"})})
+		})
 	}
+}
+
+func (s *scheduler) reload(edit func(*core.Config)) {
+	s.config.Executors, s.config.Profiles = maps.Clone(s.config.Executors), maps.Clone(s.config.Profiles)
+	edit(&s.config)
+	s.w.logf("reload")
+	s.core.Reconfigure(s.config)
 }
 
 // tidy is the operator in the calm, who lifts what would hold jobs back, and withdraws the
 // nodes that can never start. One that could evict another is not among those.
 func (s *scheduler) tidy() {
 	s.core.Pause(false)
+	if s.config.Autoscale.Constraints != nil {
+		s.reload(func(config *core.Config) { config.Autoscale.Constraints = nil })
+	}
 	for _, a := range s.w.agents {
 		s.core.Uncordon(a.id)
 	}
 	nodes := s.core.Describe(s.core.Nodes())
 	for _, n := range nodes {
-		if n.State != core.Pending || n.Auto || n.Service || !n.Wait.Reason.Stuck() || !s.w.due(s.w.start.Add(storm+patience)) {
+		if n.State != core.Pending || n.Auto && n.Replaces == "" || n.Service || !n.Wait.Reason.Stuck() || !s.w.due(s.w.start.Add(storm+patience)) {
 			continue
 		}
 		if !slices.ContainsFunc(nodes, func(other core.NodeView) bool {
-			return other.Launch != nil && other.Priority < n.Priority && other.Launch.Grade != revocable
+			return other.Launch != nil && other.Priority < n.Priority && other.Profile != n.Profile && other.Launch.Grade != revocable
 		}) {
 			s.request("withdraw "+n.ID, func() (core.Change, error) { return s.core.Drain(s.w.now, core.Drain{ID: n.ID}) })
 		}
