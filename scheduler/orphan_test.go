@@ -37,3 +37,25 @@ func TestTeardownByIDRemovesTheFrameworkAndLeavesTheStore(t *testing.T) {
 	require.NoError(t, ExportState(ctx, r.config, r.log, &after))
 	assert.Equal(t, before.String(), after.String())
 }
+
+func TestTeardownByIDLeavesTheAnchorToANamesake(t *testing.T) {
+	r := newRig(t)
+	r.startMesos()
+	stop, _ := r.start("/readyz")
+	orphan := r.framework()
+	stop()
+	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.False(t, r.frameworks(t)[0].GetConnected()) }, patience, poll)
+	r.config.StateStore += "-anew"
+	r.start("/readyz")
+
+	config := *r.config
+	config.Anchor = true
+	log, heard := test.NewNullLogger()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	require.NoError(t, Teardown(ctx, &config, orphan, log))
+	assert.Len(t, r.frameworks(t), 1)
+	for _, entry := range heard.AllEntries() {
+		assert.NotContains(t, entry.Message, "anchor", "with the RM down, each try at it would be logged")
+	}
+}
