@@ -15,7 +15,7 @@ const (
 )
 
 // breakDeadlock stops AMs that hold the room that their tasks need. Tasks may be larger
-// than admits could know, and YARN may put an AM on a task's lease. An AM that is stopped
+// than admission could know, and YARN may put an AM on a task's lease. An AM that is stopped
 // so loses none of its attempts.
 //
 // That some application has room is no sign of progress: YARN lets none pass an earlier

@@ -107,10 +107,10 @@ func (r *round) leaseHold(source string, want Want) {
 		}
 		terms := r.config.Lease
 		terms.Held = true
-		for want.Count > 0 && r.hurdle(cl, want, s, want.Size) == "" && r.lease(s, want.Size, terms) {
+		for want.Count > 0 && r.hurdle(cl, want, s, want.Size, anySlot) == "" && r.lease(s, want.Size, terms) {
 			want.Count--
 		}
-		reason = further(reason, cmp.Or(r.hurdle(cl, want, s, want.Size), MesosFull))
+		reason = further(reason, cmp.Or(r.hurdle(cl, want, s, want.Size, anySlot), MesosFull))
 	}
 	if want.Count == 0 {
 		return

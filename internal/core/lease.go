@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +20,13 @@ func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
 	if probe && !cl.probed {
 		terms.IdleTimeout = 3 * r.patience(cl)
 	}
-	slots := r.candidates(cl, *want)
-	for _, s := range slots {
-		if s.vacant.Covers(want.Size) && !s.earmarked && r.admits(*want, s) {
+	ranked, admits := r.ranking(cl, *want), r.admission(*want)
+	taken := func(s *slot) bool { return s.earmarked || !s.vacant.Covers(want.Size) }
+	for len(ranked.vacant) > 0 && taken(ranked.vacant[0]) {
+		ranked.vacant = ranked.vacant[1:]
+	}
+	for _, s := range ranked.vacant {
+		if !taken(s) && admits(s) {
 			if s.Free.Covers(want.Size) {
 				cl.vacancies[s.Address] = s.Used.MemMB
 			}
@@ -32,37 +35,45 @@ func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
 		}
 	}
 
-	reason := NoNode
 	awaited := anywhere // the best locality at which an offer is still to be expected
-	for _, s := range slots {
-		if s.agent == nil {
-			continue
-		}
+	fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
+	for _, s := range ranked.offered {
 		// Only what the node lacks is leased, so that a fragment is used and not stranded.
 		need := want.Size.Beyond(s.vacant)
-		hurdle := r.hurdle(cl, *want, s, need)
-		if hurdle == "" && want.locality(s) <= awaited && r.lease(s, need, terms) {
+		offered := s.agent != nil && s.agent.pool.Stock().Covers(s.node.Launch.cost(need))
+		if !offered && s == ranked.offered[0] {
+			ranked.offered = ranked.offered[1:]
+		}
+		if s.agent == nil || r.hurdle(cl, *want, s, need, admits) != "" {
+			continue
+		}
+		if want.locality(s) <= awaited && r.lease(s, need, terms) {
 			cl.unmetSince, cl.probed = time.Time{}, cl.probed || probe
 			r.take(s, want)
 			return OnItsWay
 		}
-		fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
-		if hurdle == "" && fresh && len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(need)) {
+		if fresh && len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(need)) {
 			awaited = min(awaited, want.locality(s))
 		}
-		reason = further(reason, cmp.Or(hurdle, MesosFull))
+	}
+
+	reason := NoNode
+	for _, s := range ranked.all {
+		if s.agent != nil && reason != MesosFull {
+			reason = further(reason, cmp.Or(r.hurdle(cl, *want, s, want.Size.Beyond(s.vacant), admits), MesosFull))
+		}
 	}
 	return reason
 }
 
 // hurdle returns what forbids a lease of need on the slot, if anything does.
-func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount) Reason {
+func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount, admits func(*slot) bool) Reason {
 	switch {
 	case !cl.potential(s).Covers(want.Size):
 		return TooLarge
 	case r.closure(s.agent) != "":
 		return r.closure(s.agent)
-	case !r.admits(want, s):
+	case !admits(s):
 		return TaskRoom
 	case !r.config.MaxLeasedPerNode.Beyond(s.node.leased).Covers(need):
 		return NodeMax
@@ -72,48 +83,6 @@ func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount) R
 		return MesosFull
 	}
 	return ""
-}
-
-// candidates returns the slots that suit a container, the best-placed first.
-func (r *round) candidates(cl *claimant, want Want) []*slot {
-	slots := slices.DeleteFunc(slices.Clone(r.slots), func(s *slot) bool {
-		borrowed := s.Shared && want.Label == "" && !want.Master
-		return s.Label != want.Label && !borrowed || want.Strict && want.locality(s) == anywhere
-	})
-
-	// Where YARN has refused the application, the node may be on its blacklist. But if
-	// no other could take a lease, it has to try there again.
-	shunned := func(s *slot) bool { _, is := cl.shunned[s.Address]; return is }
-	elsewhere := slices.ContainsFunc(slots, func(s *slot) bool {
-		return s.agent != nil && !shunned(s) && s.reach.Beyond(s.Used).Covers(want.Size)
-	})
-	slots = slices.DeleteFunc(slots, func(s *slot) bool { return shunned(s) && (elsewhere || s.agent == nil) })
-
-	slices.SortStableFunc(slots, func(a, b *slot) int {
-		return cmp.Or(
-			first(a.Label == want.Label, b.Label == want.Label),
-			cmp.Compare(want.locality(a), want.locality(b)),
-			cmp.Compare(want.Hosts[b.host], want.Hosts[a.host]))
-	})
-	return slots
-}
-
-type locality int
-
-const (
-	onHost locality = iota
-	onRack
-	anywhere
-)
-
-func (w Want) locality(s *slot) locality {
-	switch {
-	case w.Hosts[s.host] > 0:
-		return onHost
-	case w.Racks[s.Rack] > 0:
-		return onRack
-	}
-	return anywhere
 }
 
 // take plans a container into the slot's vacancy.

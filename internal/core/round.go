@@ -14,6 +14,8 @@ import (
 type round struct {
 	*sites
 	slots      []*slot
+	partitions map[string][]*slot // by label
+	rankings   map[shape]*ranking
 	claimants  []*claimant // oldest first
 	estimates  []*claimant // those that lack room
 	shortfalls []shortfall
@@ -49,7 +51,10 @@ func (cl *claimant) potential(s *slot) resource.Amount {
 // serveDemand leases what the demand needs beyond the room that the nodes have.
 func (s *sites) serveDemand(view Estimate) {
 	s.demand.learn(s.now, view.Apps)
-	r := &round{sites: s, slots: s.Core.slots(s.now, view), allowed: s.allowance(), masterWaits: map[string]bool{}, probed: map[string]bool{}}
+	r := &round{
+		sites: s, slots: s.Core.slots(s.now, view), rankings: map[shape]*ranking{}, allowed: s.allowance(),
+		masterWaits: map[string]bool{}, probed: map[string]bool{},
+	}
 	for _, app := range view.Apps {
 		record := s.demand.records[app.ID]
 		cl := &claimant{App: app, record: record, kind: ForContainers, budget: record.budget(s.now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
@@ -61,11 +66,8 @@ func (s *sites) serveDemand(view Estimate) {
 	}
 	r.countMasters()
 
-	for {
-		active := slices.DeleteFunc(slices.Clone(r.claimants), func(cl *claimant) bool { return len(cl.left) == 0 || cl.stopped != "" })
-		if len(active) == 0 {
-			break
-		}
+	done := func(cl *claimant) bool { return len(cl.left) == 0 || cl.stopped != "" }
+	for active := slices.DeleteFunc(slices.Clone(r.claimants), done); len(active) > 0; active = slices.DeleteFunc(active, done) {
 		r.serve(slices.MinFunc(active, r.neediest))
 	}
 	r.breakDeadlock()

@@ -1,0 +1,89 @@
+package core
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/placement"
+	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/task"
+)
+
+// BenchmarkRound takes an offer of each host of 16 cpus, and plans for 1,000 containers of 1, 2, 4 and 8.
+func BenchmarkRound(b *testing.B) {
+	for _, hosts := range []int{1000, 10000} {
+		for _, demand := range []struct {
+			name string
+			want func(i int, size resource.Amount) Want
+		}{
+			{"tasks", func(_ int, size resource.Amount) Want { return Want{Size: size, Count: 250} }},
+			{"maps", func(app int, size resource.Amount) Want {
+				want := Want{Size: size, Count: 250, Hosts: map[string]int{}, Racks: map[string]int{}}
+				for replica := range 3 * want.Count {
+					host := (app + 13*replica) % hosts
+					want.Hosts[fmt.Sprint("h", host)]++
+					want.Racks[fmt.Sprint("/", host/40)]++
+				}
+				return want
+			}},
+			{"masters", func(_ int, size resource.Amount) Want { return Want{Size: size, Count: 1, Master: true} }},
+		} {
+			b.Run(fmt.Sprint(demand.name, "/hosts=", hosts), func(b *testing.B) {
+				var apps []App
+				for planned := 0; planned < 1000; planned += apps[len(apps)-1].Wants[0].Count {
+					cpus := int64(1) << (len(apps) % 4)
+					want := demand.want(len(apps), resource.Of(float64(cpus), 1024*cpus))
+					apps = append(apps, App{ID: strconv.Itoa(len(apps)), Containers: want.Count / 2, Wants: []Want{want}})
+				}
+				benchmarkRound(b, hosts, apps)
+			})
+		}
+	}
+}
+
+func benchmarkRound(b *testing.B, hosts int, apps []App) {
+	now, ids := time.Now(), 0
+	config := Config{
+		MaxLeased: unlimited, MaxLeasedPerNode: unlimited, LargestContainer: resource.Of(8, 8192),
+		Lease: task.LeaseData{IdleTimeout: 5 * time.Second},
+		NewID: func() string { ids++; return strconv.Itoa(ids) },
+	}
+	estimate := Estimate{Source: "yarn", Taken: now, Expires: now.Add(time.Hour), Apps: apps}
+	var nodes []Node
+	var offers []Offer
+	for i := range hosts {
+		host := placement.Host{Name: fmt.Sprint("h", i)}
+		launch := &Launch{Agent: host.Name, Host: host, Elastic: true, MilliCPUPerVCore: 1000}
+		nodes = append(nodes, Node{ID: task.NodeID("zero", host.Name), Serial: int64(i), State: Running, Launch: launch, Address: host.Name + ":1"})
+		offers = append(offers, Offer{ID: host.Name, Agent: host.Name, Host: host, Pool: resource.Pool{{Amount: resource.Of(16, 16384)}}})
+		estimate.Nodes = append(estimate.Nodes, Usage{Address: host.Name + ":1", Rack: fmt.Sprint("/", i/40)})
+	}
+
+	var plan Plan
+	for b.Loop() {
+		b.StopTimer()
+		c := New(config, nodes, Settings{})
+		c.Subscribed(now.Add(-settleTime))
+		for _, n := range nodes {
+			c.Update(now, Update{ID: n.ID, State: TaskRunning})
+		}
+		c.Plan(now)
+		b.StartTimer()
+
+		c.Estimate(estimate)
+		for _, offer := range offers {
+			c.Offer(now, offer)
+		}
+		plan = c.Plan(now)
+	}
+	leases := 0
+	for _, accept := range plan.Accepts {
+		leases += len(accept.Tasks)
+	}
+	require.Equal(b, 1000, leases)
+	b.ReportMetric(float64(len(plan.Accepts)), "hosts")
+}
