@@ -108,7 +108,7 @@ func TestANodeRunsAsFrameworkUserAndItsContainersCannotSpeakThroughTheRelay(t *t
 	self, err := os.Executable()
 	require.NoError(t, err)
 
-	const hungUp = `: .*(EOF|connection reset|broken pipe).*\n`
+	const hungUp = `: .*(closed without an answer|connection reset|broken pipe).*\n`
 	require.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(r.share(self)+" pose-as-nodemanager"))
 	assert.Equal(t, 1, strings.Count(r.read(r.sandboxFiles("stderr")[0]), "not from the NodeManager's own process"))
 
