@@ -47,11 +47,12 @@ type arrival struct {
 func (r *round) autoscale(view Estimate) {
 	a := r.config.Autoscale
 	s := &scaler{round: r, like: Node{Profile: a.Profile, Constraints: a.Constraints, Auto: true}}
-	s.spec, _ = r.Core.spec(s.like)
+	s.spec, _ = r.spec(s.like)
 	s.count = r.Autoscaled()
 	s.findArrivals()
 
-	for s.count < a.Min && s.add(s.like, "autoscale.min asks for it") != nil {
+	for range a.Min - s.count {
+		s.add(s.like, "autoscale.min asks for it")
 	}
 	for _, short := range r.shortfalls {
 		if !view.Taken.IsZero() && !short.want.Strict {
@@ -189,7 +190,7 @@ func (s *scaler) followHints(cl *claimant) {
 	for _, name := range bare {
 		like := s.like
 		like.Host = name
-		if uncovered <= 0 || want.Hosts[name] <= 0 || !want.Strict && len(s.sites.hostsFor(&node{Node: like, room: want.Size}, 1)) == 0 {
+		if uncovered <= 0 || want.Hosts[name] <= 0 || !want.Strict && len(s.hostsFor(&node{Node: like, room: want.Size}, 1)) == 0 {
 			continue
 		}
 		if a := s.add(like, cl.ID+" names "+name); a != nil {

@@ -33,47 +33,57 @@ func (s *sites) launchNodes() (waiting bool) {
 	launches := 0
 	for _, n := range pending {
 		sp, known := s.spec(n.Node)
-		if !known || s.settings.Paused {
-			n.soughtAt = time.Time{} // the time for offers, and so for an eviction, starts anew
-		}
 		switch {
 		case !known:
-			s.noteWait(n, NotConfigured, "its profile, service or executor has left the config: put it back, or remove this one")
+			s.setAside(n, NotConfigured, "its profile, service or executor has left the config: put it back, or remove this one")
 		case s.settings.Paused:
-			s.noteWait(n, Paused, explanations[Paused])
+			s.setAside(n, Paused, explanations[Paused])
 		case s.now.Before(n.NotBefore):
 			n.reason, n.message = Backoff, "the one that it replaces has failed, so it pauses"
 		case n.Service && s.byID[n.Replaces] != nil:
 			n.reason, n.message = Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
 		case launches == launchesPerRound:
 			n.reason, n.message, n.soughtAt, waiting = Behind, "others are being launched first", time.Time{}, true
+		case s.seek(n, sp, refused):
+			launches++
 		default:
-			if n.soughtAt.IsZero() {
-				n.soughtAt, s.session.revive = s.now, true
-			}
-			kind := n.kind()
-			o, tried := refused[kind]
-			if !tried {
-				if o = s.place(n, sp); o.reason == "" {
-					launches++
-					continue
-				}
-				if s.preempt(n, sp); n.Claim == "" {
-					refused[kind] = o
-				}
-			}
 			waiting = true
-			if n.Claim != "" {
-				s.noteWait(n, Evicting, "it needs the room of those that drain on "+s.agents[n.Claim].host.Name)
-			} else {
-				s.noteWait(n, o.reason, "it needs "+o.needs)
-			}
 		}
 	}
 	for _, a := range s.known {
 		a.wanted = a.wanted || waiting && launches == launchesPerRound
 	}
 	return waiting
+}
+
+// setAside gives a node a reason that is not Mesos's. Its wait for offers, and so for the
+// right to evict, starts anew afterwards.
+func (s *sites) setAside(n *node, reason Reason, message string) {
+	n.soughtAt = time.Time{}
+	s.noteWait(n, reason, message)
+}
+
+// seek launches the node, or evicts for it, or gives it a reason.
+func (s *sites) seek(n *node, sp spec, refused map[string]obstacle) (launched bool) {
+	if n.soughtAt.IsZero() {
+		n.soughtAt, s.session.revive = s.now, true
+	}
+	kind := n.kind()
+	o, tried := refused[kind]
+	if !tried {
+		if o = s.place(n, sp); o.reason == "" {
+			return true
+		}
+		if s.preempt(n, sp); n.Claim == "" {
+			refused[kind] = o
+		}
+	}
+	if n.Claim != "" {
+		s.noteWait(n, Evicting, "it needs the room of those that drain on "+s.agents[n.Claim].host.Name)
+	} else {
+		s.noteWait(n, o.reason, "it needs "+o.needs)
+	}
+	return false
 }
 
 // first orders true before false.

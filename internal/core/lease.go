@@ -16,45 +16,18 @@ const localityWait = 500 * time.Millisecond
 // findRoom finds room for one container: a vacancy if there is one anywhere, since YARN
 // would use it, or else a lease. It returns OnItsWay, or what stood in the way.
 func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
-	terms := r.config.Lease
-	if probe && !cl.probed {
-		terms.IdleTimeout = 3 * r.patience(cl)
-	}
 	ranked, admits := r.ranking(cl, *want), r.admission(*want)
-	taken := func(s *slot) bool { return s.earmarked || !s.vacant.Covers(want.Size) }
-	for len(ranked.vacant) > 0 && taken(ranked.vacant[0]) {
-		ranked.vacant = ranked.vacant[1:]
+	if s := ranked.vacancy(want.Size, admits); s != nil {
+		if s.Free.Covers(want.Size) {
+			cl.vacancies[s.Address] = s.Used.MemMB
+		}
+		r.take(s, want)
+		return OnItsWay
 	}
-	for _, s := range ranked.vacant {
-		if !taken(s) && admits(s) {
-			if s.Free.Covers(want.Size) {
-				cl.vacancies[s.Address] = s.Used.MemMB
-			}
-			r.take(s, want)
-			return OnItsWay
-		}
-	}
-
-	awaited := anywhere // the best locality at which an offer is still to be expected
-	fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
-	for _, s := range ranked.offered {
-		// Only what the node lacks is leased, so that a fragment is used and not stranded.
-		need := want.Size.Beyond(s.vacant)
-		offered := s.agent != nil && s.agent.pool.Stock().Covers(s.node.Launch.cost(need))
-		if !offered && s == ranked.offered[0] {
-			ranked.offered = ranked.offered[1:]
-		}
-		if s.agent == nil || r.hurdle(cl, *want, s, need, admits) != "" {
-			continue
-		}
-		if want.locality(s) <= awaited && r.lease(s, need, terms) {
-			cl.unmetSince, cl.probed = time.Time{}, cl.probed || probe
-			r.take(s, want)
-			return OnItsWay
-		}
-		if fresh && len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(need)) {
-			awaited = min(awaited, want.locality(s))
-		}
+	if s := r.leaseFor(cl, *want, probe, ranked, admits); s != nil {
+		cl.unmetSince, cl.probed = time.Time{}, cl.probed || probe
+		r.take(s, want)
+		return OnItsWay
 	}
 
 	reason := NoNode
@@ -64,6 +37,32 @@ func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
 		}
 	}
 	return reason
+}
+
+// leaseFor launches a lease for the container, and returns its slot, or nil.
+func (r *round) leaseFor(cl *claimant, want Want, probe bool, ranked *ranking, admits func(*slot) bool) *slot {
+	terms := r.config.Lease
+	if probe && !cl.probed {
+		terms.IdleTimeout = 3 * r.patience(cl)
+	}
+	awaited := anywhere // the best locality at which an offer is still to be expected
+	fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
+	for _, s := range ranked.offered {
+		// Only what the node lacks is leased, so that a fragment is used and not stranded.
+		need := want.Size.Beyond(s.vacant)
+		offered := s.agent != nil && s.agent.pool.Stock().Covers(s.node.Launch.cost(need))
+		if !offered && s == ranked.offered[0] {
+			ranked.offered = ranked.offered[1:]
+		}
+		switch {
+		case s.agent == nil, r.hurdle(cl, want, s, need, admits) != "":
+		case want.locality(s) <= awaited && r.lease(s, need, terms):
+			return s
+		case fresh && len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(need)):
+			awaited = min(awaited, want.locality(s))
+		}
+	}
+	return nil
 }
 
 // hurdle returns what forbids a lease of need on the slot, if anything does.

@@ -36,6 +36,19 @@ func (r *round) ranking(cl *claimant, want Want) *ranking {
 	return ranked
 }
 
+// vacancy returns the first slot that has room for a container of that size, or nil.
+func (ranked *ranking) vacancy(size resource.Amount, admits func(*slot) bool) *slot {
+	for _, s := range ranked.vacant {
+		switch free := !s.earmarked && s.vacant.Covers(size); {
+		case free && admits(s):
+			return s
+		case !free && s == ranked.vacant[0]:
+			ranked.vacant = ranked.vacant[1:]
+		}
+	}
+	return nil
+}
+
 // candidates returns the slots that suit a container: those of its own partition first, and
 // within a partition by the container's hints.
 func (r *round) candidates(cl *claimant, want Want) []*slot {

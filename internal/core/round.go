@@ -52,7 +52,7 @@ func (cl *claimant) potential(s *slot) resource.Amount {
 func (s *sites) serveDemand(view Estimate) {
 	s.demand.learn(s.now, view.Apps)
 	r := &round{
-		sites: s, slots: s.Core.slots(s.now, view), rankings: map[shape]*ranking{}, allowed: s.allowance(),
+		sites: s, slots: s.slots(s.now, view), rankings: map[shape]*ranking{}, allowed: s.allowance(),
 		masterWaits: map[string]bool{}, probed: map[string]bool{},
 	}
 	for _, app := range view.Apps {

@@ -281,7 +281,7 @@ func describe(pool resource.Pool) string {
 	return strings.Join(words, " ")
 }
 
-func (s *script) print(t *testing.T, plan Plan) {
+func (s *script) persist(t *testing.T, plan Plan) {
 	for _, node := range plan.Save {
 		encoded, err := json.Marshal(node)
 		require.NoError(t, err)
@@ -298,6 +298,10 @@ func (s *script) print(t *testing.T, plan Plan) {
 		require.NoError(t, err)
 		s.printf("save settings")
 	}
+}
+
+func (s *script) print(t *testing.T, plan Plan) {
+	s.persist(t, plan)
 	if plan.Reconcile || len(plan.Verify) > 0 {
 		line := "ask about"
 		if plan.Reconcile {
