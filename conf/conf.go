@@ -19,6 +19,11 @@ type Config struct {
 	RestAPIHost      string // empty means the address that reaches the Mesos master
 	RestAPIPort      int
 	RestAPITokenFile string // empty means the default; see TokenFile
+	// RestAPIAnonymous is the role of a caller without credentials: none, viewer or operator.
+	// Empty means operator on loopback, and else none.
+	RestAPIAnonymous string
+	RestAPIHostNames []string // further names under which the API may be called, in lower case
+	RestAPITLS       APITLS
 
 	HadoopConfDir string // on the scheduler's machine
 	StateStore    string // a file://, hdfs:// or zk:// URL; see Store
@@ -46,6 +51,13 @@ type Config struct {
 	DrainTimeout time.Duration // how long a flexed-down node may wait for its work
 	// UnreachableTimeout is how long a node on an unreachable agent is waited for.
 	UnreachableTimeout time.Duration
+}
+
+// APITLS is how the API serves HTTPS. It is off if CertFile is empty.
+type APITLS struct {
+	CertFile, KeyFile string
+	ClientCAFile      string   // empty means that no client certificate counts
+	Operators         []string // the common names of operators' certificates; the others are viewers'
 }
 
 // NodeManager is what a node's JVM takes beyond the size of its profile.

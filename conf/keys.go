@@ -53,6 +53,7 @@ func (c *Config) read(root value) map[string]value {
 	c.readServices(written["services"])
 	c.Elastic.readMaxCPUs(written["nodemanager.maxCpus"])
 	c.checkElection(written["haEnabled"], written["zkServers"], written["zkTimeout"])
+	checkCompanions(written)
 	if c.FrameworkFailoverTimeout == 0 { // as in Myriad's manual
 		written["frameworkFailoverTimeout"].warn("is 0, so Mesos kills every node as soon as the scheduler stops: remove it, for 24h")
 	}
@@ -93,6 +94,9 @@ func (c *Config) keys(e *Executor) section {
 		"restApiHost":              to(&c.RestAPIHost, host),
 		"restApiPort":              to(&c.RestAPIPort, whole("a port", 1, maxPort)),
 		"restApiTokenFile":         to(&c.RestAPITokenFile, folder(dir)),
+		"restApiAnonymous":         to(&c.RestAPIAnonymous, anonymousRole),
+		"restApiHostNames":         each(&c.RestAPIHostNames, parser[string](apiHostName).lenient),
+		"restApiTls":               {keys: c.RestAPITLS.keys(dir)},
 		"hadoopConfDir":            to(&c.HadoopConfDir, folder(dir)),
 		"stateStore":               to(&c.StateStore, store(dir)),
 		"haEnabled":                to(&c.HAEnabled, boolean),

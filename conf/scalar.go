@@ -32,6 +32,12 @@ func (parse parser[T]) read(v value) (parsed T, ok bool) {
 	return parsed, err == nil
 }
 
+// lenient is read for a caller that goes on after a fault.
+func (parse parser[T]) lenient(v value) T {
+	parsed, _ := parse.read(v)
+	return parsed
+}
+
 // oneLine joins the lines of a block, as a long list of options is often written.
 func oneLine(text string) (string, error) {
 	text = strings.NewReplacer("\n", " ", "\t", " ", "\u00a0", " ").Replace(text)

@@ -21,6 +21,9 @@ type (
 		RestAPIHost              string                   `yaml:"restApiHost"`
 		RestAPIPort              int                      `yaml:"restApiPort"`
 		RestAPITokenFile         string                   `yaml:"restApiTokenFile,omitempty"`
+		RestAPIAnonymous         string                   `yaml:"restApiAnonymous,omitempty"`
+		RestAPIHostNames         []string                 `yaml:"restApiHostNames,flow,omitempty"`
+		RestAPITLS               apiTLS                   `yaml:"restApiTls,omitempty"`
 		HadoopConfDir            string                   `yaml:"hadoopConfDir"`
 		StateStore               string                   `yaml:"stateStore"`
 		HAEnabled                bool                     `yaml:"haEnabled"`
@@ -43,6 +46,12 @@ type (
 		Elastic                  elastic                  `yaml:"elastic"`
 		DrainTimeout             time.Duration            `yaml:"drainTimeout"`
 		UnreachableTimeout       time.Duration            `yaml:"unreachableTimeout"`
+	}
+	apiTLS struct {
+		CertFile     string   `yaml:"certFile"`
+		KeyFile      string   `yaml:"keyFile"`
+		ClientCAFile string   `yaml:"clientCaFile,omitempty"`
+		Operators    []string `yaml:"operators,flow,omitempty"`
 	}
 	nodeManager struct {
 		CPUs           float64        `yaml:"cpus"`
@@ -168,6 +177,9 @@ func (c *Config) YAML() ([]byte, error) {
 		RestAPIHost:              c.RestAPIHost,
 		RestAPIPort:              c.RestAPIPort,
 		RestAPITokenFile:         c.RestAPITokenFile,
+		RestAPIAnonymous:         c.RestAPIAnonymous,
+		RestAPIHostNames:         c.RestAPIHostNames,
+		RestAPITLS:               apiTLS(c.RestAPITLS),
 		HadoopConfDir:            c.HadoopConfDir,
 		StateStore:               c.StateStore,
 		HAEnabled:                c.HAEnabled,

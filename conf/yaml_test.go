@@ -67,6 +67,9 @@ elastic: {max: {cpu: 5, mem: 6}, maxPerNode: {cpu: 7, mem: 8}, idleTimeout: 1s, 
 cpusPerVcore: 0.333
 drainTimeout: 1h1s
 unreachableTimeout: 90s
+restApiAnonymous: Viewer
+restApiHostNames: [Bobbin.example, "::1"]
+restApiTls: {certFile: c.pem, keyFile: k.pem, clientCaFile: ca.pem, operators: Ops Team}
 `
 
 // A field that is added to Config must join the round trip below.
