@@ -4,9 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
+)
+
+// MaxConstraints is the most in one list.
+const MaxConstraints = 64
+
+// These leave room for a regex that lists a thousand hosts.
+const (
+	maxLength = 32 << 10
+	maxSteps  = 64 << 10
 )
 
 type operator string
@@ -34,14 +44,17 @@ var form = regexp.MustCompile(`(?s)^\s*(\S.*?)\s+(LIKE|UNLIKE|CLUSTER|GROUP_BY|M
 
 // ParseConstraint reads Myriad's LIKE, and Marathon's other operators in the same form.
 func ParseConstraint(text string) (Constraint, error) {
+	if len(text) > maxLength {
+		return Constraint{}, fmt.Errorf("constraint %.40q has %d bytes, over the limit of %d: give the agents an attribute, and match that", text, len(text), maxLength)
+	}
 	m := form.FindStringSubmatch(text)
 	if m == nil {
-		return Constraint{}, fmt.Errorf(`constraint %q is not of the form "<hostname or attribute> OPERATOR": `+
+		return Constraint{}, fmt.Errorf(`constraint %.200q is not of the form "<hostname or attribute> OPERATOR": `+
 			`use LIKE <regex>, UNLIKE <regex>, CLUSTER [value], GROUP_BY [groups], MAX_PER <count> or UNIQUE`, text)
 	}
 	c := Constraint{text: text, key: strings.ToLower(m[1]), operator: operator(m[2])}
 	if err := c.setArgument(m[3]); err != nil {
-		return Constraint{}, fmt.Errorf("constraint %q %w", text, err)
+		return Constraint{}, fmt.Errorf("constraint %.200q %w", text, err)
 	}
 	return c, nil
 }
@@ -64,12 +77,27 @@ func (c *Constraint) setArgument(argument string) (err error) {
 	case word == "":
 		return fmt.Errorf("needs a regex after %s", c.operator)
 	default:
+		if tree, err := syntax.Parse(argument, syntax.Perl); err == nil && steps(tree) > maxSteps {
+			return fmt.Errorf("has a regex that is over the limit of %d characters once its repeats are written out: use * or + in place of {n}", maxSteps)
+		}
 		if c.regex, err = regexp.Compile(argument); err != nil {
 			return fmt.Errorf("needs a regex in RE2 syntax: %w", err)
 		}
 		c.regex.Longest()
 	}
 	return nil
+}
+
+// steps is about the size of the regex's program, which each character of a value may have to run.
+func steps(tree *syntax.Regexp) int {
+	n := 0
+	if tree.Op == syntax.OpLiteral {
+		n = len(tree.Rune)
+	}
+	for _, part := range tree.Sub {
+		n += steps(part)
+	}
+	return max(n, 1) * max(tree.Min, tree.Max, 1)
 }
 
 // Allows reports whether the host meets the constraint as far as that does not depend
@@ -108,6 +136,9 @@ type Constraints []Constraint
 
 // ParseConstraints reads several.
 func ParseConstraints(texts []string) (cs Constraints, err error) {
+	if len(texts) > MaxConstraints {
+		return nil, fmt.Errorf("%d constraints are over the limit of %d: join those of one attribute in one regex", len(texts), MaxConstraints)
+	}
 	for _, text := range texts {
 		c, err := ParseConstraint(text)
 		if err != nil {

@@ -43,3 +43,24 @@ func TestBrokenStreams(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+// Any stream is records that survive a round trip, and then an error.
+func FuzzReader(f *testing.F) {
+	for _, stream := range []string{"3\none0\n", "03\n\n\n\n5\nab", "67108865\n", "-1\n", strings.Repeat("0", 5000) + "\n"} {
+		f.Add([]byte(stream))
+	}
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		var again bytes.Buffer
+		for reader := NewReader(bytes.NewReader(stream)); ; {
+			record, err := reader.Next()
+			if err != nil {
+				return
+			}
+			require.NoError(t, Write(&again, record))
+			require.True(t, bytes.Contains(stream, again.Bytes()), "the stream has no such record: %q", record)
+			got, err := NewReader(&again).Next()
+			require.NoError(t, err)
+			require.Equal(t, record, got)
+		}
+	})
+}

@@ -16,12 +16,14 @@ func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 		share := resource.Share{Origin: originOf(r), Reserved: len(r.GetReservations()) > 0, Revocable: r.Revocable != nil}
 		switch r.GetName() {
 		case "cpus":
-			share.Amount = resource.Of(r.GetScalar().GetValue(), 0)
+			share.Amount = resource.Of(scalar(r), 0)
 		case "mem":
-			share.Amount = resource.Of(0, int64(math.Floor(r.GetScalar().GetValue())))
+			share.Amount = resource.Of(0, int64(scalar(r)))
 		case "ports":
 			for _, ports := range r.GetRanges().GetRange() {
-				share.Ports = append(share.Ports, resource.PortRange{First: int(ports.GetBegin()), Last: int(ports.GetEnd())})
+				if first, last := max(ports.GetBegin(), 1), min(ports.GetEnd(), math.MaxUint16); first <= last {
+					share.Ports = append(share.Ports, resource.PortRange{First: int(first), Last: int(last)})
+				}
 			}
 		default:
 			continue
@@ -29,6 +31,14 @@ func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 		pool = pool.With(share)
 	}
 	return pool
+}
+
+// scalar keeps sums far from overflow, whatever an agent claims to have.
+func scalar(r *mesospb.Resource) float64 {
+	if value := r.GetScalar().GetValue(); value > 0 {
+		return min(value, math.MaxInt32)
+	}
+	return 0
 }
 
 // originOf encodes a resource without its name and amount. What is taken must be a copy
