@@ -45,18 +45,18 @@ func (c *Config) readZKServers(v value) {
 
 // masters reads addresses that commas separate, or one zk:// URL.
 func masters(text string) ([]string, error) {
-	switch lower := strings.ToLower(text); {
-	case strings.HasPrefix(lower, "zk://"):
+	lower := strings.ToLower(text)
+	if strings.HasPrefix(lower, "zk://") {
 		url, err := zkURL(text)
 		return []string{url}, err
-	case strings.Contains(lower, "https://"):
-		return nil, errors.New("asks for TLS, and Bobbin does not support that: give the master's plain host:port")
-	default:
-		if addresses, ok := servers(strings.ReplaceAll(lower, "http://", ""), "5050"); ok {
-			return addresses, nil
-		}
-		return nil, errors.New("is not a master's address: write host:port, such as 10.0.0.1:5050")
 	}
+	if addresses, ok := servers(strings.NewReplacer("http://", "", "https://", "").Replace(lower), "5050"); ok {
+		return addresses, nil
+	}
+	if strings.Contains(text, "@") {
+		return nil, errors.New("has credentials: give them as mesosAuthenticationPrincipal and mesosAuthenticationSecretFilename")
+	}
+	return nil, errors.New("is not a master's address: write host:port, such as 10.0.0.1:5050")
 }
 
 func zkServers(text string) ([]string, error) {

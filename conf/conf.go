@@ -16,6 +16,10 @@ type Config struct {
 	FrameworkFailoverTimeout time.Duration
 	Checkpoint               bool
 
+	MesosAuthenticationPrincipal      string
+	MesosAuthenticationSecretFilename string // empty means that the principal is only claimed
+	MesosTLS                          MesosTLS
+
 	RestAPIHost      string // empty means the address that reaches the Mesos master
 	RestAPIPort      int
 	RestAPITokenFile string // empty means the default; see TokenFile
@@ -31,6 +35,8 @@ type Config struct {
 	HAEnabled bool     // the schedulers of one StateStore elect a leader
 	ZKServers []string // each is host:port; not empty if HAEnabled
 	ZKTimeout time.Duration
+	// ZKAuthFile holds user:password for the store and the election, unless StateStore has its own.
+	ZKAuthFile string
 
 	// Executors has DefaultExecutor, which the file's top level describes, and the named ones.
 	Executors map[string]Executor
@@ -51,6 +57,13 @@ type Config struct {
 	DrainTimeout time.Duration // how long a flexed-down node may wait for its work
 	// UnreachableTimeout is how long a node on an unreachable agent is waited for.
 	UnreachableTimeout time.Duration
+}
+
+// MesosTLS is how the masters and the agents are reached by HTTPS.
+type MesosTLS struct {
+	Enabled           bool   // by any of the files, or by https:// in mesosMaster
+	CAFile            string // empty means this machine's authorities
+	CertFile, KeyFile string // of a client certificate, or empty
 }
 
 // APITLS is how the API serves HTTPS. It is off if CertFile is empty.

@@ -58,7 +58,7 @@ func (e *Executor) ownKeys(dir string) section {
 	return section{
 		"cpus":           to(&e.CPUs, cpus),
 		"jvmMaxMemoryMB": to(&e.JVMMaxMemoryMB, megabytes(minMB)),
-		"constraints":    clearing(&e.Constraints, each(&e.Constraints, readConstraint)),
+		"constraints":    clearing(&e.Constraints, constraints(&e.Constraints)),
 		"binary":         download(&e.Binary),
 		"nodeManagerUri": download(&e.NodeManagerURI),
 		"configUri":      download(&e.ConfigURI),

@@ -53,7 +53,9 @@ func (c *Config) read(root value) map[string]value {
 	c.readServices(written["services"])
 	c.Elastic.readMaxCPUs(written["nodemanager.maxCpus"])
 	c.checkElection(written["haEnabled"], written["zkServers"], written["zkTimeout"])
+	c.MesosTLS.settle(written["mesosMaster"])
 	checkCompanions(written)
+	c.checkZKAuthFile(written["zkAuthFile"])
 	if c.FrameworkFailoverTimeout == 0 { // as in Myriad's manual
 		written["frameworkFailoverTimeout"].warn("is 0, so Mesos kills every node as soon as the scheduler stops: remove it, for 24h")
 	}
@@ -69,10 +71,7 @@ func (c *Config) dir() string { return filepath.Dir(c.File) }
 // keys is the table of the file's top level, which describes the default executor e too.
 func (c *Config) keys(e *Executor) section {
 	dir := c.dir()
-	var (
-		authentication = refused("Bobbin does not support Mesos authentication: remove it, and use a master without --authenticate_http_frameworks")
-		cgroupPath     = ignored("YARN reads it from yarn.nodemanager.linux-container-executor.cgroups.mount-path in yarn-site.xml")
-	)
+	cgroupPath := ignored("YARN reads it from yarn.nodemanager.linux-container-executor.cgroups.mount-path in yarn-site.xml")
 
 	nodeManager := e.NodeManager.keys()
 	nodeManager["maxCpus"] = later
@@ -109,6 +108,11 @@ func (c *Config) keys(e *Executor) section {
 		"drainTimeout":             to(&c.DrainTimeout, duration),
 		"unreachableTimeout":       to(&c.UnreachableTimeout, duration),
 
+		"mesosAuthenticationPrincipal":      to(&c.MesosAuthenticationPrincipal, principal),
+		"mesosAuthenticationSecretFilename": to(&c.MesosAuthenticationSecretFilename, folder(dir)),
+		"mesosTls":                          {keys: c.MesosTLS.keys(dir)},
+		"zkAuthFile":                        to(&c.ZKAuthFile, folder(dir)),
+
 		"yarnEnvironment": later.required("{YARN_HOME: /opt/hadoop}"),
 		"nodemanager":     {keys: nodeManager},
 		"executor":        {keys: executor},
@@ -133,9 +137,6 @@ func (c *Config) keys(e *Executor) section {
 		"rebalancer":         ignored("autoscale takes its place"),
 		"cgroupPath":         cgroupPath,
 		"cgroupEnabled":      {reader: readCgroupEnabled, obsolete: true},
-
-		"mesosAuthenticationPrincipal":      authentication,
-		"mesosAuthenticationSecretFilename": authentication,
 	}
 }
 
@@ -210,6 +211,17 @@ func (c *Config) checkElection(enabled, servers, timeout value) {
 		}
 	}
 	enabled.fault("needs a ZooKeeper: add a line such as `zkServers: z1:2181,z2:2181,z3:2181`")
+}
+
+func (c *Config) checkZKAuthFile(v value) {
+	switch store := c.Store(); {
+	case c.ZKAuthFile == "":
+	case store.Credentials != "":
+		v.fault("is set, and stateStore has credentials too: keep one of the two")
+	case store.Scheme != "zk" && !c.HAEnabled:
+		v.warn("is ignored: only an election and a stateStore in ZooKeeper use it")
+		c.ZKAuthFile = ""
+	}
 }
 
 // guessHadoopConfDir takes the scheduler's machine to be laid out like the agents.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -36,7 +35,7 @@ func loadWith(path string, amend func(c *Config, root value, written map[string]
 	if err != nil {
 		return nil, nil, Fault{File: path, Message: fmt.Sprintf("cannot be found (%v): give an absolute path", err)}
 	}
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -44,6 +43,9 @@ func loadWith(path string, amend func(c *Config, root value, written map[string]
 		return nil, nil, Fault{File: path, Message: fmt.Sprintf("cannot be read (%v): give the path of a readable YAML file", err)}
 	}
 	node, err := parse(path, data)
+	if err == nil {
+		err = checkBulk(path, node)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -52,6 +54,9 @@ func loadWith(path string, amend func(c *Config, root value, written map[string]
 	root := value{file: f, line: node.Line, node: node}
 	cfg := defaults(absolute)
 	written := cfg.read(root)
+	if f.swamped() {
+		root.fault("has %d or more faults and warnings, and the rest is not read: see that it is Bobbin's configuration", maxFindings)
+	}
 	if len(f.faults) == 0 {
 		amend(cfg, root, written)
 	}

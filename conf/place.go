@@ -5,6 +5,8 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,8 +19,11 @@ type Place struct {
 	// or none for the default file system.
 	Servers []string
 	Path    string
+	// Credentials are the user:password of a zk:// URL, or empty.
+	Credentials string
 }
 
+// String leaves the credentials out.
 func (p Place) String() string { return p.Scheme + "://" + strings.Join(p.Servers, ",") + p.Path }
 
 // Store returns where StateStore points.
@@ -31,6 +36,15 @@ func (c *Config) MasterRegistry() Place {
 		return Place{}
 	}
 	return placeOf(c.MesosMaster[0])
+}
+
+// ElectionCredentials returns the user:password for ZKServers that a URL has, or "" if
+// none does or ZKAuthFile holds them.
+func (c *Config) ElectionCredentials() string {
+	if masters := c.MasterRegistry(); c.ZKAuthFile == "" && slices.Equal(masters.Servers, c.ZKServers) {
+		return cmp.Or(c.Store().Credentials, masters.Credentials)
+	}
+	return c.Store().Credentials
 }
 
 // TokenFile returns the path of the API's token.
@@ -47,8 +61,12 @@ func placeOf(url string) Place {
 	if !ok {
 		return Place{}
 	}
+	place := Place{Scheme: strings.ToLower(scheme)}
+	if at := strings.LastIndex(rest, "@"); at >= 0 && place.Scheme == "zk" { // as Mesos reads it, with no escapes
+		place.Credentials, rest = rest[:at], rest[at+1:]
+	}
 	servers, below, _ := strings.Cut(rest, "/")
-	place := Place{Scheme: strings.ToLower(scheme), Path: path.Clean("/" + below)}
+	place.Path = path.Clean("/" + below)
 	if servers != "" {
 		place.Servers = strings.Split(servers, ",")
 	}
@@ -83,14 +101,19 @@ func hdfsURL(text string) (string, error) {
 	return place.String(), nil
 }
 
+var zkCredentials = regexp.MustCompile(`^[^:/]+:.`)
+
 func zkURL(text string) (string, error) {
 	place := placeOf(text)
-	if strings.Contains(text, "@") {
-		return "", errors.New("has credentials for ZooKeeper, and Bobbin does not support those: remove them (anyone may read where the Mesos masters are)")
+	if strings.Contains(text, "@") && !(zkCredentials.MatchString(place.Credentials) && isWord(place.Credentials)) {
+		return "", errors.New(`has no usable credentials before its "@": write user:password there, with no spaces`)
 	}
 	var ok bool
 	if place.Servers, ok = servers(strings.Join(place.Servers, ","), "2181"); !ok || place.Path == "/" || !isWord(place.Path) {
 		return "", errors.New("is not a path in ZooKeeper: write zk://host:port,host:port/path")
+	}
+	if place.Credentials != "" {
+		return strings.Replace(place.String(), "://", "://"+place.Credentials+"@", 1), nil
 	}
 	return place.String(), nil
 }

@@ -62,14 +62,22 @@ var nodes = whole("a count of nodes", 0, maxInstances)
 func (c *Config) readInstances(v value) {
 	entries, _ := v.entries()
 	profiles := slices.Sorted(maps.Keys(c.Profiles))
+	total := 0
 	for _, entry := range entries {
+		if v.file.swamped() {
+			return
+		}
 		if len(profiles) > 0 && !slices.Contains(profiles, entry.name) {
 			v.line = entry.line
 			v.fault("names profile %q, which does not exist%s", entry.name, suggest(entry.name, profiles))
 		}
 		if !entry.blank() {
 			c.NMInstances[entry.name], _ = nodes.read(entry)
+			total += c.NMInstances[entry.name]
 		}
+	}
+	if total > maxInstances {
+		v.fault("adds up to %d nodes: write at most %d in all", total, maxInstances)
 	}
 }
 
@@ -91,8 +99,18 @@ func (a *Autoscale) keys(c *Config) section {
 		"min":         to(&a.Min, nodes),
 		"max":         to(&a.Max, nodes).required("10"),
 		"idleTimeout": to(&a.IdleTimeout, positiveDuration),
-		"constraints": each(&a.Constraints, readConstraint),
+		"constraints": constraints(&a.Constraints),
 	}
+}
+
+func constraints(field *[]string) key {
+	return key{reader: func(v value) {
+		if n := len(v.items()); n > placement.MaxConstraints {
+			v.fault("has %d entries, over the limit of %d: join those of one attribute in one regex", n, placement.MaxConstraints)
+			return
+		}
+		each(field, readConstraint).reader(v)
+	}}
 }
 
 func readConstraint(v value) string {

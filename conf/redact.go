@@ -1,97 +1,95 @@
 package conf
 
 import (
-	"regexp"
 	"strings"
-)
 
-const (
-	hidden = "***"
-	// secretName is a part of a name that suggests a secret.
-	secretName = `(?i:passw|passphrase|secret|token|key|credential)`
-	// shellWord is one argument, however it is quoted.
-	shellWord = `(?:"[^"]*"|'[^']*'|\\.|\S)+`
-)
-
-var (
-	isSecret = regexp.MustCompile(secretName).MatchString
-	// secretOption is NAME=value, as after -D, with or without quotes around it all, or --name value.
-	secretOption = regexp.MustCompile(strings.NewReplacer("NAME", `[\w.-]*`+secretName+`[\w.-]*`, "WORD", shellWord).Replace(
-		`("NAME=)[^"]*(")|('NAME=)[^']*(')|(NAME=|--NAME +)WORD`))
-	urlUser  = regexp.MustCompile(`(\w://)(?:[^\s/]*|[^\s/:]*:\S*)@`)
-	urlQuery = regexp.MustCompile(`(\w://[^\s?]*\?)[^\s"']+`)
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 // Redacted returns a copy that is fit to be shown: "***" stands for the values of
 // variables, Docker parameters and options whose names suggest a secret, and for
 // the credentials and queries of URLs. The copy shares with c what it leaves as it is.
 func (c *Config) Redacted() *Config {
+	return c.withSecrets(func(_, redacted string) string { return redacted })
+}
+
+// Secrets returns what Redacted hides, for a caller that shows other programs' words.
+func (c *Config) Secrets() []string {
+	var found []secret.Values
+	c.withSecrets(func(text, redacted string) string {
+		if text != redacted {
+			found = append(found, secret.In(nil, text), secret.InURLs(text))
+		}
+		// A secret that runs to the end is known by what stands before it, spaces and all.
+		if before, ok := strings.CutSuffix(redacted, secret.Hidden); ok && strings.HasPrefix(text, before) {
+			found = append(found, secret.Values{text[len(before):]})
+		}
+		return text
+	})
+	return secret.Join(found...)
+}
+
+// A choice takes a text that may hold a secret and its redacted form, and returns one.
+type choice func(text, redacted string) string
+
+func (choose choice) url(text string) string   { return choose(text, secret.RedactURLs(text)) }
+func (choose choice) shell(text string) string { return choose(text, secret.Redact(text)) }
+
+func (c *Config) withSecrets(choose choice) *Config {
 	r := *c
-	r.Executors = mapValues(c.Executors, func(_ string, e Executor) Executor { return e.redacted() })
+	r.MesosMaster = mapItems(c.MesosMaster, choose.url)
+	if c.Store().Scheme == "zk" {
+		r.StateStore = choose.url(c.StateStore)
+	}
+	r.Executors = mapValues(c.Executors, choose.executor)
 	r.Services = mapValues(c.Services, func(_ string, s Service) Service {
-		s.Command, s.JVMOpts = redact(s.Command), redact(s.JVMOpts)
-		s.HealthCheck.Command = redact(s.HealthCheck.Command)
+		s.Command, s.JVMOpts = choose.shell(s.Command), choose.shell(s.JVMOpts)
+		s.HealthCheck.Command = choose.shell(s.HealthCheck.Command)
 		if path, _, hasQuery := strings.Cut(s.HealthCheck.Path, "?"); hasQuery {
-			s.HealthCheck.Path = path + "?" + hidden
+			s.HealthCheck.Path = choose(s.HealthCheck.Path, path+"?"+secret.Hidden)
 		}
 		return s
 	})
 	r.Estimators = mapValues(c.Estimators, func(_ string, e Estimator) Estimator {
-		e.Command = redactArguments(e.Command)
+		e.Command = choose.arguments(e.Command)
 		return e
 	})
 	return &r
 }
 
-func (e Executor) redacted() Executor {
-	e.YarnEnvironment = mapValues(e.YarnEnvironment, redactNamed)
-	e.NodeManager.JVMOpts = redact(e.NodeManager.JVMOpts)
+func (choose choice) executor(_ string, e Executor) Executor {
+	e.YarnEnvironment = mapValues(e.YarnEnvironment, func(name, text string) string { return choose(text, secret.RedactNamed(name, text)) })
+	e.NodeManager.JVMOpts = choose.shell(e.NodeManager.JVMOpts)
 	for _, url := range []*string{&e.Binary, &e.NodeManagerURI, &e.ConfigURI, &e.JVMURI} {
-		*url = redactURLs(*url)
+		*url = choose.url(*url)
 	}
-	e.Archives = mapItems(e.Archives, redactURLs)
+	e.Archives = mapItems(e.Archives, choose.url)
 	if e.Container != nil {
 		container := *e.Container
 		container.Parameters = mapItems(container.Parameters, func(p Parameter) Parameter {
-			return Parameter{p.Key, redactNamed(p.Key, redactArgument(p.Value))}
+			return Parameter{p.Key, choose(p.Value, secret.RedactNamed(p.Key, secret.RedactArgument(p.Value)))}
 		})
 		e.Container = &container
 	}
 	return e
 }
 
-func redactArguments(arguments []string) []string {
-	previous := ""
+func (choose choice) arguments(arguments []string) []string {
+	option := "" // whose value the next argument is
 	return mapItems(arguments, func(argument string) string {
-		option := previous
-		previous = argument
-		if strings.HasPrefix(option, "-") && !strings.Contains(option, "=") && isSecret(option) {
-			return hidden
+		redacted := secret.RedactNamed(option, secret.RedactArgument(argument))
+		if option = argument; !strings.HasPrefix(option, "-") || strings.Contains(option, "=") {
+			option = ""
 		}
-		return redactArgument(argument)
+		return choose(argument, redacted)
 	})
 }
 
-// redactArgument knows that the value in NAME=value runs to the end, spaces and all.
-func redactArgument(text string) string {
-	if name, _, ok := strings.Cut(text, "="); ok && propertyName.MatchString(name) && isSecret(name) {
-		return name + "=" + hidden
+// shown returns a scalar for a fault to quote. To cut it short comes second, since
+// that may leave a secret without the sign by which it is known.
+func (v value) shown() string {
+	if strings.Contains(v.path, "yarnEnvironment.") {
+		return secret.RedactNamed(v.name, v.node.Value)
 	}
-	return redact(text)
-}
-
-func redactNamed(name, text string) string {
-	if isSecret(name) {
-		return hidden
-	}
-	return redact(text)
-}
-
-// redact takes a text that a shell would split.
-func redact(text string) string {
-	return secretOption.ReplaceAllString(redactURLs(text), "${1}${3}${5}"+hidden+"${2}${4}")
-}
-
-func redactURLs(text string) string {
-	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "${1}"+hidden+"@"), "${1}"+hidden)
+	return secret.RedactArgument(v.node.Value)
 }

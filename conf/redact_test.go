@@ -2,15 +2,18 @@ package conf
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestRedactedHidesSecretsAndNothingElse(t *testing.T) {
 	inScratch(t)
 	// Each secret stands between « and ».
 	text := overMinimal(`
+stateStore: file:///var/lib/a?b
 yarnEnvironment:
   YARN_HOME: /opt/hadoop
   AWS_SECRET_ACCESS_KEY: «a b»
@@ -45,4 +48,47 @@ estimators:
 
 	cfg = mustLoad(t, regexp.MustCompile(`: \*\*\*`).ReplaceAllString(secret.ReplaceAllString(text, "***"), `: "***"`))
 	assert.Equal(t, cfg, redacted)
+}
+
+func TestZooKeeperCredentialsShowNowhere(t *testing.T) {
+	inScratch(t)
+	cfg := mustLoad(t, overMinimal("mesosMaster: zk://mesos:Pass@/1@Z/m\nstateStore: zk://me:Pass:2@z/s\nhaEnabled: true"))
+	assert.Equal(t, Place{"zk", []string{"z:2181"}, "/m", "mesos:Pass@/1"}, cfg.MasterRegistry())
+	assert.Equal(t, "zk://z:2181/s", cfg.Store().String())
+	assert.Equal(t, []string{"zk://***@z:2181/m"}, cfg.Redacted().MesosMaster)
+	assert.Equal(t, "zk://***@z:2181/s", cfg.Redacted().StateStore)
+}
+
+func TestElectionCredentials(t *testing.T) {
+	inScratch(t)
+	for text, want := range map[string]string{
+		"stateStore: zk://store:b@z/s":               "store:b",
+		"stateStore: hdfs:///s":                      "mesos:a",
+		"stateStore: hdfs:///s\nzkServers: other":    "",
+		"stateStore: hdfs:///s\nzkAuthFile: zk-auth": "",
+	} {
+		cfg := mustLoad(t, overMinimal("mesosMaster: zk://mesos:a@z/m\nhaEnabled: true\n"+text))
+		assert.Equal(t, want, cfg.ElectionCredentials(), text)
+	}
+}
+
+func TestFaultsQuoteNoSecret(t *testing.T) {
+	inScratch(t)
+	for _, text := range []string{
+		"stateStore: zk://me:planted" + strings.Repeat("x", 80) + "@z",
+		"stateStore: zk://me:a planted@z/s",
+		`nodemanager: {jvmOpts: "-Dpassword=planted\a"}`,
+		`yarnEnvironment: {YARN_HOME: /h, PASSWORD: "planted\a"}`,
+		"yarnEnvironment: {YARN_HOME: /h, PASSWORD: “planted”}",
+		"yarnEnvironment: {YARN_HOME: /h, PASSWORD: planted\xff}",
+		"yarnEnvironment:\n  PASSWORD: planted: b",
+		"yarnEnvironment:\n  PASSWORD: *planted",
+		"yarnEnvironment:\n  PASSWORD=planted",
+		"yarnEnvironment:\n  PASSWORD:planted",
+		"yarnEnvironment: {YARN_HOME: /h, PASSWORD=planted}",
+	} {
+		_, _, err := load(t, overMinimal(text))
+		require.Error(t, err, text)
+		assert.NotContains(t, err.Error(), "planted")
+	}
 }

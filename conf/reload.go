@@ -11,6 +11,9 @@ func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 			changed bool
 		}{
 			{"mesosMaster", keep(&next.MesosMaster, c.MesosMaster)},
+			{"mesosAuthenticationPrincipal", keep(&next.MesosAuthenticationPrincipal, c.MesosAuthenticationPrincipal)},
+			{"mesosAuthenticationSecretFilename", keep(&next.MesosAuthenticationSecretFilename, c.MesosAuthenticationSecretFilename)},
+			{"mesosTls", keep(&next.MesosTLS, c.MesosTLS)},
 			{"frameworkName", keep(&next.FrameworkName, c.FrameworkName)},
 			{"frameworkRole", keep(&next.FrameworkRole, c.FrameworkRole)},
 			{"frameworkUser", keep(&next.FrameworkUser, c.FrameworkUser)},
@@ -30,6 +33,7 @@ func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 			{"haEnabled", keep(&next.HAEnabled, c.HAEnabled)},
 			{"zkServers", keep(&next.ZKServers, c.ZKServers)},
 			{"zkTimeout", keep(&next.ZKTimeout, c.ZKTimeout)},
+			{"zkAuthFile", keep(&next.ZKAuthFile, c.ZKAuthFile)},
 			{"anchor", keep(&next.Anchor, c.Anchor)},
 		} {
 			if !k.changed {

@@ -27,7 +27,7 @@ func (parse parser[T]) read(v value) (parsed T, ok bool) {
 		err = fmt.Errorf("has the placeholder %s: write the real value in its place", word)
 	}
 	if err != nil {
-		v.fault("is %.80q, which %v", text, err)
+		v.fault("is %.80q, which %v", v.shown(), err)
 	}
 	return parsed, err == nil
 }

@@ -82,6 +82,8 @@ func (s section) read(v value) map[string]value {
 	for _, entry := range entries {
 		k, known := s[entry.name]
 		switch {
+		case v.file.swamped():
+			return written
 		case strings.HasPrefix(entry.name, "x-"): // a home for anchors, as in Compose files
 		case !known:
 			meant[s.reject(entry)] = true
@@ -188,7 +190,7 @@ func homesOf(v value) (homes []string) {
 
 // nearest returns the candidate that name is most likely a slip for, or "".
 func nearest(name string, candidates []string) (best string) {
-	name = strings.ToLower(name)
+	name = strings.ToLower(name[:min(len(name), 100)]) // which bounds the work
 	limit := max(2, len(name)/3) + 1
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)

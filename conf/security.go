@@ -2,6 +2,7 @@ package conf
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +35,9 @@ func (t *APITLS) keys(dir string) section {
 
 // companions are the keys that mean nothing without another.
 var companions = []struct{ key, needs string }{
+	{"mesosAuthenticationSecretFilename", "mesosAuthenticationPrincipal"},
+	{"mesosTls.certFile", "mesosTls.keyFile"},
+	{"mesosTls.keyFile", "mesosTls.certFile"},
 	{"restApiTls.certFile", "restApiTls.keyFile"},
 	{"restApiTls.keyFile", "restApiTls.certFile"},
 	{"restApiTls.clientCaFile", "restApiTls.certFile"},
@@ -45,5 +49,34 @@ func checkCompanions(written map[string]value) {
 		if v := written[c.key]; !v.blank() && written[c.needs].blank() {
 			v.fault("needs %s: set both, or neither", c.needs)
 		}
+	}
+}
+
+// principal applies the rule of HTTP Basic, which ends the name at a colon.
+func principal(text string) (string, error) {
+	if !isWord(text) || strings.Contains(text, ":") || placeholder.MatchString(text) {
+		return "", errors.New("is not a principal: write one word with no colon, as the masters' --credentials have it")
+	}
+	return text, nil
+}
+
+func (t *MesosTLS) keys(dir string) section {
+	return section{
+		"caFile":   to(&t.CAFile, folder(dir)),
+		"certFile": to(&t.CertFile, folder(dir)),
+		"keyFile":  to(&t.KeyFile, folder(dir)),
+	}
+}
+
+// settle turns TLS on if the block or any master asks for it. No master is then spoken to without.
+func (t *MesosTLS) settle(masters value) {
+	if masters.blank() {
+		return
+	}
+	names := func(scheme string) bool {
+		return slices.ContainsFunc(masters.items(), func(v value) bool { return strings.Contains(strings.ToLower(v.node.Value), scheme) })
+	}
+	if t.Enabled = *t != (MesosTLS{}) || names("https://"); t.Enabled && names("http://") {
+		masters.fault("has http://, but mesosTls or another address asks for TLS: write https://")
 	}
 }

@@ -49,7 +49,7 @@ func (s *Service) keys(c *Config, name string) section {
 		}},
 		"executor":    to(&s.Executor, nameIn("executor", c.Executors)),
 		"priority":    to(&s.Priority, priority),
-		"constraints": each(&s.Constraints, readConstraint),
+		"constraints": constraints(&s.Constraints),
 		"healthCheck": later,
 
 		"envSettings":         options,

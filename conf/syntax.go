@@ -8,11 +8,14 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 // parse returns the file's one document, or a Fault.
@@ -70,19 +73,16 @@ func decode(text string) (documents []*yaml.Node, err error) {
 // locate finds the first line by which the text fails with err. The library's
 // own number is often that of the enclosing block, or missing.
 func locate(text string, err error) (number int) {
-	end := 0
-	for line := range strings.Lines(text) {
-		number++
-		end += len(line)
-		if _, got := decode(text[:end]); got != nil && got.Error() == err.Error() {
-			break
-		}
-	}
-	return number
+	lines := slices.Collect(strings.Lines(text))
+	return 1 + sort.Search(len(lines)-1, func(last int) bool {
+		_, got := decode(strings.Join(lines[:last+1], ""))
+		return got != nil && got.Error() == err.Error()
+	})
 }
 
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	anchorName    = regexp.MustCompile(`anchor '.*'`)
 	keyed         = regexp.MustCompile(`^[^#]*:(\s|$)`)
 	block         = regexp.MustCompile(`:\s+[|>]`)
 	comment       = regexp.MustCompile(`^\s*#`)
@@ -124,8 +124,11 @@ func explain(lines []string, err error) (number int, message string) {
 	if message := misaligned(lines); message != "" {
 		return last, message
 	}
-	return last, fmt.Sprintf("%.60q is not valid YAML (%s): check the indentation, quotes and brackets here and on the line above",
-		strings.TrimSpace(lines[last-1]), libraryPrefix.ReplaceAllString(err.Error(), ""))
+	line, cause := secret.RedactYAML(lines[last-1]), libraryPrefix.ReplaceAllString(err.Error(), "")
+	if line != lines[last-1] {
+		cause = anchorName.ReplaceAllString(cause, "anchor") // a password that starts with *
+	}
+	return last, fmt.Sprintf("%.60q is not valid YAML (%s): check the indentation, quotes and brackets here and on the line above", strings.TrimSpace(line), cause)
 }
 
 var indentedKey = regexp.MustCompile(`^( *(?:- +)?)([\w.-]+):(\s|$)`)

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 // A value is what stands after a key.
@@ -29,11 +31,11 @@ func (v value) warn(format string, args ...any) {
 }
 
 func (v value) sentence(format string, args ...any) Fault {
-	subject := printable(v.path)
+	subject := printable(secret.Redact(v.path)) // a key may be a whole NAME=value
 	if v.path == "" {
 		subject = "the file"
 	}
-	return Fault{v.file.path, v.line, subject + " " + redactURLs(fmt.Sprintf(format, args...))}
+	return Fault{v.file.path, v.line, subject + " " + secret.RedactURLs(fmt.Sprintf(format, args...))}
 }
 
 // blank reports whether the key is as good as absent.
@@ -48,9 +50,9 @@ func (v value) text() (text string, ok bool) {
 	case v.node.Kind != yaml.ScalarNode:
 		v.fault("is %s: write a single value, in quotes if it has brackets or colons", v.shape())
 	case strings.ContainsRune(text, unicode.ReplacementChar):
-		v.fault("is %q, which is not UTF-8: save the file as UTF-8", text)
+		v.fault("is %q, which is not UTF-8: save the file as UTF-8", v.shown())
 	case strings.IndexAny(text, "“”‘’„") == 0:
-		v.fault(`is %s, in typographic quotes: use plain ones (")`, printable(text))
+		v.fault(`is %s, in typographic quotes: use plain ones (")`, printable(v.shown()))
 	default:
 		return text, true
 	}
@@ -64,7 +66,7 @@ func (v value) shape() string {
 	case yaml.SequenceNode:
 		return "a list"
 	}
-	return fmt.Sprintf("%.60q", v.node.Value)
+	return fmt.Sprintf("%.60q", secret.RedactYAML(v.shown()))
 }
 
 // items returns the members of a list, or else v alone.
@@ -85,6 +87,9 @@ func (v value) items() []value {
 func (v value) entries() (entries []value, ok bool) {
 	if v.blank() {
 		return nil, true
+	}
+	if v.file.swamped() {
+		return nil, false
 	}
 	if v.node.Kind != yaml.MappingNode {
 		v.fault(`is %s, where keys belong: write each as "key: value" on a line of its own, with no dash`, v.shape())

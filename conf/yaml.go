@@ -13,6 +13,9 @@ import (
 type (
 	document struct {
 		MesosMaster              []string                 `yaml:"mesosMaster,flow"`
+		MesosPrincipal           string                   `yaml:"mesosAuthenticationPrincipal,omitempty"`
+		MesosSecretFile          string                   `yaml:"mesosAuthenticationSecretFilename,omitempty"`
+		MesosTLS                 mesosTLS                 `yaml:"mesosTls,omitempty"`
 		FrameworkName            string                   `yaml:"frameworkName"`
 		FrameworkRole            string                   `yaml:"frameworkRole"`
 		FrameworkUser            string                   `yaml:"frameworkUser"`
@@ -29,6 +32,7 @@ type (
 		HAEnabled                bool                     `yaml:"haEnabled"`
 		ZKServers                []string                 `yaml:"zkServers,flow,omitempty"`
 		ZKTimeout                time.Duration            `yaml:"zkTimeout,omitempty"`
+		ZKAuthFile               string                   `yaml:"zkAuthFile,omitempty"`
 		YarnEnvironment          map[string]string        `yaml:"yarnEnvironment"`
 		NodeManager              nodeManager              `yaml:"nodemanager"`
 		Executor                 executor                 `yaml:"executor"`
@@ -46,6 +50,11 @@ type (
 		Elastic                  elastic                  `yaml:"elastic"`
 		DrainTimeout             time.Duration            `yaml:"drainTimeout"`
 		UnreachableTimeout       time.Duration            `yaml:"unreachableTimeout"`
+	}
+	mesosTLS struct {
+		CAFile   string `yaml:"caFile,omitempty"`
+		CertFile string `yaml:"certFile,omitempty"`
+		KeyFile  string `yaml:"keyFile,omitempty"`
 	}
 	apiTLS struct {
 		CertFile     string   `yaml:"certFile"`
@@ -169,6 +178,9 @@ func (c *Config) YAML() ([]byte, error) {
 	delete(executors, DefaultExecutor)
 	doc := document{
 		MesosMaster:              c.MesosMaster,
+		MesosPrincipal:           c.MesosAuthenticationPrincipal,
+		MesosSecretFile:          c.MesosAuthenticationSecretFilename,
+		MesosTLS:                 mesosTLS{c.MesosTLS.CAFile, c.MesosTLS.CertFile, c.MesosTLS.KeyFile},
 		FrameworkName:            c.FrameworkName,
 		FrameworkRole:            c.FrameworkRole,
 		FrameworkUser:            c.FrameworkUser,
@@ -184,6 +196,7 @@ func (c *Config) YAML() ([]byte, error) {
 		StateStore:               c.StateStore,
 		HAEnabled:                c.HAEnabled,
 		ZKServers:                c.ZKServers,
+		ZKAuthFile:               c.ZKAuthFile,
 		YarnEnvironment:          top.YarnEnvironment,
 		NodeManager:              top.NodeManager,
 		Executor:                 top.Own,
@@ -201,6 +214,9 @@ func (c *Config) YAML() ([]byte, error) {
 		Elastic:                  elastic{size(c.Elastic.Max), size(c.Elastic.MaxPerNode), c.Elastic.IdleTimeout, c.Elastic.Linger, c.Elastic.MaxLeaseAge},
 		DrainTimeout:             c.DrainTimeout,
 		UnreachableTimeout:       c.UnreachableTimeout,
+	}
+	if c.MesosTLS.Enabled && c.MasterRegistry().Scheme == "" {
+		doc.MesosMaster = mapItems(c.MesosMaster, func(address string) string { return "https://" + address })
 	}
 	if c.Anchor {
 		doc.Anchor = "auto"

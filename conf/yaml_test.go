@@ -70,6 +70,10 @@ unreachableTimeout: 90s
 restApiAnonymous: Viewer
 restApiHostNames: [Bobbin.example, "::1"]
 restApiTls: {certFile: c.pem, keyFile: k.pem, clientCaFile: ca.pem, operators: Ops Team}
+mesosAuthenticationPrincipal: yarn
+mesosAuthenticationSecretFilename: secret
+mesosTls: {caFile: ca.pem, certFile: c.pem, keyFile: k.pem}
+zkAuthFile: zk-auth
 `
 
 // A field that is added to Config must join the round trip below.
@@ -113,6 +117,8 @@ func TestEffectiveConfigAddsNoWarning(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(minimal)
 	f.Add(everyKey)
+	f.Add(overMinimal("mesosMaster: zk://u:P@/w@z/m\nstateStore: zk://v:w@z/s\nmesosTls: {caFile: c}"))
+	f.Add(overMinimal("mesosMaster: https://m"))
 	f.Add(minimal + "anchor: off\ncheckpoint: false\ndrainTimeout: 0\nframeworkFailoverTimeout: 0")
 	f.Add("\"a\\nb\": &a [*a]\n? [x]\n: y\n<<: *a")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -45,12 +45,12 @@ func health(name, url string, err error) apiv1.Health {
 // masterPages may be those of any master, since each redirects to the leader.
 func (p *process) masterPages() string {
 	if master := p.lastMaster.Load(); master != nil {
-		return "http://" + *master
+		return p.mesos.URL(*master)
 	}
 	if p.config.MasterRegistry().Scheme == "zk" {
 		return ""
 	}
-	return "http://" + p.config.MesosMaster[0]
+	return p.mesos.URL(p.config.MesosMaster[0])
 }
 
 // rmPages are those of the site's first RM, since a standby redirects to the active one.
@@ -73,11 +73,15 @@ func rmPages(hadoop *site.Config) string {
 	return scheme + net.JoinHostPort(host, port)
 }
 
-// ReadSandbox is mesos.ReadSandbox for a node that is launched.
+// ReadSandbox reads a file of a node that is launched, without the config's secrets.
 func (s *scheduler) ReadSandbox(ctx context.Context, n core.Node, file string, offset int64, length int) (data []byte, size int64, err error) {
 	agent, err := s.agentAddress(ctx, n.Launch.Agent)
 	if err != nil {
 		return nil, 0, err
 	}
-	return mesos.ReadSandbox(ctx, agent, s.FrameworkID(), n.ID, file, offset, length)
+	data, err = s.secrets().Read(offset, length, func(offset int64, length int) (data []byte, err error) {
+		data, size, err = s.mesos.ReadSandbox(ctx, agent, s.FrameworkID(), n.ID, file, offset, length)
+		return data, err
+	})
+	return data, size, err
 }

@@ -57,7 +57,7 @@ func (p *process) listen(ctx context.Context) (e endpoint, err error) {
 func (p *process) ownAddress(ctx context.Context) (string, error) {
 	away := outage.New(p.log, "a route to mesosMaster")
 	for {
-		masters, failures := p.masters(ctx)
+		masters, failures := p.mesos.Masters(ctx)
 		for _, master := range masters {
 			conn, err := new(net.Dialer).DialContext(ctx, "udp", master)
 			if err == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
+	"github.com/bobbin-project/bobbin/internal/mesossite"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
@@ -29,7 +30,10 @@ func Teardown(ctx context.Context, config *conf.Config, frameworkID string, log 
 	bare.Executors, bare.Services, bare.Estimators, bare.Autoscale = nil, nil, nil, conf.Autoscale{}
 
 	p := &process{config: &bare, log: log}
-	defer p.findMesos()()
+	if p.mesos, err = mesossite.Open(config); err != nil {
+		return err
+	}
+	defer p.mesos.Close()
 	if err := p.checkOrphan(ctx, frameworkID); err != nil {
 		return err
 	}

@@ -8,13 +8,15 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 )
 
 // loaded is a config that is in force. It never changes.
 type loaded struct {
 	api.Loaded
-	core core.Config
+	core    core.Config
+	secrets secret.Values // of earlier configs too, under which nodes may still run
 }
 
 func (p *process) adopt(config *conf.Config, warnings []conf.Fault) error {
@@ -22,9 +24,16 @@ func (p *process) adopt(config *conf.Config, warnings []conf.Fault) error {
 	if err != nil {
 		return err
 	}
-	p.current.Store(&loaded{api.Loaded{Config: config, At: time.Now(), Warnings: warnings}, translated})
+	p.current.Store(&loaded{api.Loaded{Config: config, At: time.Now(), Warnings: warnings}, translated, secret.Join(p.secrets(), config.Secrets())})
 	for _, warning := range warnings {
 		p.log.Warn(warning)
+	}
+	return nil
+}
+
+func (p *process) secrets() secret.Values {
+	if current := p.current.Load(); current != nil {
+		return current.secrets
 	}
 	return nil
 }

@@ -50,6 +50,8 @@ type rig struct {
 	config          *conf.Config
 	master, api, rm string
 	hangups         chan os.Signal
+	security        *localmesos.Security // of Mesos; nil for none
+	token           string               // for the API
 }
 
 func newRig(t *testing.T) *rig {
@@ -99,7 +101,7 @@ func (r *rig) background(run func(context.Context) error) (stop func(), done <-c
 
 func (r *rig) startMesos() (stop func()) {
 	options := localmesos.Options{
-		Listen: r.master, WorkDir: r.t.TempDir(), Log: r.log,
+		Listen: r.master, WorkDir: r.t.TempDir(), Log: r.log, Security: r.security,
 		Agents: []localmesos.Agent{{Hostname: "127.0.0.1", Resources: "cpus:0.5;mem:1024"}},
 	}
 	stop, _ = r.background(func(ctx context.Context) error { return localmesos.Run(ctx, options) })
@@ -118,6 +120,9 @@ func (r *rig) call(method, path, body string) (status int, answer string) {
 	request, err := http.NewRequestWithContext(r.t.Context(), method, "http://"+r.api+path, strings.NewReader(body))
 	require.NoError(r.t, err)
 	request.Header.Set("Content-Type", "application/json")
+	if r.token != "" {
+		request.Header.Set("Authorization", "Bearer "+r.token)
+	}
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -15,8 +15,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/anchorsite"
-	"github.com/bobbin-project/bobbin/internal/mesos"
-	"github.com/bobbin-project/bobbin/internal/zookeeper"
+	"github.com/bobbin-project/bobbin/internal/mesossite"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
@@ -35,7 +34,7 @@ type process struct {
 	hadoop     *site.Config
 	largest    yarnproto.Resource // container
 	rm         *yarnproto.Client
-	masters    mesos.Finder
+	mesos      mesossite.Site
 	lastMaster atomic.Pointer[string] // the host:port of one that has answered
 	shelf      artifact.Shelf
 	binary     string // this program's route on the shelf
@@ -73,7 +72,10 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 	}
 	defer p.rm.Close()
 
-	defer p.findMesos()()
+	if p.mesos, err = mesossite.Open(p.config); err != nil {
+		return err
+	}
+	defer p.mesos.Close()
 
 	defer p.shelf.Close()
 	if p.binary, err = p.shelf.Add("/proc/self/exe", "bobbin"); err != nil {
@@ -90,7 +92,10 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 
 	work := p.lead
 	if p.config.HAEnabled {
-		p.candidate, work = p.newCandidate(), p.campaign
+		if p.candidate, err = p.newCandidate(); err != nil {
+			return err
+		}
+		work = p.campaign
 		defer p.candidate.Close()
 	}
 
@@ -101,17 +106,6 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 	reloads.Go(func() { p.reloadOn(ctx, options.Reload) })
 	defer p.endpoint.serve(api.Front(p.role, &p.shelf, p.endpoint.token), fail)()
 	return work(ctx)
-}
-
-func (p *process) findMesos() (release func()) {
-	place := p.config.MasterRegistry()
-	if place.Scheme != "zk" {
-		p.masters = func(context.Context) ([]string, error) { return p.config.MesosMaster, nil }
-		return func() {}
-	}
-	registry := zookeeper.NewRegistry(place.Servers, place.Path)
-	p.masters = registry.Masters
-	return registry.Close
 }
 
 func (p *process) findYARN() (err error) {

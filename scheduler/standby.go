@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
 )
@@ -36,10 +37,15 @@ func (p *process) election() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(store.String())))
 }
 
-func (p *process) newCandidate() *election.Candidate {
+func (p *process) newCandidate() (*election.Candidate, error) {
+	credentials, err := zookeeper.ReadCredentials(p.config.ZKAuthFile, p.config.ElectionCredentials())
+	if err != nil {
+		return nil, err
+	}
 	return election.New(election.Options{
-		Servers: p.config.ZKServers, Name: p.election(), URL: p.endpoint.url, Timeout: p.config.ZKTimeout, Log: p.log,
-	})
+		Ensemble: zookeeper.Ensemble{Servers: p.config.ZKServers, Credentials: credentials},
+		Name:     p.election(), URL: p.endpoint.url, Timeout: p.config.ZKTimeout, Log: p.log,
+	}), nil
 }
 
 // campaign leads whenever it is elected. Each term starts afresh from the store.

@@ -7,6 +7,9 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/zookeeper"
+	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
@@ -16,8 +19,8 @@ var (
 	ErrStoreInUse = store.ErrInUse
 )
 
-// ExportState writes what the config's store holds as JSON. A scheduler may be running
-// on a store in HDFS or ZooKeeper, but not on a local one.
+// ExportState writes what the config's store holds as JSON, without secrets. A scheduler
+// may be running on a store in HDFS or ZooKeeper, but not on a local one.
 func ExportState(ctx context.Context, config *conf.Config, log logrus.FieldLogger, w io.Writer) error {
 	s, err := newStore(config, "", log)
 	if err != nil {
@@ -28,7 +31,7 @@ func ExportState(ctx context.Context, config *conf.Config, log logrus.FieldLogge
 }
 
 // ImportState fills the config's store with what ExportState wrote, from a store of any
-// kind. It refuses one that is in use or not empty.
+// kind. It refuses one that is in use or not empty. The secrets come from config.
 func ImportState(ctx context.Context, config *conf.Config, log logrus.FieldLogger, r io.Reader) error {
 	s, err := newStore(config, "", log)
 	if err != nil {
@@ -38,6 +41,16 @@ func ImportState(ctx context.Context, config *conf.Config, log logrus.FieldLogge
 	return s.Import(ctx, r)
 }
 
-func newStore(config *conf.Config, election string, log logrus.FieldLogger) (*store.Store, error) {
-	return store.New(store.Options{Place: config.Store(), HadoopConfDir: config.HadoopConfDir, Election: election, Log: log})
+func newStore(config *conf.Config, election string, log logrus.FieldLogger) (_ *store.Store, err error) {
+	place := config.Store()
+	if place.Scheme == "zk" {
+		if place.Credentials, err = zookeeper.ReadCredentials(config.ZKAuthFile, place.Credentials); err != nil {
+			return nil, err
+		}
+	}
+	return store.New(store.Options{
+		Place: place, HadoopConfDir: config.HadoopConfDir, Election: election, Log: log,
+		OnExport: framework.HideSecrets,
+		OnImport: func(launch *core.Launch) error { return framework.RestoreSecrets(config, launch) },
+	})
 }

@@ -17,7 +17,7 @@ func (s *scheduler) subscribe(ctx context.Context, frameworkID string) error {
 		if err != nil {
 			return err
 		}
-		master := mesos.NewSchedulerFinding(s.masters, info, s.log)
+		master := s.mesos.NewScheduler(s.mesos.Masters, info, s.log)
 		s.master.Store(master)
 		admitted := false
 		err = master.Run(ctx, func(event *schedulerpb.Event) {
@@ -73,6 +73,7 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 		r.core.Rescind(event.GetRescindInverseOffer().GetInverseOfferId().GetValue())
 	case schedulerpb.Event_UPDATE:
 		status := event.GetUpdate().GetStatus()
+		status.Message = new(s.secrets().Hide(status.GetMessage())) // the fetcher's quotes its URL
 		r.core.Update(r.now, framework.Update(status))
 		if ack := framework.Acknowledgement(status); ack != nil {
 			r.acks = append(r.acks, ack)

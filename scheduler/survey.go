@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 )
@@ -51,7 +50,7 @@ func (s *scheduler) listAgents(ctx context.Context) ([]*masterpb.Response_GetAge
 	}
 	agents, addresses := response.GetGetAgents().GetAgents(), map[string]string{}
 	for _, agent := range agents {
-		addresses[agent.GetAgentInfo().GetId().GetValue()] = mesos.AgentAddress(agent)
+		addresses[agent.GetAgentInfo().GetId().GetValue()] = s.mesos.AgentAddress(agent)
 	}
 	s.agents.Store(&addresses)
 	return agents, nil
@@ -73,9 +72,9 @@ func (s *scheduler) agentAddress(ctx context.Context, id string) (string, error)
 func (p *process) operate(ctx context.Context, call masterpb.Call_Type) (response *masterpb.Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	masters, err := p.masters(ctx)
+	masters, err := p.mesos.Masters(ctx)
 	for _, master := range masters {
-		if response, err = mesos.Operate(ctx, master, &masterpb.Call{Type: &call}); err == nil {
+		if response, err = p.mesos.Operate(ctx, master, &masterpb.Call{Type: &call}); err == nil {
 			p.lastMaster.Store(&master)
 			break
 		}

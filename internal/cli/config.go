@@ -25,7 +25,7 @@ func configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			effective, err := config.YAML()
+			effective, err := config.Redacted().YAML()
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(effective)
 			}

@@ -104,7 +104,7 @@ func (s *survey) checkAgents(v *verdict) {
 		return
 	}
 	if len(agents) == 0 {
-		v.fault("Mesos has no active agent").fix("start one with --master=%s", strings.Join(s.config.MesosMaster, ","))
+		v.fault("Mesos has no active agent").fix("start one with --master=%s", strings.Join(s.config.Redacted().MesosMaster, ","))
 		return
 	}
 	if old := only(agents, func(a agent) bool { return before(a.version, oldestMesos) }); len(old) > 0 {

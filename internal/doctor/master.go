@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"go/version"
-	"net/http"
 	"os/user"
 	"slices"
 	"strings"
@@ -16,14 +14,14 @@ import (
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
-	"github.com/bobbin-project/bobbin/internal/zookeeper"
+	"github.com/bobbin-project/bobbin/internal/mesossite"
 )
 
 // master is what Mesos says.
 type master struct {
 	err    error  // if there is no leader to ask
 	leader string // host:port
-	locked bool   // it wants credentials of a framework
+	url    string // of its pages
 
 	version    string            // empty if it does not say
 	flags      map[string]string // nil if it does not say
@@ -31,23 +29,25 @@ type master struct {
 	frameworks answer[[]*masterpb.Response_GetFrameworks_Framework]
 }
 
-// direct takes no proxy from the environment, since the scheduler takes none.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-
-func askMaster(ctx context.Context, config *conf.Config) master {
-	m := findLeader(ctx, config)
-	if m.err != nil {
+func askMaster(ctx context.Context, config *conf.Config) (m master) {
+	site, err := mesossite.Open(config)
+	if err != nil {
+		return master{err: &mesos.Refusal{Cause: err, Fix: "mend that file, or remove the key"}}
+	}
+	defer site.Close()
+	if m.leader, m.err = findLeader(ctx, site); m.err != nil {
 		return m
 	}
+	m.url = site.URL(m.leader)
 	var all sync.WaitGroup
-	all.Go(func() { m.version = pageOf(ctx, m.leader, "/version").Version })
-	all.Go(func() { m.flags = pageOf(ctx, m.leader, "/master/flags").Flags })
+	all.Go(func() { m.version = pageOf(ctx, site, m.leader, "/version").Version })
+	all.Go(func() { m.flags = pageOf(ctx, site, m.leader, "/master/flags").Flags })
 	all.Go(func() {
-		response, err := mesos.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()})
+		response, err := site.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()})
 		m.agents = ask(agentsOf(response.GetGetAgents(), config.FrameworkRole), err)
 	})
 	all.Go(func() {
-		response, err := mesos.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_FRAMEWORKS.Enum()})
+		response, err := site.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_FRAMEWORKS.Enum()})
 		m.frameworks = ask(response.GetGetFrameworks().GetFrameworks(), err)
 	})
 	all.Wait()
@@ -55,46 +55,22 @@ func askMaster(ctx context.Context, config *conf.Config) master {
 }
 
 // findLeader asks all masters at once, lest one that hangs use up the time.
-func findLeader(ctx context.Context, config *conf.Config) (m master) {
-	masters := config.MesosMaster
-	if place := config.MasterRegistry(); place.Scheme == "zk" {
-		registry := zookeeper.NewRegistry(place.Servers, place.Path)
-		defer registry.Close()
-		if masters, m.err = registry.Masters(ctx); m.err != nil {
-			return m
-		}
-	}
+func findLeader(ctx context.Context, site mesossite.Site) (string, error) {
+	masters, err := site.Masters(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	answers := make(chan master, len(masters))
+	answers := make(chan answer[string], len(masters))
 	for _, address := range masters {
-		go func() { answers <- knock(ctx, address) }()
+		go func() { answers <- ask(site.Leader(ctx, address)) }()
 	}
 	for range masters {
-		answer := <-answers
-		if answer.err == nil {
-			return answer
+		leader := <-answers
+		if leader.err == nil {
+			return leader.value, nil
 		}
-		m.err = errors.Join(m.err, answer.err)
+		err = errors.Join(err, leader.err)
 	}
-	return m
-}
-
-// knock sends a GET to the schedulers' API. A master checks credentials first, then
-// redirects to the leader, and only that one objects to the method.
-func knock(ctx context.Context, address string) master {
-	response, err := get(ctx, address, "/api/v1/scheduler")
-	if err != nil {
-		return master{err: fmt.Errorf("no answer from %s: %w", address, cmp.Or(errors.Unwrap(err), err))}
-	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusMethodNotAllowed, http.StatusUnauthorized:
-		return master{leader: response.Request.URL.Host, locked: response.StatusCode == http.StatusUnauthorized}
-	case http.StatusServiceUnavailable:
-		return master{err: fmt.Errorf("%s knows of no leader that is ready", address)}
-	}
-	return master{err: fmt.Errorf("%s answers %s, as no Mesos master would", address, response.Status)}
+	return "", err
 }
 
 type page struct {
@@ -103,20 +79,11 @@ type page struct {
 }
 
 // pageOf returns nothing of a page that the master keeps to itself.
-func pageOf(ctx context.Context, address, path string) (p page) {
-	if response, err := get(ctx, address, path); err == nil {
-		defer response.Body.Close()
-		_ = json.NewDecoder(response.Body).Decode(&p)
+func pageOf(ctx context.Context, site mesossite.Site, address, path string) (p page) {
+	if body, err := site.Page(ctx, address, path); err == nil {
+		_ = json.Unmarshal(body, &p)
 	}
 	return p
-}
-
-func get(ctx context.Context, address, path string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+path, nil)
-	if err != nil {
-		return nil, err
-	}
-	return direct.Do(request)
 }
 
 // before compares releases such as 1.9.0 by their first two numbers.
@@ -129,19 +96,29 @@ const oldestMesos = "1.9"
 
 func (s *survey) checkMaster(v *verdict) {
 	m := s.master
+	if refusal, ok := errors.AsType[*mesos.Refusal](m.err); ok {
+		v.fault("no master admits Bobbin, so the role and the agents are not checked: %v", refusal.Cause).fix("%s", refusal.Fix)
+		return
+	}
 	if m.err != nil {
 		v.fault("no master leads, so the role and the agents are not checked: %v", m.err).
 			fix("start Mesos, or set mesosMaster to the masters' host:port or to the URL of their --zk flag")
 		return
 	}
-	if m.locked {
-		v.fault("the master at %s wants credentials of a framework, and Bobbin cannot give any", m.leader).
-			fix("run the masters with --authenticate_http_frameworks=false")
+	if s.config.MesosAuthenticationSecretFilename != "" && !s.config.MesosTLS.Enabled && !isLocal(m.leader) {
+		v.warn("the principal's secret goes to %s unencrypted", m.leader).fix("run the masters with LIBPROCESS_SSL_ENABLED=true, and set mesosTls.caFile")
 	}
 	if before(m.version, oldestMesos) {
 		v.fault("the master at %s runs Mesos %s", m.leader, m.version).fix("upgrade to %s or later", oldestMesos)
 	}
-	v.pass("%s leads at %s, and wants no credentials", strings.TrimSpace("Mesos "+m.version), m.leader)
+	v.pass("%s leads at %s, and admits %s", strings.TrimSpace("Mesos "+m.version), m.leader, s.principal())
+}
+
+func (s *survey) principal() string {
+	if name := s.config.MesosAuthenticationPrincipal; name != "" {
+		return "the principal " + name
+	}
+	return "a framework with no principal"
 }
 
 func (s *survey) checkRole(v *verdict) {
@@ -158,7 +135,7 @@ func (s *survey) checkRole(v *verdict) {
 		v.fault("the master allows no framework that runs as root").fix("set frameworkUser to the NodeManagers' user, such as yarn")
 	}
 	if acls := flags["acls"]; strings.Contains(acls, "register_frameworks") || strings.Contains(acls, "run_tasks") || strings.Contains(acls, "permissive: false") {
-		v.note("the master's --acls are not checked: they must let a framework with no principal register in the role %s, and run tasks as %s", role, some(nodeUsers(s.config)))
+		v.note("the master's --acls are not checked: they must let %s register in the role %s, and run tasks as %s", s.principal(), role, some(nodeUsers(s.config)))
 		return
 	}
 	v.pass("the master allows the role %s", role)
@@ -206,7 +183,7 @@ func (s *survey) checkFramework(v *verdict) {
 		default:
 			finding = v.warn("an earlier framework that is named %s (%s) has no scheduler, and its tasks keep their resources", name, id)
 		}
-		finding.fix("point stateStore at its store, choose another frameworkName, or end it and all its tasks: curl -d frameworkId=%s http://%s/master/teardown", id, s.master.leader)
+		finding.fix("point stateStore at its store, choose another frameworkName, or end it and all its tasks: curl -d frameworkId=%s %s/master/teardown", id, s.master.url)
 	}
 	v.pass("no other framework is named %s", name)
 }

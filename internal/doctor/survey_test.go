@@ -21,6 +21,7 @@ import (
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/freeport"
 	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/scheduler"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
@@ -93,7 +94,7 @@ func TestMasterIsFoundPastOneThatHangsAndOneThatRedirects(t *testing.T) {
 		w.Header().Set("Location", "//"+leader+"/master/api/v1/scheduler")
 		w.WriteHeader(http.StatusTemporaryRedirect)
 	})
-	require.Eventually(t, func() bool { return knock(ctx, leader).err == nil }, time.Minute, 10*time.Millisecond)
+	require.Eventually(t, func() bool { _, err := mesos.Access{}.Leader(ctx, leader); return err == nil }, time.Minute, 10*time.Millisecond)
 
 	m := askMaster(ctx, &conf.Config{MesosMaster: []string{hung(t), follower}, FrameworkRole: "yarn/etl"})
 
@@ -109,23 +110,35 @@ func TestMasterIsFoundPastOneThatHangsAndOneThatRedirects(t *testing.T) {
 	assert.False(t, a.remote)
 }
 
-// local-mesos has neither credentials nor flags, so this master is a stand-in.
+// local-mesos has no flags, so this master is a stand-in.
 func TestMasterThatWantsCredentials(t *testing.T) {
 	pages := map[string]string{"/version": `{"version":"1.11.0"}`, "/master/flags": `{"flags":{"roles":"a"}}`}
-	s := &survey{config: &conf.Config{FrameworkRole: "yarn", MesosMaster: []string{serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if pages[r.URL.Path] == "" {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if principal, secret, _ := r.BasicAuth(); principal != "yarn" || secret != "right" {
 			w.WriteHeader(http.StatusUnauthorized)
+		} else if pages[r.URL.Path] == "" {
+			w.WriteHeader(http.StatusMethodNotAllowed)
 		}
 		fmt.Fprint(w, pages[r.URL.Path])
-	})}}}
-	s.master = askMaster(t.Context(), s.config)
-	report := &Report{}
-	s.checkMaster(report.on("mesos"))
-	s.checkRole(report.on("role"))
-	s.checkAgents(report.on("agents"))
-
-	assert.Equal(t, "1.11.0", s.master.version)
-	assertLines(t, []string{`^fault mesos: .*--authenticate_http_frameworks=false`, `^fault role`, `^note agents: .*401`}, lines(report, Fault, Note))
+	})
+	for secret, want := range map[string][]string{
+		"":      {`^fault mesos: .*mesosAuthenticationSecretFilename: .* is not one line`},
+		"wrong": {`^fault mesos: .*401.*--credentials have the principal yarn`},
+		"right": {`^ok mesos: Mesos 1.11.0 .* admits the principal yarn`, `^fault role`, `^note agents: .*405`},
+	} {
+		file := filepath.Join(t.TempDir(), "secret")
+		require.NoError(t, os.WriteFile(file, []byte(secret), 0o600))
+		s := &survey{config: &conf.Config{
+			FrameworkRole: "yarn", MesosMaster: []string{address}, MesosAuthenticationPrincipal: "yarn", MesosAuthenticationSecretFilename: file,
+		}}
+		s.master = askMaster(t.Context(), s.config)
+		report := &Report{}
+		if s.checkMaster(report.on("mesos")); s.master.err == nil {
+			s.checkRole(report.on("role"))
+			s.checkAgents(report.on("agents"))
+		}
+		assertLines(t, want, lines(report, Fault, Note, OK))
+	}
 }
 
 func TestLocalStoreIsReadAndNeverMade(t *testing.T) {

@@ -1,6 +1,7 @@
 package localmesos
 
 import (
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,6 +14,7 @@ type endpoint struct {
 	address  netip.AddrPort
 	listener net.Listener // nil while closed
 	server   *http.Server
+	security *Security // nil for none
 }
 
 func (e *endpoint) listen(ip netip.Addr, port string) error {
@@ -30,6 +32,9 @@ func (e *endpoint) listenAgain() error {
 }
 
 func (e *endpoint) serve(handler http.Handler) {
+	if e.security != nil {
+		e.listener, handler = tls.NewListener(e.listener, e.security.tls), e.security.guard(handler)
+	}
 	e.server.Handler = handler
 	go e.server.Serve(e.listener) //nolint:errcheck // It retries what can pass, and so ends only by close.
 }

@@ -21,7 +21,7 @@ func (c *cluster) ended(script string) (agent, framework string) {
 	s.launch("t", `command {value: "`+script+`"}`)
 	s.expect("t", "STARTING", "RUNNING", "FINISHED")
 	s.call("type: TEARDOWN")
-	return mesos.AgentAddress(c.operator("type: GET_AGENTS").GetAgents.Agents[0]), s.id.GetValue()
+	return mesos.Access{}.AgentAddress(c.operator("type: GET_AGENTS").GetAgents.Agents[0]), s.id.GetValue()
 }
 
 func TestReadSandbox(t *testing.T) {
@@ -41,12 +41,12 @@ func TestReadSandbox(t *testing.T) {
 		{"logs/nm", 0, 0, nil},
 		{"logs/nm", math.MaxInt64, 1, nil},
 	} {
-		data, size, err := mesos.ReadSandbox(t.Context(), agent, framework, "t", test.name, test.offset, test.length)
+		data, size, err := mesos.Access{}.ReadSandbox(t.Context(), agent, framework, "t", test.name, test.offset, test.length)
 		require.NoError(t, err)
 		require.EqualValues(t, len(whole), size)
 		require.Equal(t, test.want, data)
 	}
-	_, _, err = mesos.ReadSandbox(t.Context(), agent, framework, "t", "absent", 0, 1)
+	_, _, err = mesos.Access{}.ReadSandbox(t.Context(), agent, framework, "t", "absent", 0, 1)
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 

@@ -28,6 +28,8 @@ type Options struct {
 	// slaves/AGENT/frameworks/FRAMEWORK/executors/EXECUTOR/runs/latest.
 	WorkDir string
 	Agents  []Agent
+	// Security may be nil, for a cluster that is open to all.
+	Security *Security
 	// Log may be nil, for the standard logger.
 	Log logrus.FieldLogger
 }
@@ -62,7 +64,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := os.MkdirAll(workDir, 0o755); err != nil {
 		return fmt.Errorf("create the work directory: %w", err)
 	}
-	c := &machines{log: o.Log}
+	c := &machines{log: o.Log, endpoint: endpoint{security: o.Security}}
 	ctx, cancel := context.WithCancel(ctx)
 	defer c.close()
 	defer cancel()
@@ -75,12 +77,13 @@ func Run(ctx context.Context, o Options) error {
 		if err != nil {
 			return fmt.Errorf("agent %d: %s: %w", i+1, key, err)
 		}
-		h := &host{}
+		h := &host{endpoint: endpoint{security: o.Security}}
 		if err := h.endpoint.listen(p.ip, "0"); err != nil {
 			return fmt.Errorf("agent %d: %w", i+1, err)
 		}
 		h.info = c.master.Admit(a.Hostname, h.endpoint.address, p.attributes, p.firm, p.revocable)
 		h.agent = agent.New(h.info, h.endpoint.address, workDir, o.Log)
+		h.agent.ExecutorEnvironment = o.Security.environment()
 		h.endpoint.serve(h.agent.Handler())
 		c.hosts = append(c.hosts, h)
 	}

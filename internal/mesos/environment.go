@@ -1,6 +1,7 @@
 package mesos
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 type environment struct {
 	agent     string // host:port
 	header    http.Header
+	tls       *tls.Config // nil for plain HTTP
 	framework *mesospb.FrameworkID
 	executor  *mesospb.ExecutorID
 
@@ -39,11 +41,14 @@ func readEnvironment(getenv func(string) string) (environment, error) {
 	if token := getenv("MESOS_EXECUTOR_AUTHENTICATION_TOKEN"); token != "" {
 		env.header = http.Header{"Authorization": {"Bearer " + token}}
 	}
+	var err error
+	if env.tls, err = agentTLS(getenv, env.agent); err != nil {
+		return environment{}, err
+	}
 	if getenv("MESOS_CHECKPOINT") != "1" {
 		return env, nil
 	}
 
-	var err error
 	if env.recovery, err = parseDuration(getenv("MESOS_RECOVERY_TIMEOUT")); err != nil {
 		return environment{}, fmt.Errorf("MESOS_RECOVERY_TIMEOUT: %w", err)
 	}

@@ -47,7 +47,7 @@ func NewExecutor(getenv func(string) string, log logrus.FieldLogger) (*Executor,
 	}
 	return &Executor{
 		env:    env,
-		client: newClient("/api/v1/executor"),
+		client: newClient(Access{TLS: env.tls}, "/api/v1/executor"),
 		log:    log,
 		outage: outage.New(log, "the Mesos agent"),
 		outbox: newOutbox(),
@@ -70,9 +70,14 @@ func (e *Executor) Run(ctx context.Context, onEvent func(*executorpb.Event)) err
 		if wasLive {
 			lost = time.Now()
 		}
+		if !wasLive && e.env.tls == nil && hungUp(err) {
+			err = fmt.Errorf("%w (an agent with TLS must pass LIBPROCESS_SSL_* in its --executor_environment_variables)", err)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return nil
+		case answered(err, http.StatusUnauthorized):
+			return fmt.Errorf("the Mesos agent refused this executor: %w: it must hand out MESOS_EXECUTOR_AUTHENTICATION_TOKEN, so see its --jwt_secret_key", err)
 		case refused(err):
 			return fmt.Errorf("the Mesos agent refused this executor: %w", err)
 		case e.env.recovery == 0:

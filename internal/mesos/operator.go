@@ -3,19 +3,23 @@ package mesos
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 )
 
+// Operate is Access.Operate at a master that asks for nothing.
+func Operate(ctx context.Context, master string, call *masterpb.Call) (*masterpb.Response, error) {
+	return Access{}.Operate(ctx, master, call)
+}
+
 // Operate makes one call of the operator API at master (host:port), or at the
 // leader that it names. A call that has no answer gives an empty Response.
-func Operate(ctx context.Context, master string, call *masterpb.Call) (*masterpb.Response, error) {
+func (a Access) Operate(ctx context.Context, master string, call *masterpb.Call) (*masterpb.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	c := newClient("/api/v1")
+	c := newClient(a, operatorPath)
 	defer c.transport.CloseIdleConnections()
 
 	resp, err := c.postToLeader(ctx, master, call)
@@ -25,7 +29,7 @@ func Operate(ctx context.Context, master string, call *masterpb.Call) (*masterpb
 	defer resp.Body.Close()
 
 	answer := new(masterpb.Response)
-	body, err := io.ReadAll(resp.Body)
+	body, err := readAnswer(resp, maxAnswerBytes)
 	if err == nil {
 		err = proto.Unmarshal(body, answer)
 	}

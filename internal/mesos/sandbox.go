@@ -2,9 +2,7 @@ package mesos
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -17,10 +15,14 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 )
 
+// maxFileAnswerBytes is above the 16 pages that an agent gives a call, at any size of page.
+const maxFileAnswerBytes = 2 << 20
+
 // AgentAddress returns the host:port of an agent's API. It prefers the address
 // at which the master reaches the agent, since a host name may be only a label.
-func AgentAddress(agent *masterpb.Response_GetAgents_Agent) string {
-	if _, address, found := strings.Cut(agent.GetPid(), "@"); found {
+// With TLS it takes the name, for which certificates are made.
+func (a Access) AgentAddress(agent *masterpb.Response_GetAgents_Agent) string {
+	if _, address, found := strings.Cut(agent.GetPid(), "@"); found && a.TLS == nil {
 		return address
 	}
 	info := agent.GetAgentInfo()
@@ -31,7 +33,7 @@ func AgentAddress(agent *masterpb.Response_GetAgents_Agent) string {
 // the sandbox of an executor's latest run, and the size of that file. A length of
 // 0 asks only for the size. The agent (host:port) serves a sandbox until it
 // collects it as garbage. For a file that it lacks, the error is fs.ErrNotExist.
-func ReadSandbox(ctx context.Context, agent, frameworkID, executorID, name string, offset int64, length int) (data []byte, size int64, err error) {
+func (a Access) ReadSandbox(ctx context.Context, agent, frameworkID, executorID, name string, offset int64, length int) (data []byte, size int64, err error) {
 	path := "/frameworks/" + frameworkID + "/executors/" + executorID + "/runs/latest/" + name
 	switch {
 	case !fs.ValidPath(path[1:]):
@@ -39,10 +41,10 @@ func ReadSandbox(ctx context.Context, agent, frameworkID, executorID, name strin
 	case offset < 0 || length < 0:
 		return nil, 0, fmt.Errorf("read %s: %w: the offset and the length must not be negative", path, fs.ErrInvalid)
 	}
-	c := newClient("/api/v1")
+	c := newClient(a, operatorPath)
 	defer c.transport.CloseIdleConnections()
 
-	for { // an agent gives at most 16 pages a call
+	for {
 		part, err := c.readFile(ctx, agent, &agentpb.Call_ReadFile{
 			Path: &path, Offset: new(uint64(offset) + uint64(len(data))), Length: new(uint64(length - len(data))),
 		})
@@ -59,8 +61,19 @@ func ReadSandbox(ctx context.Context, agent, frameworkID, executorID, name strin
 func (c client) readFile(ctx context.Context, agent string, call *agentpb.Call_ReadFile) (*agentpb.Response_ReadFile, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	resp, err := c.post(ctx, agent, nil, &agentpb.Call{Type: agentpb.Call_READ_FILE.Enum(), ReadFile: call})
-	if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound {
+	read := &agentpb.Call{Type: agentpb.Call_READ_FILE.Enum(), ReadFile: call}
+	anonymous := c // an agent that asks for no secret need not learn it
+	anonymous.Secret = ""
+	resp, err := anonymous.post(ctx, agent, nil, read)
+	if answered(err, http.StatusUnauthorized) {
+		if c.Secret != "" {
+			resp, err = c.post(ctx, agent, nil, read)
+		}
+		if answered(err, http.StatusUnauthorized) {
+			return nil, fmt.Errorf("%w: give its --http_credentials the pair of mesosAuthenticationPrincipal and mesosAuthenticationSecretFilename", err)
+		}
+	}
+	if answered(err, http.StatusNotFound) {
 		return nil, fmt.Errorf("%w on %s: the executor has not written it yet, or the agent has removed its sandbox", fs.ErrNotExist, agent)
 	}
 	if err != nil {
@@ -69,7 +82,7 @@ func (c client) readFile(ctx context.Context, agent string, call *agentpb.Call_R
 	defer resp.Body.Close()
 
 	answer := new(agentpb.Response)
-	body, err := io.ReadAll(resp.Body)
+	body, err := readAnswer(resp, maxFileAnswerBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the answer of %s: %w", agent, err)
 	}

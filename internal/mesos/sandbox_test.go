@@ -16,9 +16,9 @@ import (
 
 func TestAgentAddress(t *testing.T) {
 	agent := &masterpb.Response_GetAgents_Agent{AgentInfo: &mesospb.AgentInfo{Hostname: new("localhost")}}
-	assert.Equal(t, "localhost:5051", AgentAddress(agent))
+	assert.Equal(t, "localhost:5051", Access{}.AgentAddress(agent))
 	agent.Pid = new("slave(1)@127.0.0.2:6000")
-	assert.Equal(t, "127.0.0.2:6000", AgentAddress(agent))
+	assert.Equal(t, "127.0.0.2:6000", Access{}.AgentAddress(agent))
 }
 
 // The tests of local-mesos read real sandboxes.
@@ -26,7 +26,7 @@ func TestReadSandboxFails(t *testing.T) {
 	agent := newPeer(t)
 	read := func(name string, offset int64, length int) func(context.Context) error {
 		return func(ctx context.Context) error {
-			_, _, err := ReadSandbox(ctx, agent.address, "f", "e", name, offset, length)
+			_, _, err := Access{}.ReadSandbox(ctx, agent.address, "f", "e", name, offset, length)
 			return err
 		}
 	}

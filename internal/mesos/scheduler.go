@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -55,15 +56,15 @@ type Finder func(context.Context) ([]string, error)
 // NewScheduler takes at least one master, as host:port. If info has an ID, the
 // Scheduler takes that framework over.
 func NewScheduler(masters []string, info *mesospb.FrameworkInfo, log logrus.FieldLogger) *Scheduler {
-	return NewSchedulerFinding(func(context.Context) ([]string, error) { return masters, nil }, info, log)
+	return Access{}.NewScheduler(func(context.Context) ([]string, error) { return masters, nil }, info, log)
 }
 
-// NewSchedulerFinding is NewScheduler for masters that may change.
-func NewSchedulerFinding(find Finder, info *mesospb.FrameworkInfo, log logrus.FieldLogger) *Scheduler {
+// NewScheduler is the function of that name, for masters that may change or ask for credentials.
+func (a Access) NewScheduler(find Finder, info *mesospb.FrameworkInfo, log logrus.FieldLogger) *Scheduler {
 	return &Scheduler{
 		find:   find,
 		info:   proto.CloneOf(info),
-		client: newClient("/api/v1/scheduler"),
+		client: newClient(a, schedulerPath),
 		outage: outage.New(log, "the Mesos master"),
 	}
 }
@@ -144,10 +145,14 @@ func (s *Scheduler) follow(ctx context.Context, master string, onEvent func(*sch
 
 // dismissal reads an ERROR event, which has no code but its text.
 func dismissal(message string) error {
-	switch message {
-	case "Framework has been removed":
+	switch {
+	case strings.Contains(message, "Not authorized"):
+		return fmt.Errorf("%w: %s: let mesosAuthenticationPrincipal register in frameworkRole, in the masters' --acls", errDismissed, message)
+	case strings.Contains(message, "principal"):
+		return fmt.Errorf("%w: %s: put mesosAuthenticationPrincipal back as it was, and tear the framework down before you change it", errDismissed, message)
+	case message == "Framework has been removed":
 		return ErrFrameworkRemoved
-	case "Framework failed over":
+	case message == "Framework failed over":
 		return fmt.Errorf("%w: another has subscribed with the same framework ID; run only one for each stateStore", errDismissed)
 	}
 	return fmt.Errorf("%w: %s", errDismissed, message)

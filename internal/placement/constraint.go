@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxConstraints is the most in one list.
@@ -46,6 +47,9 @@ var form = regexp.MustCompile(`(?s)^\s*(\S.*?)\s+(LIKE|UNLIKE|CLUSTER|GROUP_BY|M
 func ParseConstraint(text string) (Constraint, error) {
 	if len(text) > maxLength {
 		return Constraint{}, fmt.Errorf("constraint %.40q has %d bytes, over the limit of %d: give the agents an attribute, and match that", text, len(text), maxLength)
+	}
+	if !utf8.ValidString(text) { // the store would give back another
+		return Constraint{}, fmt.Errorf("constraint %.200q is not UTF-8: write it in that encoding", text)
 	}
 	m := form.FindStringSubmatch(text)
 	if m == nil {

@@ -66,7 +66,7 @@ func TestLimits(t *testing.T) {
 
 // A constraint that is accepted comes back from the store as one that judges alike.
 func FuzzParseConstraint(f *testing.F) {
-	for _, text := range []string{"rack LIKE r[12]", "rack UNLIKE (a|b){2,}", "rack CLUSTER r.1", "rack GROUP_BY 2", "hostname MAX_PER 1", "a b UNIQUE", "rack LIKE \xff"} {
+	for _, text := range []string{"rack LIKE r[12]", "rack UNLIKE (a|b){2,}", "rack CLUSTER r.1", "rack GROUP_BY 2", "hostname MAX_PER 1", "a b UNIQUE", "rack LIKE \xff", "\xff UNIQUE"} {
 		f.Add(text, "r1")
 	}
 	f.Fuzz(func(t *testing.T, text, value string) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,22 +18,19 @@ import (
 
 const sessionTimeout = 10 * time.Second
 
-// Anyone is the ACL of Bobbin's znodes.
-var Anyone = zk.WorldACL(zk.PermAll)
-
 // Client is safe for concurrent use.
 type Client struct {
-	servers []string
+	Ensemble
 	timeout time.Duration
 	turn    atomic.Uint32 // counts the attempts to connect
 
 	mu   sync.Mutex
-	conn *zk.Conn // nil until needed
+	conn *connection // nil until needed
 }
 
 // New returns a client that gives each Do the timeout. It connects when first used.
-func New(servers []string, timeout time.Duration) *Client {
-	return &Client{servers: servers, timeout: timeout}
+func New(ensemble Ensemble, timeout time.Duration) *Client {
+	return &Client{Ensemble: ensemble, timeout: timeout}
 }
 
 // Do runs calls on a connection, which it closes under them if they take too long.
@@ -50,28 +46,42 @@ func (c *Client) Do(ctx context.Context, calls func(*zk.Conn) error) error {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { c.drop(conn) })()
 
-	if err = calls(conn); err == nil {
+	if err = conn.logIn(c.Credentials); err == nil {
+		err = calls(conn.Conn)
+	}
+	refused := conn.refused.Swap(nil)
+	switch {
+	case err == nil:
 		return nil
-	}
-	if ctx.Err() != nil {
+	case refused != nil && (errors.Is(err, *refused) || errors.Is(err, zk.ErrNoServer) || errors.Is(err, zk.ErrConnectionClosed)):
+		c.drop(conn)
+		err = *refused
+	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	}
-	if errors.Is(err, zk.ErrNoServer) {
+	case errors.Is(err, zk.ErrNoServer):
 		c.drop(conn) // a server that has lost its data would refuse this one for ever
+	case errors.Is(err, zk.ErrNoAuth):
+		err = fmt.Errorf("%w: %s", err, c.denial())
 	}
-	return fmt.Errorf("ZooKeeper at %s: %w", strings.Join(c.servers, ","), err)
+	return fmt.Errorf("ZooKeeper at %s: %w", strings.Join(c.Servers, ","), err)
 }
 
-func (c *Client) connect() (_ *zk.Conn, err error) {
+func (c *Client) connect() (_ *connection, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn == nil {
-		c.conn, _, err = zk.Connect(c.servers, sessionTimeout, zk.WithHostProvider(&rota{client: c}), zk.WithLogger(log.New(io.Discard, "", 0)))
+		conn := new(connection)
+		conn.Conn, _, err = zk.Connect(c.Servers, sessionTimeout,
+			zk.WithDialer(conn.dial), zk.WithHostProvider(&rota{client: c}), zk.WithLogger(log.New(io.Discard, "", 0)))
+		if err != nil {
+			return nil, err
+		}
+		c.conn = conn
 	}
-	return c.conn, err
+	return c.conn, nil
 }
 
-func (c *Client) drop(conn *zk.Conn) {
+func (c *Client) drop(conn *connection) {
 	c.mu.Lock()
 	if c.conn == conn {
 		c.conn = nil
@@ -97,26 +107,12 @@ type rota struct {
 }
 
 func (r *rota) Init([]string) error { return nil }
-func (r *rota) Len() int            { return len(r.client.servers) }
+func (r *rota) Len() int            { return len(r.client.Servers) }
 func (r *rota) Connected()          { r.tries = 0 }
 
 func (r *rota) Next() (server string, pause bool) {
 	if r.tries++; r.tries > r.Len() {
 		r.tries, pause = 1, true
 	}
-	return r.client.servers[r.client.turn.Add(1)%uint32(r.Len())], pause
-}
-
-// MakePath creates a znode and those above it, as far as they are missing.
-func MakePath(conn *zk.Conn, znode string) error {
-	if exists, _, err := conn.Exists(znode); exists || err != nil {
-		return err
-	}
-	if err := MakePath(conn, path.Dir(znode)); err != nil {
-		return err
-	}
-	if _, err := conn.Create(znode, nil, zk.FlagPersistent, Anyone); !errors.Is(err, zk.ErrNodeExists) {
-		return err
-	}
-	return nil
+	return r.client.Servers[r.client.turn.Add(1)%uint32(r.Len())], pause
 }

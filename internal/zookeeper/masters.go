@@ -21,21 +21,26 @@ import (
 // concurrent use.
 type Registry struct {
 	*Client
-	path string
+	// ByName has Masters prefer host names, for which certificates are made, to addresses.
+	ByName bool
+	path   string
 
 	mu   sync.Mutex
-	last []string
+	last []master
 }
 
+// A master has two host:port, which may be the same.
+type master struct{ byAddress, byName string }
+
 // NewRegistry returns the registry at path. The caller must Close it.
-func NewRegistry(servers []string, path string) *Registry {
-	return &Registry{Client: New(servers, 3*time.Second), path: path}
+func NewRegistry(ensemble Ensemble, path string) *Registry {
+	return &Registry{Client: New(ensemble, 3*time.Second), path: path}
 }
 
 // Masters returns each master's host:port, the leader's first. While ZooKeeper names
 // none, it returns the last that it did name.
 func (r *Registry) Masters(ctx context.Context) ([]string, error) {
-	var masters []string
+	var masters []master
 	err := r.Do(ctx, func(conn *zk.Conn) (err error) { masters, err = r.read(conn); return err })
 
 	r.mu.Lock()
@@ -45,10 +50,23 @@ func (r *Registry) Masters(ctx context.Context) ([]string, error) {
 	} else if r.last == nil {
 		return nil, err
 	}
-	return r.last, nil
+	addresses := make([]string, len(r.last))
+	for i, m := range r.last {
+		if addresses[i] = m.byAddress; r.ByName {
+			addresses[i] = m.byName
+		}
+	}
+	return addresses, nil
 }
 
-func (r *Registry) read(conn *zk.Conn) (masters []string, err error) {
+// Lists reports whether host:port is, by address or by name, one that Masters last returned.
+func (r *Registry) Lists(address string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.last, func(m master) bool { return address == m.byAddress || strings.EqualFold(address, m.byName) })
+}
+
+func (r *Registry) read(conn *zk.Conn) (masters []master, err error) {
 	names, _, err := conn.Children(r.path)
 	if err != nil && !errors.Is(err, zk.ErrNoNode) {
 		return nil, err
@@ -70,7 +88,8 @@ func (r *Registry) read(conn *zk.Conn) (masters []string, err error) {
 			}
 		}
 		if json.Unmarshal(data, &info) == nil && info.Address.Port != 0 {
-			masters = append(masters, net.JoinHostPort(cmp.Or(info.Address.IP, info.Address.Hostname), strconv.Itoa(info.Address.Port)))
+			at, port := info.Address, strconv.Itoa(info.Address.Port)
+			masters = append(masters, master{net.JoinHostPort(cmp.Or(at.IP, at.Hostname), port), net.JoinHostPort(cmp.Or(at.Hostname, at.IP), port)})
 		}
 	}
 	if len(masters) == 0 {

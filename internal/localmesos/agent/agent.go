@@ -44,6 +44,9 @@ const (
 
 // Agent runs the tasks that the master sends it.
 type Agent struct {
+	// ExecutorEnvironment is more NAME=value for each executor. Set it before the first use.
+	ExecutorEnvironment []string
+
 	info    *mesospb.AgentInfo
 	address netip.AddrPort
 	workDir string

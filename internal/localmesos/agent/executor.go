@@ -174,6 +174,7 @@ func (a *Agent) environment(e *executor, sandbox string) []string {
 	if e.command != nil {
 		return env
 	}
+	env = append(env, a.ExecutorEnvironment...)
 	env = append(env,
 		"LIBPROCESS_PORT=0",
 		"MESOS_FRAMEWORK_ID="+e.framework.id,

@@ -4,6 +4,7 @@ package recordio
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -39,11 +40,11 @@ func (r *Reader) Next() ([]byte, error) {
 	if size > maxSize {
 		return nil, fmt.Errorf("a record of %d bytes is over the limit of %d", size, maxSize)
 	}
-	record := make([]byte, size)
-	if _, err := io.ReadFull(r.in, record); err != nil {
+	var record bytes.Buffer // which grows with what arrives, not with what is claimed
+	if _, err := io.CopyN(&record, r.in, int64(size)); err != nil {
 		return nil, fmt.Errorf("read a record of %d bytes: %w", size, unexpected(err))
 	}
-	return record, nil
+	return record.Bytes(), nil
 }
 
 func unexpected(err error) error {

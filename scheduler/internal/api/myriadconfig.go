@@ -88,6 +88,7 @@ func (a *API) myriadConfig(*http.Request) (myriadConfig, error) {
 	nm := e.NodeManager
 	m := myriadConfig{
 		MesosMaster: strings.Join(c.MesosMaster, ","), Checkpoint: c.Checkpoint,
+		Principal: c.MesosAuthenticationPrincipal, SecretFilename: c.MesosAuthenticationSecretFilename,
 		FrameworkFailoverTimeout: json.Number(fmt.Sprintf("%d.0", c.FrameworkFailoverTimeout.Milliseconds())),
 		FrameworkName:            c.FrameworkName, FrameworkRole: c.FrameworkRole, FrameworkUser: optional{c.FrameworkUser != ""},
 		Profiles: map[string]myriadProfile{}, NMInstances: map[string]int{}, Services: map[string]myriadService{},

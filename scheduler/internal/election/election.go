@@ -8,6 +8,7 @@
 package election
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -34,11 +35,11 @@ var ErrDissolved = errors.New("the leader has torn the framework down")
 
 // Options describe a candidate.
 type Options struct {
-	Servers []string
-	Name    string // of the election
-	URL     string // of the candidate's API
-	Timeout time.Duration
-	Log     logrus.FieldLogger
+	Ensemble zookeeper.Ensemble
+	Name     string // of the election
+	URL      string // of the candidate's API
+	Timeout  time.Duration
+	Log      logrus.FieldLogger
 }
 
 // seat is the znode's content.
@@ -65,7 +66,7 @@ type Candidate struct {
 // New returns a candidate that has not stood yet. The caller must Close it.
 func New(o Options) *Candidate {
 	return &Candidate{
-		zk:   zookeeper.New(o.Servers, o.Timeout/4), // which leaves time to try another server
+		zk:   zookeeper.New(o.Ensemble, o.Timeout/4), // which leaves time to try another server
 		path: path.Join(root, o.Name),
 		own:  seat{ID: rand.Text(), URL: o.URL, Timeout: o.Timeout},
 		log:  o.Log,
@@ -105,7 +106,7 @@ func (c *Candidate) Lead(ctx context.Context, work func(context.Context) error) 
 func (c *Candidate) contend(conn *zk.Conn) (won bool, err error) {
 	held, stat, err := c.read(conn)
 	if errors.Is(err, zk.ErrNoNode) {
-		return false, zookeeper.MakePath(conn, c.path)
+		return false, c.zk.MakePath(conn, c.path)
 	} else if err != nil {
 		return false, err
 	}
@@ -120,6 +121,9 @@ func (c *Candidate) contend(conn *zk.Conn) (won bool, err error) {
 		return false, nil
 	}
 	c.follow("")
+	if err := cmp.Or(zookeeper.Tighten(conn, root, c.zk.Shared()), zookeeper.Tighten(conn, c.path, c.zk.Private())); err != nil {
+		return false, err
+	}
 	if err := c.write(conn, c.own, stat); !errors.Is(err, zk.ErrBadVersion) {
 		return err == nil, err
 	}

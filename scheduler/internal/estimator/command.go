@@ -14,6 +14,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 const (
@@ -23,9 +24,10 @@ const (
 
 // command runs a program that prints an estimate on each line of its stdout.
 type command struct {
-	args []string
-	dir  string
-	ttl  time.Duration // of a line that names no time
+	args    []string
+	dir     string
+	ttl     time.Duration // of a line that names no time
+	secrets secret.Values // in args
 }
 
 func (c command) Run(ctx context.Context, push func(core.Estimate)) error {
@@ -45,7 +47,7 @@ func (c command) Run(ctx context.Context, push func(core.Estimate)) error {
 	lines.Close()
 	err = cmp.Or(context.Cause(ctx), err, <-exited)
 	if text := stderr.String(); text != "" {
-		return fmt.Errorf("%w; its stderr ends with: %s", err, text)
+		return fmt.Errorf("%w; its stderr ends with: %s", err, c.secrets.Hide(text))
 	}
 	return err
 }
@@ -57,7 +59,7 @@ func (c command) read(ctx context.Context, stdout io.Reader, push func(core.Esti
 	for lines.Scan() && ctx.Err() == nil {
 		estimate, err := c.parse(lines.Bytes())
 		if err != nil {
-			return faultf(rubbish, "it printed %.120q: %v", lines.Bytes(), err)
+			return faultf(rubbish, "it printed %.120q: %v", c.secrets.Hide(lines.Text()), c.secrets.Hide(err.Error()))
 		}
 		push(estimate)
 	}

@@ -113,7 +113,8 @@ func (s *Set) Configure(estimators map[string]conf.Estimator, dir string) {
 		case name == YARNSource:
 			continue
 		case len(e.Command) > 0:
-			src.kind, src.estimator, src.patience = "command", command{args: e.Command, dir: dir, ttl: e.Timeout}, e.Timeout
+			own := conf.Config{Estimators: map[string]conf.Estimator{name: e}}
+			src.kind, src.estimator, src.patience = "command", command{args: e.Command, dir: dir, ttl: e.Timeout, secrets: own.Secrets()}, e.Timeout
 		case len(e.Schedule) > 0:
 			src.kind, src.estimator = "schedule", schedule(e.Schedule)
 		default:

@@ -29,6 +29,9 @@ func Info(config *conf.Config, id, webURL string) (*mesospb.FrameworkInfo, error
 		}
 		info.User = &me.Username
 	}
+	if config.MesosAuthenticationPrincipal != "" {
+		info.Principal = &config.MesosAuthenticationPrincipal
+	}
 	if id != "" {
 		info.Id = &mesospb.FrameworkID{Value: &id}
 	}

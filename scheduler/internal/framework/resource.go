@@ -16,9 +16,9 @@ func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 		share := resource.Share{Origin: originOf(r), Reserved: len(r.GetReservations()) > 0, Revocable: r.Revocable != nil}
 		switch r.GetName() {
 		case "cpus":
-			share.Amount = resource.Of(scalar(r), 0)
+			share.Amount = resource.Of(amountOf(r), 0)
 		case "mem":
-			share.Amount = resource.Of(0, int64(scalar(r)))
+			share.Amount = resource.Of(0, int64(amountOf(r)))
 		case "ports":
 			for _, ports := range r.GetRanges().GetRange() {
 				if first, last := max(ports.GetBegin(), 1), min(ports.GetEnd(), math.MaxUint16); first <= last {
@@ -33,8 +33,8 @@ func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 	return pool
 }
 
-// scalar keeps sums far from overflow, whatever an agent claims to have.
-func scalar(r *mesospb.Resource) float64 {
+// amountOf keeps sums far from overflow, whatever an agent claims to have.
+func amountOf(r *mesospb.Resource) float64 {
 	if value := r.GetScalar().GetValue(); value > 0 {
 		return min(value, math.MaxInt32)
 	}

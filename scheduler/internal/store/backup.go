@@ -29,6 +29,9 @@ func (s *Store) Export(ctx context.Context, w io.Writer) error {
 	if state.Fresh {
 		return fmt.Errorf("%s %w: check stateStore", s.where, ErrEmpty)
 	}
+	if err := eachLaunch(state.Nodes, s.onExport); err != nil {
+		return err
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(backup{backupFormat, state.FrameworkID, append([]core.Node{}, state.Nodes...), state.Settings})
@@ -37,6 +40,9 @@ func (s *Store) Export(ctx context.Context, w io.Writer) error {
 // Import fills an empty store with what Export wrote. It takes the place of Acquire.
 func (s *Store) Import(ctx context.Context, r io.Reader) error {
 	b, err := readBackup(r)
+	if err == nil {
+		err = eachLaunch(b.Nodes, s.onImport)
+	}
 	if err != nil {
 		return err
 	}
@@ -48,6 +54,18 @@ func (s *Store) Import(ctx context.Context, r io.Reader) error {
 		return fmt.Errorf("%s is not empty (framework %q, %d nodes): point stateStore at a new place", s.where, state.FrameworkID, len(state.Nodes))
 	}
 	return s.Apply(ctx, Change{FrameworkID: &b.FrameworkID, Save: b.Nodes, Settings: &b.Settings})
+}
+
+func eachLaunch(nodes []core.Node, change func(*core.Launch) error) error {
+	for _, node := range nodes {
+		if change == nil || node.Launch == nil {
+			continue
+		}
+		if err := change(node.Launch); err != nil {
+			return fmt.Errorf("node %s: %w", node.ID, err)
+		}
+	}
+	return nil
 }
 
 func readBackup(r io.Reader) (b backup, err error) {

@@ -55,15 +55,16 @@ func TestZooKeeper(t *testing.T) {
 	s := server{place: conf.Place{Scheme: "zk", Servers: []string{z.Address}}, fixture: "testdata/zookeeper1"}
 	s.put = func(t *testing.T, m medium, name, data string) {
 		require.NoError(t, m.(*znodes).zk.Do(t.Context(), func(conn *zk.Conn) error {
-			require.NoError(t, zookeeper.MakePath(conn, name))
+			require.NoError(t, zookeeper.Ensemble{}.MakePath(conn, name))
 			_, err := conn.Set(name, []byte(data), anyVersion)
 			return err
 		}))
 	}
 	s.test(t)
+	s.testCredentials(t)
 
-	t.Run("a write waits for a restart", func(t *testing.T) {
-		writeOutlasts(t, s.unused(t), z.Kill, func() error { return z.Start(t.Context()) })
+	t.Run("a write waits for a restart, and logs in again", func(t *testing.T) {
+		writeOutlasts(t, as(owner, s.unused(t)), z.Kill, func() error { return z.Start(t.Context()) })
 	})
 }
 

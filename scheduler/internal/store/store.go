@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/outage"
 	"github.com/bobbin-project/bobbin/internal/sleep"
 )
@@ -50,12 +51,16 @@ type Options struct {
 	// winner without a wait.
 	Election string
 	Log      logrus.FieldLogger
+	// These, if set, may change each launch on its way to a backup and from one.
+	OnExport, OnImport func(*core.Launch) error
 }
 
 // Store waits for a backend that is away, for as long as each call's context lasts.
 type Store struct {
 	backend backend
 	where   string
+
+	onExport, onImport func(*core.Launch) error
 
 	calls, pulses attempts
 	writing       atomic.Pointer[time.Time] // since when; nil between writes
@@ -82,7 +87,7 @@ func (a *attempts) report(err error) bool {
 
 // New touches nothing yet. The caller must Close the store.
 func New(o Options) (*Store, error) {
-	s := &Store{where: o.Place.String()}
+	s := &Store{where: o.Place.String(), onExport: o.OnExport, onImport: o.OnImport}
 	s.calls.away = outage.New(o.Log, "the store "+s.where)
 	s.pulses.away = s.calls.away.Fork()
 	switch o.Place.Scheme {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ type znodes struct {
 }
 
 func newZNodes(place conf.Place) *znodes {
-	return &znodes{zookeeper.New(place.Servers, zkTimeout), place.Path}
+	return &znodes{zookeeper.New(zookeeper.Ensemble{Servers: place.Servers, Credentials: place.Credentials}, zkTimeout), place.Path}
 }
 
 func (z *znodes) seat(holder string) string { return path.Join(z.root, "holder", holder) }
@@ -87,13 +88,39 @@ func (z *znodes) checkUnused(conn *zk.Conn) error {
 
 func (z *znodes) claim(ctx context.Context, from, to string) error {
 	return z.do(ctx, func(conn *zk.Conn) (err error) {
+		if to != nobody {
+			if err := z.tighten(conn); err != nil {
+				return err
+			}
+		}
 		if from != "" {
-			_, err = conn.Multi(&zk.DeleteRequest{Path: z.seat(from), Version: anyVersion}, create(z.seat(to), nil))
-		} else if err = zookeeper.MakePath(conn, z.root); err == nil {
-			_, err = conn.Multi(create(z.seat(""), nil), create(z.seat(to), nil), create(z.piece("", 0), nil))
+			_, err = conn.Multi(&zk.DeleteRequest{Path: z.seat(from), Version: anyVersion}, z.create(z.seat(to), nil))
+		} else if err = z.zk.MakePath(conn, z.root); err == nil {
+			_, err = conn.Multi(z.create(z.seat(""), nil), z.create(z.seat(to), nil), z.create(z.piece("", 0), nil))
 		}
 		return err
 	})
+}
+
+// tighten closes a store that was made without credentials. A parent goes before its
+// children are listed, so that no open one is added unseen.
+func (z *znodes) tighten(conn *zk.Conn) error {
+	if z.zk.Credentials == "" {
+		return nil
+	}
+	acl := z.zk.Private()
+	errs := []error{zookeeper.Tighten(conn, z.root, acl)}
+	for _, parent := range []string{z.seat(""), z.piece("", 0)} {
+		errs = append(errs, zookeeper.Tighten(conn, parent, acl))
+		names, _, err := conn.Children(parent)
+		if !errors.Is(err, zk.ErrNoNode) {
+			errs = append(errs, err)
+		}
+		for _, name := range names {
+			errs = append(errs, zookeeper.Tighten(conn, path.Join(parent, name), acl))
+		}
+	}
+	return cmp.Or(errs...)
 }
 
 func (z *znodes) pulse(ctx context.Context, holder string) error {
@@ -132,7 +159,7 @@ func (z *znodes) write(ctx context.Context, holder, name string, data []byte) er
 	for i := len(data) / pieceSize; i >= 0; i-- { // the last is never full, and may be empty
 		piece := data[i*pieceSize : min((i+1)*pieceSize, len(data))]
 		err := z.zk.Do(ctx, func(conn *zk.Conn) error {
-			_, err := conn.Multi(fence, create(z.piece(name, i), piece))
+			_, err := conn.Multi(fence, z.create(z.piece(name, i), piece))
 			if errors.Is(err, zk.ErrNodeExists) {
 				_, err = conn.Multi(fence, &zk.SetDataRequest{Path: z.piece(name, i), Data: piece, Version: anyVersion})
 			}
@@ -165,11 +192,11 @@ func (z *znodes) close() { z.zk.Close() }
 func (z *znodes) do(ctx context.Context, calls func(*zk.Conn) error) error {
 	err := z.zk.Do(ctx, calls)
 	if errors.Is(err, zk.ErrNoAuth) {
-		return final{fmt.Errorf("%w: give stateStore a path that anyone may write to, in place of %s", err, z.root)}
+		return final{fmt.Errorf("%w, or give stateStore another path than %s", err, z.root)}
 	}
 	return err
 }
 
-func create(znode string, data []byte) *zk.CreateRequest {
-	return &zk.CreateRequest{Path: znode, Data: data, Acl: zookeeper.Anyone}
+func (z *znodes) create(znode string, data []byte) *zk.CreateRequest {
+	return &zk.CreateRequest{Path: znode, Data: data, Acl: z.zk.Private()}
 }

@@ -1,0 +1,63 @@
+// Package mesossite turns a configuration into the way to its Mesos.
+package mesossite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/secret"
+	"github.com/bobbin-project/bobbin/internal/zookeeper"
+)
+
+// Site is where the masters are, and what they ask of a caller.
+type Site struct {
+	mesos.Access
+	Masters mesos.Finder
+	Close   func()
+}
+
+// Open reads the files that the configuration names, and asks nobody. The caller must
+// Close the site.
+func Open(config *conf.Config) (s Site, err error) {
+	if s.Access, err = access(config); err != nil {
+		return s, err
+	}
+	place := config.MasterRegistry()
+	if place.Scheme != "zk" {
+		s.Masters = func(context.Context) ([]string, error) { return config.MesosMaster, nil }
+		s.Known = func(master string) bool { return slices.Contains(config.MesosMaster, strings.ToLower(master)) }
+		s.Close = func() {}
+		return s, nil
+	}
+	registry := zookeeper.NewRegistry(zookeeper.Ensemble{Servers: place.Servers, Credentials: place.Credentials}, place.Path)
+	registry.ByName = s.TLS != nil
+	s.Masters, s.Known, s.Close = registry.Masters, registry.Lists, registry.Close
+	return s, nil
+}
+
+func access(config *conf.Config) (a mesos.Access, err error) {
+	a.Principal = config.MesosAuthenticationPrincipal
+	if file := config.MesosAuthenticationSecretFilename; file != "" {
+		if a.Secret, err = secret.ReadFile(file); strings.Contains(a.Secret, ":") {
+			err = errors.New("the secret has a colon, and Mesos accepts no such one over HTTP: choose another")
+		}
+		if err != nil {
+			return a, fmt.Errorf("mesosAuthenticationSecretFilename: %w", err)
+		}
+	}
+	if t := config.MesosTLS; t.Enabled {
+		var caFiles []string
+		if t.CAFile != "" {
+			caFiles = []string{t.CAFile}
+		}
+		if a.TLS, err = mesos.NewTLS(caFiles, t.CertFile, t.KeyFile); err != nil {
+			return a, fmt.Errorf("mesosTls: %w: name PEM files that this user can read", err)
+		}
+	}
+	return a, nil
+}

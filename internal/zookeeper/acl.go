@@ -1,0 +1,101 @@
+package zookeeper
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/bobbin-project/bobbin/internal/secret"
+)
+
+// An Ensemble is some servers, and who calls them.
+type Ensemble struct {
+	Servers     []string
+	Credentials string // user:password, or empty
+}
+
+// ReadCredentials returns those in the file, or else those of a URL. Either may be empty.
+func ReadCredentials(zkAuthFile, inURL string) (string, error) {
+	if zkAuthFile == "" {
+		return inURL, nil
+	}
+	line, err := secret.ReadFile(zkAuthFile)
+	if err != nil {
+		return "", fmt.Errorf("zkAuthFile: %w", err)
+	}
+	if rest, ok := strings.CutPrefix(line, "digest:"); ok && strings.Contains(rest, ":") {
+		line = rest // as in the file of hadoop.zk.auth
+	}
+	if user, password, _ := strings.Cut(line, ":"); user == "" || password == "" {
+		return "", fmt.Errorf("zkAuthFile: %s has no credentials: write user:password in it", zkAuthFile)
+	}
+	return line, nil
+}
+
+var open = zk.WorldACL(zk.PermAll)
+
+// Private is the ACL of a znode that is the caller's alone. Without credentials it is open to all.
+func (e Ensemble) Private() []zk.ACL {
+	user, password, ok := strings.Cut(e.Credentials, ":")
+	if !ok {
+		return open
+	}
+	return zk.DigestACL(zk.PermAll, user, password)
+}
+
+// Shared is the ACL of a znode under which others may make theirs, but not remove the caller's.
+func (e Ensemble) Shared() []zk.ACL {
+	if e.Credentials == "" {
+		return open
+	}
+	return slices.Concat(e.Private(), zk.WorldACL(zk.PermRead|zk.PermCreate))
+}
+
+// MakePath creates a private znode and shared ones above it, as far as they are missing.
+func (e Ensemble) MakePath(conn *zk.Conn, znode string) error {
+	return e.makePath(conn, znode, e.Private())
+}
+
+func (e Ensemble) makePath(conn *zk.Conn, znode string, acl []zk.ACL) error {
+	if exists, _, err := conn.Exists(znode); exists || err != nil {
+		return err
+	}
+	if err := e.makePath(conn, path.Dir(znode), e.Shared()); err != nil {
+		return err
+	}
+	if _, err := conn.Create(znode, nil, zk.FlagPersistent, acl); !errors.Is(err, zk.ErrNodeExists) {
+		return err
+	}
+	return nil
+}
+
+// Tighten gives acl to a znode that was made with none. Any other ACL is the site's
+// choice, and stays.
+func Tighten(conn *zk.Conn, znode string, acl []zk.ACL) error {
+	if slices.Equal(acl, open) {
+		return nil
+	}
+	present, _, err := conn.GetACL(znode)
+	if errors.Is(err, zk.ErrNoAuth) {
+		return nil
+	}
+	if err == nil && slices.Equal(present, open) {
+		_, err = conn.SetACL(znode, acl, -1)
+	}
+	if errors.Is(err, zk.ErrNoNode) {
+		return nil
+	}
+	return err
+}
+
+// denial says what to do about zk.ErrNoAuth.
+func (e Ensemble) denial() string {
+	if user, _, ok := strings.Cut(e.Credentials, ":"); ok {
+		return fmt.Sprintf("a znode's ACL does not admit %s with this password: give the credentials with which it was made", user)
+	}
+	return "a znode's ACL asks for credentials: put user:password in zkAuthFile, or before an @ in the URL"
+}
