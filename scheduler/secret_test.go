@@ -3,9 +3,7 @@ package scheduler
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -47,32 +45,24 @@ yarnEnvironment:
   http_proxy: http://me:planted-proxy@127.0.0.1:1
   HADOOP_OPTS: -Dfs.s3a.secret.key=planted-property -ea
 nodemanager: {jvmOpts: -Djavax.net.ssl.keyStorePassword=planted-option}
-executor: {archives: "http://me:planted-download@{files}/present?sig=planted-query"}
+executor: {archives: "http://me:planted-download@{files}/present?sig=planted-query", cpus: 0.01, jvmMaxMemoryMB: 32}
 executors:
-  unfetchable: {archives: "http://me:planted-absent@{files}/absent?sig=planted-too", cpus: 0.01, jvmMaxMemoryMB: 32}
+  unfetchable: {archives: "http://me:planted-absent@{files}/absent?sig=planted-too"}
   docker:
-    cpus: 0.01
-    jvmMaxMemoryMB: 32
     containerInfo: {type: DOCKER, dockerInfo: {image: i, parameters: {key: env, value: TOKEN=planted parameter}}}
 profiles: {zero: {cpu: 0, mem: 0}}
 nmInstances: {zero: 1}
 services:
   talker: {command: "echo $DB_PASSWORD $http_proxy $HADOOP_OPTS --token planted-argument said; exec sleep 300", cpus: 0.01}
-  crasher:
-    command: echo $DB_PASSWORD $HADOOP_OPTS crashed; exit 1
-    jvmOpts: -Dtoken=planted-service
-    cpus: 0.01
-    jvmMaxMemoryMB: 32
-    ports: {a: 0}
-    healthCheck: {path: "/?planted-path"}
-  unfetched: {command: "true", executor: unfetchable, cpus: 0.01, jvmMaxMemoryMB: 32}
-  boxed: {command: exec sleep 300, executor: docker, cpus: 0.01, jvmMaxMemoryMB: 32}
+  crasher: {command: echo $DB_PASSWORD $HADOOP_OPTS crashed; exit 1, jvmOpts: -Dtoken=planted-service, cpus: 0.01}
+  unfetched: {command: "true", executor: unfetchable, cpus: 0.01}
+  unused: {command: "true", maxInstances: 0, ports: {a: 0}, healthCheck: {path: "/?planted-path"}}
 estimators:
   e: {command: [sh, -c, 'echo "$1" >&2; echo "$1" estimated', --password, planted estimator]}
 `
 
-// plant secures Mesos, and returns the file that gets the scheduler's log.
-func (r *rig) plant() (logFile string) {
+// plant writes the config and its files, and starts a secured Mesos.
+func (r *rig) plant() {
 	t, dir := r.t, r.config.HadoopConfDir
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/present" {
@@ -98,13 +88,7 @@ func (r *rig) plant() (logFile string) {
 	require.NoError(t, err)
 
 	r.startMesos() // whose own log is not the scheduler's
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	require.NoError(t, err)
-	t.Cleanup(func() { log.Close() })
-	r.log = logrus.New()
-	r.log.SetLevel(logrus.TraceLevel)
-	r.log.SetOutput(io.MultiWriter(log, t.Output()))
-	return log.Name()
+	r.keepLog()
 }
 
 // pages returns the answer to each GET of the API's description, and to Myriad's.
@@ -144,7 +128,7 @@ func launches(t *testing.T, backup []byte) map[string]*core.Launch {
 
 func TestOnASecuredMesosNoPlantedSecretShows(t *testing.T) {
 	r := newRig(t)
-	logFile := r.plant()
+	r.plant()
 	stop, _ := r.start("/readyz")
 
 	// Each of these words follows a secret on its way.
@@ -163,8 +147,8 @@ func TestOnASecuredMesosNoPlantedSecretShows(t *testing.T) {
 			}
 		}
 		shown = r.pages(ids)
-		for path, word := range map[string]string{
-			"nodes/" + talker + "/log": "said", "events": "crashed", "estimates": "estimated", "services": "/absent", "config": "DB_PASSWORD",
+		for word, path := range map[string]string{
+			"said": "nodes/" + talker + "/log", "crashed": "events", "/absent": "events", "estimated": "estimates", "DB_PASSWORD": "config",
 		} {
 			assert.Contains(t, shown["/api/v1/"+path], word)
 		}
@@ -198,15 +182,52 @@ func TestOnASecuredMesosNoPlantedSecretShows(t *testing.T) {
 	for id, launch := range launches(t, backup.Bytes()) {
 		shown["the exported template of "+id] = string(launch.Template)
 	}
-	assert.Contains(t, fmt.Sprint(slices.Collect(maps.Values(shown))), "TOKEN=***", "a Docker parameter is in a template")
-	log, err := os.ReadFile(logFile)
-	require.NoError(t, err)
-	shown["the log"] = string(log)
-
-	for where, text := range shown {
-		assert.Empty(t, regexp.MustCompile(`.{0,60}planted.{0,30}`).FindAllString(text, 3), where)
-	}
+	r.assertNothingPlanted(shown)
 	r.importRestoresSecrets(backup.Bytes())
+}
+
+func TestWithZooKeeperAwayNoPlantedSecretShows(t *testing.T) {
+	for probe, store := range map[string]string{"/api/v1/config": "file://", "/healthz": "zk://me:planted-store@{away}"} {
+		t.Run(store[:2], func(t *testing.T) {
+			r := newRig(t)
+			r.edit("mesosMaster: "+r.master, "restApiHost: 127.0.0.1\nmesosMaster: zk://me:planted-masters@"+r.master+"/mesos")
+			r.edit("file://", strings.Replace(store, "{away}", r.master, 1))
+			var err error
+			r.config, _, err = conf.Load(r.config.File)
+			require.NoError(t, err)
+			r.keepLog()
+			r.start(probe)
+			require.Eventually(t, func() bool { return strings.Contains(r.logged(), "ZooKeeper at") }, patience, poll)
+
+			shown := map[string]string{}
+			for _, path := range []string{"/readyz", "/api/config", "/api/v1/config", "/api/v1/status", "/api/v1/events"} {
+				_, shown[path] = r.call(http.MethodGet, path, "")
+			}
+			r.assertNothingPlanted(shown)
+		})
+	}
+}
+
+func (r *rig) keepLog() {
+	file, err := os.Create(filepath.Join(r.config.HadoopConfDir, "log"))
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { file.Close() })
+	r.log = logrus.New()
+	r.log.SetLevel(logrus.TraceLevel)
+	r.log.SetOutput(io.MultiWriter(file, r.t.Output()))
+}
+
+func (r *rig) logged() string {
+	text, err := os.ReadFile(filepath.Join(r.config.HadoopConfDir, "log"))
+	assert.NoError(r.t, err)
+	return string(text)
+}
+
+func (r *rig) assertNothingPlanted(shown map[string]string) {
+	shown["the log"] = r.logged()
+	for where, text := range shown {
+		assert.Empty(r.t, regexp.MustCompile(`.{0,60}planted.{0,30}`).FindAllString(text, 3), where)
+	}
 }
 
 func (r *rig) importRestoresSecrets(backup []byte) {

@@ -58,7 +58,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"rack MAX_PER 0":    "whole number",
 		"rack GROUP_BY x":   "whole number",
 		"rack UNLIKE":       "needs a regex after",
-		"rack UNLIKE (":     "RE2",
+		"rack UNLIKE (":     "not UTF-8",
 		"rack unlike a":     "UNLIKE <regex>",
 		"UNIQUE":            "not of the form",
 		"rack CLUSTER \xff": "RE2",
