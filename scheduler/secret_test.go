@@ -187,20 +187,26 @@ func TestOnASecuredMesosNoPlantedSecretShows(t *testing.T) {
 }
 
 func TestWithZooKeeperAwayNoPlantedSecretShows(t *testing.T) {
-	for probe, store := range map[string]string{"/api/v1/config": "file://", "/healthz": "zk://me:planted-store@{away}"} {
-		t.Run(store[:2], func(t *testing.T) {
+	for name, test := range map[string]struct {
+		store string
+		paths []string // the first answers 200
+	}{
+		"the masters":   {"file://", []string{"/api/v1/config", "/api/config", "/api/v1/status", "/api/v1/events", "/readyz"}},
+		"the store too": {"zk://me:planted-store@{away}", []string{"/healthz", "/readyz"}},
+	} {
+		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.edit("mesosMaster: "+r.master, "restApiHost: 127.0.0.1\nmesosMaster: zk://me:planted-masters@"+r.master+"/mesos")
-			r.edit("file://", strings.Replace(store, "{away}", r.master, 1))
+			r.edit("file://", strings.Replace(test.store, "{away}", r.master, 1))
 			var err error
 			r.config, _, err = conf.Load(r.config.File)
 			require.NoError(t, err)
 			r.keepLog()
-			r.start(probe)
+			r.start(test.paths[0])
 			require.Eventually(t, func() bool { return strings.Contains(r.logged(), "ZooKeeper at") }, patience, poll)
 
 			shown := map[string]string{}
-			for _, path := range []string{"/readyz", "/api/config", "/api/v1/config", "/api/v1/status", "/api/v1/events"} {
+			for _, path := range test.paths {
 				_, shown[path] = r.call(http.MethodGet, path, "")
 			}
 			r.assertNothingPlanted(shown)

@@ -58,10 +58,10 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"rack MAX_PER 0":    "whole number",
 		"rack GROUP_BY x":   "whole number",
 		"rack UNLIKE":       "needs a regex after",
-		"rack UNLIKE (":     "not UTF-8",
+		"rack UNLIKE (":     "RE2",
 		"rack unlike a":     "UNLIKE <regex>",
 		"UNIQUE":            "not of the form",
-		"rack CLUSTER \xff": "RE2",
+		"rack CLUSTER \xff": "not UTF-8",
 	} {
 		_, err := ParseConstraint(text)
 		assert.ErrorContains(t, err, want, text)
