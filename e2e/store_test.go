@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -277,7 +278,8 @@ func (r *storeRig) pausedLeaderDoesNothing() {
 }
 
 func (r *storeRig) electionOutlasts(z *localhadoop.ZooKeeper) {
-	c := r.contender("haEnabled: true", "zkTimeout: 3s").start().leads()
+	require.NoError(r.t, os.WriteFile(r.Path("zk-auth"), []byte("bobbin:planted\n"), 0o600))
+	c := r.contender("haEnabled: true", "zkTimeout: 3s", "zkAuthFile: zk-auth").start().leads()
 	c.add("a")
 	r.awaitSleeper()
 
@@ -287,4 +289,11 @@ func (r *storeRig) electionOutlasts(z *localhadoop.ZooKeeper) {
 	c.leads().add("b")
 	r.awaitLaunched(c, 2)
 	r.requireOneStartEach()
+	assert.NotContains(r.t, c.logged(), "planted")
+
+	const fix = "put user:password in zkAuthFile"
+	stranger := r.contender("haEnabled: true").start()
+	require.Eventually(r.t, func() bool { return strings.Contains(stranger.logged(), fix) }, patience, poll, "the election is closed")
+	report, _ := exec.CommandContext(r.t.Context(), binary, "doctor", "--config", stranger.config).CombinedOutput()
+	assert.Contains(r.t, strings.Join(strings.Fields(string(report)), " "), fix, "and so is the store")
 }

@@ -92,7 +92,7 @@ func (c scene) survey(t *testing.T) *survey {
 	require.NoError(t, err)
 
 	s := &survey{config: config, files: ask(files, nil), api: api{address: "s:8192"}, addresses: addresses{resolve: resolve}}
-	s.master = master{leader: "m:5050", version: "1.11.0", flags: properties{}, agents: ask([]agent{newAgent("h1"), newAgent("h2")}, nil)}
+	s.master = master{leader: "m:5050", url: "http://m:5050", version: "1.11.0", flags: properties{}, agents: ask([]agent{newAgent("h1"), newAgent("h2")}, nil)}
 	s.rm = resourceManager{
 		user: "yarn", version: "3.4.2", admins: map[string]*answer[bool]{"yarn": {value: true}}, viewsAll: ask(true, nil),
 		settings: ask(map[string]yarnproto.Setting{}, nil),

@@ -32,9 +32,9 @@ func (r *Reader) Next() ([]byte, error) {
 	case err != nil && !errors.Is(err, bufio.ErrBufferFull):
 		return nil, fmt.Errorf("read a record's length: %w", unexpected(err))
 	}
-	line = line[:len(line)-1]
+	line, whole := bytes.CutSuffix(line, []byte("\n"))
 	size, err := strconv.ParseUint(string(line), 10, 64)
-	if err != nil {
+	if err != nil || !whole {
 		return nil, fmt.Errorf("not a RecordIO stream: found %.40q where a record's length belongs", line)
 	}
 	if size > maxSize {

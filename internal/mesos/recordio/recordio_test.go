@@ -37,6 +37,7 @@ func TestBrokenStreams(t *testing.T) {
 		"-1\n":                    "not a RecordIO stream",
 		"\n":                      "not a RecordIO stream",
 		strings.Repeat("9", 5000): "not a RecordIO stream",
+		strings.Repeat("0", 5000): "not a RecordIO stream",
 		"67108864\n":              "unexpected EOF",
 		"67108865\n":              "over the limit of 67108864",
 		"99999999999\n":           "over the limit",
