@@ -105,7 +105,7 @@ var zkCredentials = regexp.MustCompile(`^[^:/]+:.`)
 
 func zkURL(text string) (string, error) {
 	place := placeOf(text)
-	if strings.Contains(text, "@") && !(zkCredentials.MatchString(place.Credentials) && isWord(place.Credentials)) {
+	if strings.Contains(text, "@") && (!zkCredentials.MatchString(place.Credentials) || !isWord(place.Credentials)) {
 		return "", errors.New(`has no usable credentials before its "@": write user:password there, with no spaces`)
 	}
 	var ok bool

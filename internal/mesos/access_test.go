@@ -89,3 +89,12 @@ func TestExecutorVerifiesItsAgentAsMesosDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestDismissalForAPrincipalNamesTheFix(t *testing.T) {
+	for message, want := range map[string]string{
+		"Not authorized to perform action REGISTER_FRAMEWORK": "in the masters' --acls",
+		"Changing framework's principal is not allowed.":      "tear the framework down",
+	} {
+		assert.ErrorContains(t, dismissal(message), want)
+	}
+}

@@ -61,18 +61,7 @@ func (a Access) ReadSandbox(ctx context.Context, agent, frameworkID, executorID,
 func (c client) readFile(ctx context.Context, agent string, call *agentpb.Call_ReadFile) (*agentpb.Response_ReadFile, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	read := &agentpb.Call{Type: agentpb.Call_READ_FILE.Enum(), ReadFile: call}
-	anonymous := c // an agent that asks for no secret need not learn it
-	anonymous.Secret = ""
-	resp, err := anonymous.post(ctx, agent, nil, read)
-	if answered(err, http.StatusUnauthorized) {
-		if c.Secret != "" {
-			resp, err = c.post(ctx, agent, nil, read)
-		}
-		if answered(err, http.StatusUnauthorized) {
-			return nil, fmt.Errorf("%w: give its --http_credentials the pair of mesosAuthenticationPrincipal and mesosAuthenticationSecretFilename", err)
-		}
-	}
+	resp, err := c.postToAgent(ctx, agent, &agentpb.Call{Type: agentpb.Call_READ_FILE.Enum(), ReadFile: call})
 	if answered(err, http.StatusNotFound) {
 		return nil, fmt.Errorf("%w on %s: the executor has not written it yet, or the agent has removed its sandbox", fs.ErrNotExist, agent)
 	}
@@ -90,4 +79,18 @@ func (c client) readFile(ctx context.Context, agent string, call *agentpb.Call_R
 		return nil, fmt.Errorf("%s does not answer as a Mesos agent does", agent)
 	}
 	return answer.ReadFile, nil
+}
+
+// postToAgent keeps the secret from an agent that does not ask for it.
+func (c client) postToAgent(ctx context.Context, agent string, call *agentpb.Call) (*http.Response, error) {
+	anonymous := c
+	anonymous.Secret = ""
+	resp, err := anonymous.post(ctx, agent, nil, call)
+	if answered(err, http.StatusUnauthorized) && c.Secret != "" {
+		resp, err = c.post(ctx, agent, nil, call)
+	}
+	if answered(err, http.StatusUnauthorized) {
+		err = fmt.Errorf("%w: give its --http_credentials the pair of mesosAuthenticationPrincipal and mesosAuthenticationSecretFilename", err)
+	}
+	return resp, err
 }

@@ -148,7 +148,7 @@ func dismissal(message string) error {
 	switch {
 	case strings.Contains(message, "Not authorized"):
 		return fmt.Errorf("%w: %s: let mesosAuthenticationPrincipal register in frameworkRole, in the masters' --acls", errDismissed, message)
-	case strings.Contains(message, "principal"):
+	case strings.Contains(message, "Changing framework's principal"):
 		return fmt.Errorf("%w: %s: put mesosAuthenticationPrincipal back as it was, and tear the framework down before you change it", errDismissed, message)
 	case message == "Framework has been removed":
 		return ErrFrameworkRemoved
