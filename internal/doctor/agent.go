@@ -27,16 +27,16 @@ type agent struct {
 }
 
 // agentsOf returns those that make offers.
-func agentsOf(list *masterpb.Response_GetAgents, role string) (agents []agent) {
+func agentsOf(access mesos.Access, list *masterpb.Response_GetAgents, role string) (agents []agent) {
 	own, _ := net.InterfaceAddrs()
 	for _, entry := range list.GetAgents() {
 		if !entry.GetActive() || entry.GetDeactivated() {
 			continue
 		}
 		info := entry.GetAgentInfo()
-		a := agent{Host: mesos.Host(info.GetHostname(), info.GetAttributes()), version: entry.GetVersion()}
-		_, a.endpoint, _ = strings.Cut(entry.GetPid(), "@")
-		if at, err := netip.ParseAddrPort(a.endpoint); err == nil && !at.Addr().IsLoopback() {
+		a := agent{Host: mesos.Host(info.GetHostname(), info.GetAttributes()), version: entry.GetVersion(), endpoint: access.AgentAddress(entry)}
+		_, address, _ := strings.Cut(entry.GetPid(), "@")
+		if at, err := netip.ParseAddrPort(address); err == nil && !at.Addr().IsLoopback() {
 			a.remote = !slices.ContainsFunc(own, func(o net.Addr) bool { return strings.HasPrefix(o.String(), at.Addr().String()+"/") })
 		}
 		for _, r := range entry.GetTotalResources() {

@@ -10,11 +10,13 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/lce"
+	"github.com/bobbin-project/bobbin/internal/mesos"
 )
 
 // askAgents learns the flags of those that show them. A firewall may keep this machine
 // from all agents, so it takes only a part of the survey's time.
-func askAgents(ctx context.Context, agents []agent) {
+func askAgents(ctx context.Context, access mesos.Access, agents []agent) {
+	access.Secret = "" // which is not for every agent to learn
 	const timeout, atOnce = 2 * time.Second, 128
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -22,7 +24,7 @@ func askAgents(ctx context.Context, agents []agent) {
 	for chunk := range slices.Chunk(agents, len(agents)/atOnce+1) {
 		all.Go(func() {
 			for i := range chunk {
-				chunk[i].flags = pageOf(ctx, chunk[i].endpoint, "/flags").Flags
+				chunk[i].flags = pageOf(ctx, access, chunk[i].endpoint, "/flags").Flags
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/bobbin-project/bobbin/internal/lce"
+	"github.com/bobbin-project/bobbin/internal/mesos"
 )
 
 func TestConfinementRules(t *testing.T) {
@@ -34,12 +35,13 @@ func TestConfinementRules(t *testing.T) {
 
 func TestAgentsAreAskedForTheirFlags(t *testing.T) {
 	open := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.Empty(t, r.Header.Get("Authorization"))
 		if r.URL.Path == "/flags" {
 			fmt.Fprint(w, `{"flags":{"launcher":"posix"}}`)
 		}
 	})
 	agents := []agent{{endpoint: closed(t)}, {endpoint: open}}
-	askAgents(t.Context(), agents)
+	askAgents(t.Context(), mesos.Access{Principal: "yarn", Secret: "word"}, agents)
 	assert.Nil(t, agents[0].flags)
 	assert.Equal(t, properties{"launcher": "posix"}, agents[1].flags)
 }

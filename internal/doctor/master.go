@@ -40,12 +40,12 @@ func askMaster(ctx context.Context, config *conf.Config) (m master) {
 	}
 	m.url = site.URL(m.leader)
 	var all sync.WaitGroup
-	all.Go(func() { m.version = pageOf(ctx, site, m.leader, "/version").Version })
-	all.Go(func() { m.flags = pageOf(ctx, site, m.leader, "/master/flags").Flags })
+	all.Go(func() { m.version = pageOf(ctx, site.Access, m.leader, "/version").Version })
+	all.Go(func() { m.flags = pageOf(ctx, site.Access, m.leader, "/master/flags").Flags })
 	all.Go(func() {
 		response, err := site.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()})
-		m.agents = ask(agentsOf(response.GetGetAgents(), config.FrameworkRole), err)
-		askAgents(ctx, m.agents.value)
+		m.agents = ask(agentsOf(site.Access, response.GetGetAgents(), config.FrameworkRole), err)
+		askAgents(ctx, site.Access, m.agents.value)
 	})
 	all.Go(func() {
 		response, err := site.Operate(ctx, m.leader, &masterpb.Call{Type: masterpb.Call_GET_FRAMEWORKS.Enum()})
@@ -80,8 +80,8 @@ type page struct {
 }
 
 // pageOf returns nothing of a page that the master keeps to itself.
-func pageOf(ctx context.Context, site mesossite.Site, address, path string) (p page) {
-	if body, err := site.Page(ctx, address, path); err == nil {
+func pageOf(ctx context.Context, access mesos.Access, address, path string) (p page) {
+	if body, err := access.Page(ctx, address, path); err == nil {
 		_ = json.Unmarshal(body, &p)
 	}
 	return p
