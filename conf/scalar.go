@@ -27,9 +27,15 @@ func (parse parser[T]) read(v value) (parsed T, ok bool) {
 		err = fmt.Errorf("has the placeholder %s: write the real value in its place", word)
 	}
 	if err != nil {
-		v.fault("is %.80q, which %v", text, err)
+		v.fault("is %.80q, which %v", v.shown(), err)
 	}
 	return parsed, err == nil
+}
+
+// lenient is read for a caller that goes on after a fault.
+func (parse parser[T]) lenient(v value) T {
+	parsed, _ := parse.read(v)
+	return parsed
 }
 
 // oneLine joins the lines of a block, as a long list of options is often written.

@@ -13,6 +13,9 @@ import (
 type (
 	document struct {
 		MesosMaster              []string                 `yaml:"mesosMaster,flow"`
+		MesosPrincipal           string                   `yaml:"mesosAuthenticationPrincipal,omitempty"`
+		MesosSecretFile          string                   `yaml:"mesosAuthenticationSecretFilename,omitempty"`
+		MesosTLS                 mesosTLS                 `yaml:"mesosTls,omitempty"`
 		FrameworkName            string                   `yaml:"frameworkName"`
 		FrameworkRole            string                   `yaml:"frameworkRole"`
 		FrameworkUser            string                   `yaml:"frameworkUser"`
@@ -21,11 +24,15 @@ type (
 		RestAPIHost              string                   `yaml:"restApiHost"`
 		RestAPIPort              int                      `yaml:"restApiPort"`
 		RestAPITokenFile         string                   `yaml:"restApiTokenFile,omitempty"`
+		RestAPIAnonymous         string                   `yaml:"restApiAnonymous,omitempty"`
+		RestAPIHostNames         []string                 `yaml:"restApiHostNames,flow,omitempty"`
+		RestAPITLS               apiTLS                   `yaml:"restApiTls,omitempty"`
 		HadoopConfDir            string                   `yaml:"hadoopConfDir"`
 		StateStore               string                   `yaml:"stateStore"`
 		HAEnabled                bool                     `yaml:"haEnabled"`
 		ZKServers                []string                 `yaml:"zkServers,flow,omitempty"`
 		ZKTimeout                time.Duration            `yaml:"zkTimeout,omitempty"`
+		ZKAuthFile               string                   `yaml:"zkAuthFile,omitempty"`
 		YarnEnvironment          map[string]string        `yaml:"yarnEnvironment"`
 		NodeManager              nodeManager              `yaml:"nodemanager"`
 		Executor                 executor                 `yaml:"executor"`
@@ -43,6 +50,17 @@ type (
 		Elastic                  elastic                  `yaml:"elastic"`
 		DrainTimeout             time.Duration            `yaml:"drainTimeout"`
 		UnreachableTimeout       time.Duration            `yaml:"unreachableTimeout"`
+	}
+	mesosTLS struct {
+		CAFile   string `yaml:"caFile,omitempty"`
+		CertFile string `yaml:"certFile,omitempty"`
+		KeyFile  string `yaml:"keyFile,omitempty"`
+	}
+	apiTLS struct {
+		CertFile     string   `yaml:"certFile"`
+		KeyFile      string   `yaml:"keyFile"`
+		ClientCAFile string   `yaml:"clientCaFile,omitempty"`
+		Operators    []string `yaml:"operators,flow,omitempty"`
 	}
 	nodeManager struct {
 		CPUs           float64        `yaml:"cpus"`
@@ -160,6 +178,9 @@ func (c *Config) YAML() ([]byte, error) {
 	delete(executors, DefaultExecutor)
 	doc := document{
 		MesosMaster:              c.MesosMaster,
+		MesosPrincipal:           c.MesosAuthenticationPrincipal,
+		MesosSecretFile:          c.MesosAuthenticationSecretFilename,
+		MesosTLS:                 mesosTLS{c.MesosTLS.CAFile, c.MesosTLS.CertFile, c.MesosTLS.KeyFile},
 		FrameworkName:            c.FrameworkName,
 		FrameworkRole:            c.FrameworkRole,
 		FrameworkUser:            c.FrameworkUser,
@@ -168,10 +189,14 @@ func (c *Config) YAML() ([]byte, error) {
 		RestAPIHost:              c.RestAPIHost,
 		RestAPIPort:              c.RestAPIPort,
 		RestAPITokenFile:         c.RestAPITokenFile,
+		RestAPIAnonymous:         c.RestAPIAnonymous,
+		RestAPIHostNames:         c.RestAPIHostNames,
+		RestAPITLS:               apiTLS(c.RestAPITLS),
 		HadoopConfDir:            c.HadoopConfDir,
 		StateStore:               c.StateStore,
 		HAEnabled:                c.HAEnabled,
 		ZKServers:                c.ZKServers,
+		ZKAuthFile:               c.ZKAuthFile,
 		YarnEnvironment:          top.YarnEnvironment,
 		NodeManager:              top.NodeManager,
 		Executor:                 top.Own,
@@ -189,6 +214,9 @@ func (c *Config) YAML() ([]byte, error) {
 		Elastic:                  elastic{size(c.Elastic.Max), size(c.Elastic.MaxPerNode), c.Elastic.IdleTimeout, c.Elastic.Linger, c.Elastic.MaxLeaseAge},
 		DrainTimeout:             c.DrainTimeout,
 		UnreachableTimeout:       c.UnreachableTimeout,
+	}
+	if c.MesosTLS.Enabled && c.MasterRegistry().Scheme == "" {
+		doc.MesosMaster = mapItems(c.MesosMaster, func(address string) string { return "https://" + address })
 	}
 	if c.Anchor {
 		doc.Anchor = "auto"

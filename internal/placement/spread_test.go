@@ -61,7 +61,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"rack UNLIKE (":     "RE2",
 		"rack unlike a":     "UNLIKE <regex>",
 		"UNIQUE":            "not of the form",
-		"rack CLUSTER \xff": "RE2",
+		"rack CLUSTER \xff": "not UTF-8",
 	} {
 		_, err := ParseConstraint(text)
 		assert.ErrorContains(t, err, want, text)

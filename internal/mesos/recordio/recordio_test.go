@@ -37,9 +37,33 @@ func TestBrokenStreams(t *testing.T) {
 		"-1\n":                    "not a RecordIO stream",
 		"\n":                      "not a RecordIO stream",
 		strings.Repeat("9", 5000): "not a RecordIO stream",
+		strings.Repeat("0", 5000): "not a RecordIO stream",
+		"67108864\n":              "unexpected EOF",
+		"67108865\n":              "over the limit of 67108864",
 		"99999999999\n":           "over the limit",
 	} {
 		_, err := NewReader(strings.NewReader(stream)).Next()
 		require.ErrorContains(t, err, want)
 	}
+}
+
+// Any stream is records that survive a round trip, and then an error.
+func FuzzReader(f *testing.F) {
+	for _, stream := range []string{"3\none0\n", "03\n\n\n\n5\nab", "67108865\n", "-1\n", strings.Repeat("0", 5000) + "\n"} {
+		f.Add([]byte(stream))
+	}
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		var again bytes.Buffer
+		for reader := NewReader(bytes.NewReader(stream)); ; {
+			record, err := reader.Next()
+			if err != nil {
+				return
+			}
+			require.NoError(t, Write(&again, record))
+			require.True(t, bytes.Contains(stream, again.Bytes()), "the stream has no such record: %q", record)
+			got, err := NewReader(&again).Next()
+			require.NoError(t, err)
+			require.Equal(t, record, got)
+		}
+	})
 }
