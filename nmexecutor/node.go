@@ -16,7 +16,9 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/task"
+	"github.com/bobbin-project/bobbin/nmexecutor/internal/gate"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/relay"
 	"github.com/bobbin-project/bobbin/yarnproto"
@@ -28,10 +30,11 @@ const silenceLimit = 3 * time.Minute
 
 // node is the loop around the ledger.
 type node struct {
-	info  *mesospb.TaskInfo
-	agent *mesos.Executor
-	log   logrus.FieldLogger
-	relay *relay.Relay
+	info    *mesospb.TaskInfo
+	agent   *mesos.Executor
+	log     logrus.FieldLogger
+	relay   *relay.Relay
+	secrets secret.Values
 
 	mu      sync.Mutex // see turn
 	ledger  *ledger.Ledger
@@ -65,7 +68,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 		return err
 	}
 	for _, warning := range site.Warnings {
-		n.log.Warn(warning)
+		n.log.Warn(n.secrets.Hide(warning.Error()))
 	}
 	defer func() {
 		if err := site.Close(); err != nil {
@@ -84,7 +87,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 
 	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
 	n.relay = relay.New(rm, site.Site, data, n.turn, n.log)
-	nm, err := start(site.Command())
+	nm, err := start(site.Command(), n.secrets, killThrough(site.Binary, n.log))
 	if err != nil {
 		return fmt.Errorf("start the NodeManager: %w: check YARN_HOME in yarnEnvironment", err)
 	}
@@ -95,7 +98,7 @@ func (n *node) run(ctx context.Context, host string, data *task.NodeData, events
 	ctx, stop := context.WithCancelCause(ctx)
 	var relayErr error
 	var relaying sync.WaitGroup
-	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, listener, stop) })
+	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, gate.Only(nm.Pid(), listener, n.log), stop) })
 
 	err = n.watch(ctx, nm, events)
 
@@ -133,7 +136,7 @@ func (n *node) watch(ctx context.Context, nm *process, events <-chan *executorpb
 			n.log.Info("stopping: the node is drained")
 			return nil
 		case silent:
-			return nm.failure(fmt.Sprintf("the NodeManager has not called its relay for %v: see that it starts, and that no script of the site gives it another configuration", silenceLimit))
+			return nm.failure(fmt.Sprintf("the NodeManager has not called its relay for %v: see that it starts, that bin/yarn runs java with exec, and that no script of the site gives it another configuration", silenceLimit))
 		}
 	}
 }
