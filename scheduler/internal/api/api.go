@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
@@ -39,19 +41,24 @@ type Loaded struct {
 	Warnings []conf.Fault
 }
 
-// API is that of a scheduler for one term as the leader. It goes behind a Front, which asks for the token.
+// API is that of a scheduler for one term as the leader. It goes behind a Front, which says who calls.
 type API struct {
 	http.Handler
 	scheduler Scheduler
 	journal   *Journal
+	logger    logrus.FieldLogger
+	streams   chan struct{} // holds one for each that is open
 	samples   *ring[apiv1.Sample]
 	over      chan struct{} // closed at the term's end
 }
 
 // New returns an API whose events are the journal's.
-func New(scheduler Scheduler, journal *Journal) *API {
-	a := &API{scheduler: scheduler, journal: journal, samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{})}
-	a.Handler = sameOrigin(newRouter(a.routes()))
+func New(scheduler Scheduler, journal *Journal, log logrus.FieldLogger) *API {
+	a := &API{
+		scheduler: scheduler, journal: journal, logger: log,
+		streams: make(chan struct{}, maxStreams), samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{}),
+	}
+	a.Handler = a.audited(newRouter(a.routes()))
 	return a
 }
 

@@ -16,6 +16,7 @@ import (
 
 const (
 	keptEvents = 5000
+	maxStreams = 256
 	// streamPulse is how often a quiet stream sends a comment, lest a proxy close it.
 	streamPulse = 15 * time.Second
 )
@@ -72,12 +73,17 @@ func (a *API) stream(w http.ResponseWriter, r *http.Request) {
 		}
 		sent = min(sent, id) // another scheduler's clock may be ahead
 	}
+	select {
+	case a.streams <- struct{}{}:
+		defer func() { <-a.streams }()
+	default:
+		fail(w, r, refuse(http.StatusServiceUnavailable, "", fmt.Sprintf("the API has reached its limit of %d event streams", maxStreams), "close some, or poll the list of events"))
+		return
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no") // for nginx
 
-	for client := http.NewResponseController(w); r.Method != http.MethodHead; events, changed = a.journal.watch() {
-		_ = client.SetWriteDeadline(time.Now().Add(2 * streamPulse)) // for one that has stopped reading
+	for client := http.NewResponseController(w); r.Method != http.MethodHead && passOf(r).holds(); events, changed = a.journal.watch() {
 		for _, event := range events[sort.Search(len(events), func(i int) bool { return events[i].ID > sent }):] {
 			data, _ := json.Marshal(event) // numbers, strings and the present time always encode
 			fmt.Fprintf(w, "id: %d\ndata: %s\n\n", event.ID, data)

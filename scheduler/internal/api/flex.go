@@ -74,7 +74,8 @@ func (a *API) flex(r *http.Request, name string, service bool, body apiv1.Flex) 
 	}
 	constraints, err := placement.ParseConstraints(body.Constraints)
 	if err != nil {
-		return none, invalid("constraints", err.Error(), `write each like "rack LIKE a|b"`)
+		fault, _ := errors.AsType[*placement.Fault](err) // as all its errors are
+		return none, invalid("constraints", fault.Cause, fault.Fix)
 	}
 	flex := core.Flex{
 		Profile: name, Service: service, By: body.By, To: body.Count,

@@ -8,9 +8,12 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"os"
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 )
 
 const maxBody = 64 << 10
@@ -31,6 +34,9 @@ func accept[Body, T any](f func(*http.Request, Body) (T, error)) http.HandlerFun
 		if err == nil {
 			result, err = f(r, body)
 		}
+		if change, ok := any(result).(apiv1.Change); ok && change.DryRun {
+			w.(*outcome).dryRun = true
+		}
 		switch {
 		case err != nil:
 			fail(w, r, err)
@@ -44,7 +50,6 @@ func accept[Body, T any](f func(*http.Request, Body) (T, error)) http.HandlerFun
 
 func respond[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false) // people read "LIKE <regex>" in a terminal
@@ -52,13 +57,19 @@ func respond[T any](w http.ResponseWriter, status int, body T) {
 }
 
 func decode[Body any](r *http.Request) (body Body, err error) {
+	tooLarge := refuse(http.StatusRequestEntityTooLarge, "", "the body is too large", fmt.Sprint("send at most ", maxBody, " bytes"))
+	if r.ContentLength > maxBody {
+		return body, tooLarge
+	}
 	text, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
 	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return body, refuse(http.StatusRequestTimeout, "", "the body came too slowly", fmt.Sprint("send all of a request within ", statedLimits.request))
 	case err != nil:
 		return body, invalid("", "the body broke off: "+err.Error(), "send it again")
 	case len(text) > maxBody:
-		return body, invalid("", "the body is too large", fmt.Sprint("send at most ", maxBody, " bytes"))
+		return body, tooLarge
 	case len(text) == 0, r.Method == http.MethodGet:
 		return body, nil
 	case kind != "application/json":

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 )
 
 // logPart is the most bytes of one answer.
@@ -48,11 +49,14 @@ func (a *API) log(r *http.Request) (none apiv1.Log, err error) {
 	if err != nil {
 		return none, unreadable(err)
 	}
-	data, size, err := a.scheduler.ReadSandbox(ctx, n, file, offset, logPart)
+	// The fetcher logs the artifacts' routes. With a margin on each side, no choice of offset shows a part of one.
+	before := min(offset, artifact.SecretLength)
+	data, size, err := a.scheduler.ReadSandbox(ctx, n, file, offset-before, int(before)+logPart+artifact.SecretLength)
 	if err != nil {
 		return none, unreadable(err)
 	}
-	data = wholeRunes(data)
+	data = []byte(artifact.Hide(string(data)))[min(int(before), len(data)):]
+	data = wholeRunes(data[:min(logPart, len(data))])
 	next := min(offset, size) + int64(len(data))
 	if _, lines, found := bytes.Cut(data, []byte("\n")); found && from == "" && offset > 0 {
 		data = lines

@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 )
 
 // These are Apache Myriad's routes, with its status codes and JSON shapes.
@@ -71,7 +73,9 @@ func checkFlex(field, name string, n instances) error {
 	switch {
 	case name == "":
 		return invalid(field, field+" is missing", "name one of the config's")
-	case n < 1 || n > maxInstances:
+	case n > maxInstances:
+		return invalid("instances", "instances is over the limit", fmt.Sprint("write a number from 1 to ", maxInstances))
+	case n < 1:
 		return invalid("instances", "instances must be a whole number", fmt.Sprint("write one from 1 to ", maxInstances))
 	}
 	return nil
@@ -134,14 +138,14 @@ func (a *API) flexDownService(r *http.Request, body serviceBody) ([]string, erro
 }
 
 func (a *API) servedConfig(w http.ResponseWriter, r *http.Request) {
-	serveFile(w, r, "servedConfigPath", a.scheduler.Config().ServedConfigPath)
+	serveFile(w, r, "servedConfigPath", a.scheduler.Config().ServedConfigPath, artifact.CheckConfig)
 }
 
 func (a *API) servedBinary(w http.ResponseWriter, r *http.Request) {
-	serveFile(w, r, "servedBinaryPath", a.scheduler.Config().ServedBinaryPath)
+	serveFile(w, r, "servedBinaryPath", a.scheduler.Config().ServedBinaryPath, nil)
 }
 
-func serveFile(w http.ResponseWriter, r *http.Request, key, path string) {
+func serveFile(w http.ResponseWriter, r *http.Request, key, path string, check artifact.Check) {
 	missing := invalid("", key+" names no file that the scheduler can read", "set it in the config")
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
@@ -154,7 +158,12 @@ func serveFile(w http.ResponseWriter, r *http.Request, key, path string) {
 		return
 	}
 	defer file.Close()
+	content := io.NewSectionReader(file, 0, info.Size())
+	if err := check.Of(content); err != nil {
+		fail(w, r, refuse(http.StatusConflict, "", key+" is not served", err.Error()))
+		return
+	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filepath.Base(path)}))
-	http.ServeContent(w, r, "", info.ModTime(), file)
+	http.ServeContent(w, r, "", info.ModTime(), content)
 }

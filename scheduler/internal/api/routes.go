@@ -151,15 +151,6 @@ func only(names []string, next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// sameOrigin is for loopback, where no token stands between a web page and a teardown.
-func sameOrigin(next http.Handler) http.Handler {
-	protection := http.NewCrossOriginProtection()
-	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fail(w, r, refuse(http.StatusForbidden, "", "the request comes from a page of another site", "use the dashboard, and have any proxy pass the Host header on"))
-	}))
-	return protection.Handler(next)
-}
-
 func document(kind string, content []byte) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", kind)

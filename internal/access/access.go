@@ -1,0 +1,126 @@
+// Package access tells who calls the scheduler's API, and what they may do.
+package access
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/bobbin-project/bobbin/conf"
+)
+
+// Role is what a caller may do. Each includes those before it.
+type Role int
+
+// A viewer reads, and an operator also changes.
+const (
+	None Role = iota
+	Viewer
+	Operator
+)
+
+var roleNames = []string{"none", "viewer", "operator"}
+
+func (r Role) String() string { return roleNames[r] }
+
+// parseRole returns None for any other text.
+func parseRole(text string) Role { return Role(max(slices.Index(roleNames, strings.ToLower(text)), 0)) }
+
+// Proof is how a caller has shown who they are.
+type Proof string
+
+// The kinds of proof.
+const (
+	ByNothing     Proof = "none"
+	ByToken       Proof = "token"
+	ByCertificate Proof = "certificate"
+)
+
+// Caller is who has sent a request.
+type Caller struct {
+	Name  string
+	Role  Role
+	Proof Proof
+}
+
+// ErrWrongToken is for a token that the file does not have.
+var ErrWrongToken = errors.New("the token is wrong")
+
+// Policy is the config's rules for the API.
+type Policy struct {
+	Anonymous Role
+	Tokens    *Tokens // nil if the API has none
+	TLS       *TLS    // nil for plain HTTP
+
+	operators []string
+	hostNames []string
+}
+
+// AnonymousRole is the rule by which the API is open on loopback, and closed elsewhere.
+func AnonymousRole(config *conf.Config, loopback bool) Role {
+	if config.RestAPIAnonymous == "" && loopback {
+		return Operator
+	}
+	return parseRole(config.RestAPIAnonymous)
+}
+
+// NeedsTokens is false for an API that is open to all, unless the config names a file.
+func NeedsTokens(config *conf.Config, loopback bool) bool {
+	return AnonymousRole(config, loopback) < Operator || config.RestAPITokenFile != ""
+}
+
+// Load reads the files that the config names, and may make that of the tokens. The log hears of their later changes.
+func Load(config *conf.Config, loopback bool, log logrus.FieldLogger) (p *Policy, err error) {
+	p = &Policy{
+		Anonymous: AnonymousRole(config, loopback), operators: config.RestAPITLS.Operators,
+		hostNames: slices.Concat([]string{"localhost", strings.ToLower(config.RestAPIHost), machineName()}, config.RestAPIHostNames),
+	}
+	if p.TLS, err = LoadTLS(config.RestAPITLS, log); err != nil || !NeedsTokens(config, loopback) {
+		return p, err
+	}
+	if err := ensureTokens(config.TokenFile(), config.HAEnabled); err != nil {
+		return nil, err
+	}
+	p.Tokens, err = LoadTokens(config.TokenFile(), log)
+	return p, err
+}
+
+func machineName() string {
+	name, _ := os.Hostname() // without it, the config must have the name
+	return strings.ToLower(name)
+}
+
+// Identify goes by a request's token, else by its certificate. A wrong token is never taken for none.
+func (p *Policy) Identify(r *http.Request) (Caller, error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch {
+	case strings.EqualFold(scheme, "Bearer") && p.Tokens != nil:
+		return p.Tokens.holder(token)
+	case r.TLS != nil && len(r.TLS.VerifiedChains) > 0:
+		caller := Caller{r.TLS.VerifiedChains[0][0].Subject.CommonName, max(Viewer, p.Anonymous), ByCertificate}
+		if slices.Contains(p.operators, caller.Name) {
+			caller.Role = Operator
+		}
+		return caller, nil
+	}
+	return Caller{"anonymous", p.Anonymous, ByNothing}, nil
+}
+
+// IsOwnHost reports whether a Host header names this scheduler. Any other name may be a
+// stranger's, who has pointed it here so that a browser takes the API for part of their site.
+// That cannot be done with an address, and a browser never leaves the header out.
+func (p *Policy) IsOwnHost(header string) bool {
+	name, _, err := net.SplitHostPort(header)
+	if err != nil {
+		name = strings.Trim(header, "[]")
+	}
+	name = strings.TrimSuffix(strings.ToLower(name), ".")
+	_, notAddress := netip.ParseAddr(name)
+	return header == "" || notAddress == nil || slices.Contains(p.hostNames, name) || p.TLS != nil && p.TLS.covers(name)
+}
