@@ -5,11 +5,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"net/url"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,6 +22,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/placement"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/task"
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
@@ -68,8 +72,8 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 			Own: resource.Of(e.CPUs, e.JVMMaxMemoryMB), NodeManager: resource.Of(nm.CPUs, nm.JVMMaxMemoryMB), Constraints: constraints(e.Constraints),
 			Data: task.NodeData{Ports: nm.Ports, MemoryMB: nm.JVMMaxMemoryMB, JVMOptions: nm.JVMOpts, Env: e.YarnEnvironment},
 		}
-		if err := p.shelve(&e); err != nil {
-			errs = append(errs, fmt.Errorf("executor %s: %w: name a file that the scheduler can read, or a URL", name, err))
+		if err := p.shelve(config, &e); err != nil {
+			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
 		}
 		executor.Template = framework.Template(config.FrameworkName, from(p.endpoint.url, e))
 		executor.Binary, e.Binary = e.Binary, ""
@@ -90,16 +94,38 @@ func sources(e *conf.Executor) []*string {
 }
 
 // shelve puts their routes in place of the executor's files.
-func (p *process) shelve(e *conf.Executor) (err error) {
+func (p *process) shelve(config *conf.Config, e *conf.Executor) (err error) {
 	for _, source := range sources(e) {
-		if filepath.IsAbs(*source) {
-			if *source, err = p.shelf.Add(*source, filepath.Base(*source)); err != nil {
-				return err
+		file, name := localFile(config, *source)
+		if file == "" {
+			continue
+		}
+		var check artifact.Check
+		if source == &e.ConfigURI || file == config.ServedConfigPath {
+			check = artifact.CheckConfig
+		}
+		if *source, err = p.shelf.Add(file, name, check); err != nil {
+			if _, unread := errors.AsType[*fs.PathError](err); unread {
+				return fmt.Errorf("%w: name a file that the scheduler can read, or a URL", err)
 			}
+			return fmt.Errorf("%s is not served, since %w", file, err)
 		}
 	}
 	e.Binary = cmp.Or(e.Binary, p.binary)
 	return nil
+}
+
+// localFile returns the file of this machine that a source stands for, if any, and its name for the fetcher.
+// Myriad's routes need a token, which a fetcher cannot send, so their files go on the shelf too.
+func localFile(config *conf.Config, source string) (file, name string) {
+	if filepath.IsAbs(source) {
+		return source, filepath.Base(source)
+	}
+	if u, err := url.Parse(source); err == nil && strings.HasPrefix(u.Scheme, "http") {
+		served := map[string]string{"/api/artifacts/config.tgz": config.ServedConfigPath, "/api/artifacts/binary.tgz": config.ServedBinaryPath}
+		return served[u.Path], path.Base(u.Path)
+	}
+	return "", ""
 }
 
 // from returns the executor with its routes made into URLs of that server.

@@ -5,19 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"strconv"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/access"
 	"github.com/bobbin-project/bobbin/internal/outage"
-	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 )
 
 // endpoint is where the API listens.
 type endpoint struct {
 	net.Listener
-	url   string // as the agents reach it
-	token string // empty on loopback
+	url    string // as the agents reach it
+	policy *access.Policy
 }
 
 func (p *process) listen(ctx context.Context) (e endpoint, err error) {
@@ -34,22 +33,39 @@ func (p *process) listen(ctx context.Context) (e endpoint, err error) {
 		return e, fmt.Errorf("%w: if another scheduler runs there, stop it; else set restApiHost and restApiPort to a free address of this machine", err)
 	}
 	address := e.Addr().(*net.TCPAddr)
-	e.url = "http://" + net.JoinHostPort(public, strconv.Itoa(address.Port))
-	if address.IP.IsLoopback() {
-		p.log.Infof("the API is at %s", e.url)
-		return e, nil
+	scheme := "http://"
+	if e.policy, err = access.Load(p.config, address.IP.IsLoopback(), p.log); err == nil && e.policy.TLS != nil {
+		scheme = "https://"
+		public, err = e.policy.TLS.PublicName(public, p.config)
 	}
-
-	path := p.config.TokenFile()
-	load := api.LoadToken
-	if p.config.HAEnabled {
-		load = api.SharedToken
-	}
-	if e.token, err = load(path); err != nil {
+	if err != nil {
 		return e, errors.Join(err, e.Close())
 	}
-	p.log.Infof("the API is at %s, and its token in %s", e.url, path)
+	e.url = scheme + net.JoinHostPort(public, strconv.Itoa(address.Port))
+	p.announce(e, address.IP.IsLoopback())
 	return e, nil
+}
+
+// announce says where the API is, and warns of what leaves it open to the network.
+func (p *process) announce(e endpoint, loopback bool) {
+	if e.policy.Tokens == nil {
+		p.log.Infof("the API is at %s", e.url)
+	} else {
+		p.log.Infof("the API is at %s, and its token in %s", e.url, p.config.TokenFile())
+	}
+	if loopback {
+		return
+	}
+	switch e.policy.Anonymous {
+	case access.Operator:
+		p.log.Warn("with restApiAnonymous: operator, anyone who reaches the API can tear the cluster down: give each script a token, and remove that key")
+	case access.Viewer:
+		p.log.Warn("with restApiAnonymous: viewer, anyone who reaches the API can read the config and the nodes' logs: remove that key unless all may")
+	case access.None:
+	}
+	if e.policy.TLS == nil && e.policy.Tokens != nil {
+		p.log.Warn("the API's tokens cross the network in the clear: set restApiTls")
+	}
 }
 
 // ownAddress returns the address from which this machine reaches a master. It waits
@@ -71,19 +87,6 @@ func (p *process) ownAddress(ctx context.Context) (string, error) {
 		case <-time.After(time.Second):
 		case <-ctx.Done():
 			return "", ctx.Err()
-		}
-	}
-}
-
-// serve answers requests until stop is called, which lets those under way finish.
-func (e endpoint) serve(handler http.Handler, fail func(error)) (stop func()) {
-	server := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-	go func() { fail(server.Serve(e)) }()
-	return func() {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close()
 		}
 	}
 }

@@ -26,6 +26,7 @@ func Teardown(ctx context.Context, config *conf.Config, frameworkID string, log 
 	defer os.RemoveAll(dir)
 	bare := *config
 	bare.StateStore, bare.HAEnabled, bare.RestAPIHost, bare.RestAPIPort = "file://"+dir, false, "127.0.0.1", 0
+	bare.RestAPIAnonymous, bare.RestAPITokenFile, bare.RestAPITLS = "none", "", conf.APITLS{} // nobody is to call it
 	bare.Executors, bare.Services, bare.Estimators, bare.Autoscale = nil, nil, nil, conf.Autoscale{}
 
 	p := &process{config: &bare, log: log}

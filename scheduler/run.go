@@ -76,7 +76,7 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 	defer p.findMesos()()
 
 	defer p.shelf.Close()
-	if p.binary, err = p.shelf.Add("/proc/self/exe", "bobbin"); err != nil {
+	if p.binary, err = p.shelf.Add("/proc/self/exe", "bobbin", nil); err != nil {
 		return fmt.Errorf("read this program, to serve it to the agents: %w", err)
 	}
 
@@ -99,7 +99,8 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 	defer reloads.Wait()
 	defer fail(nil)
 	reloads.Go(func() { p.reloadOn(ctx, options.Reload) })
-	defer p.endpoint.serve(api.Front(p.role, &p.shelf, p.endpoint.token), fail)()
+	front := &api.Front{Role: p.role, Shelf: &p.shelf, Policy: p.endpoint.policy, Log: p.log}
+	defer front.Serve(p.endpoint, fail)()
 	return work(ctx)
 }
 

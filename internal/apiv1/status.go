@@ -84,3 +84,10 @@ type Role struct {
 	Leader string `json:"leader,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }
+
+// Caller answers GET whoami.
+type Caller struct {
+	Name  string `json:"name"`
+	Role  string `json:"role"`  // viewer or operator
+	Proof string `json:"proof"` // token, certificate or none
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bobbin-project/bobbin/internal/cli/remote"
+	"github.com/bobbin-project/bobbin/internal/cli/terminal"
 	"github.com/bobbin-project/bobbin/internal/version"
 )
 
@@ -25,17 +26,17 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root := New(stdout, stderr)
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, err)
+		fmt.Fprintln(root.ErrOrStderr(), err)
 		return 1
 	}
 	return 0
 }
 
-// New returns the tree of commands. It leaves an error for the caller to print.
+// New returns the tree of commands. It leaves an error for the caller to print to its ErrOrStderr.
 func New(stdout, stderr io.Writer) *cobra.Command {
 	log := logrus.New()
 	log.SetOutput(stderr)
-	log.SetFormatter(&logrus.TextFormatter{FullTimestamp: true, TimestampFormat: "2006-01-02T15:04:05.000Z07:00"})
+	log.SetFormatter(terminal.Formatter{Formatter: &logrus.TextFormatter{FullTimestamp: true, TimestampFormat: "2006-01-02T15:04:05.000Z07:00"}})
 
 	root := &cobra.Command{
 		Use:   "bobbin",
@@ -52,8 +53,8 @@ $BOBBIN_SERVER, and print JSON with --json.`,
 	// Else "bobbin --json status" would take the command for the flag's value.
 	root.Flags().Bool("json", false, "")
 	root.Flag("json").Hidden = true
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(terminal.Writer{To: stdout})
+	root.SetErr(terminal.Writer{To: stderr})
 	root.SetVersionTemplate("bobbin {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())

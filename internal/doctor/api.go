@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/access"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 )
 
@@ -22,6 +23,7 @@ type api struct {
 	loopback bool
 	listen   error
 	token    error
+	files    error // a fault within that of the tokens, or those of TLS
 }
 
 func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
@@ -46,8 +48,13 @@ func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
 	}
 	// On all addresses, the scheduler gives the agents the one that leads to the master.
 	a.loopback = at.IP.IsLoopback() || at.IP.IsUnspecified() && leader != "" && isLocal(leader)
-	if !at.IP.IsLoopback() {
-		if _, a.token = os.ReadFile(config.TokenFile()); errors.Is(a.token, fs.ErrNotExist) && !config.HAEnabled {
+	_, a.files = access.LoadTLS(config.RestAPITLS, nil)
+	if access.NeedsTokens(config, at.IP.IsLoopback()) {
+		var text []byte
+		if text, a.token = os.ReadFile(config.TokenFile()); a.token == nil {
+			_, fault := access.ParseTokens(config.TokenFile(), text)
+			a.files = cmp.Or(a.files, fault)
+		} else if errors.Is(a.token, fs.ErrNotExist) && !config.HAEnabled {
 			a.token = writable(config.TokenFile())
 		}
 	}
@@ -86,6 +93,9 @@ func (s *survey) checkAPI(v *verdict) {
 	case a.token != nil:
 		v.fault("the API needs a token, and its file can be neither read nor made: %v", a.token).
 			fix("set restApiTokenFile to a path that the scheduler's user may write to")
+	}
+	if a.files != nil {
+		v.fault("the scheduler would not start: %v", a.files).fix("mend that file")
 	}
 	if a.listen != nil {
 		v.pass("a scheduler already listens at %s", a.address)

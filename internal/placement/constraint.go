@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -42,46 +41,54 @@ type Constraint struct {
 
 var form = regexp.MustCompile(`(?s)^\s*(\S.*?)\s+(LIKE|UNLIKE|CLUSTER|GROUP_BY|MAX_PER|UNIQUE)(?: (.*))?$`)
 
-// ParseConstraint reads Myriad's LIKE, and Marathon's other operators in the same form.
+// Fault is why a text is no constraint.
+type Fault struct{ Cause, Fix string }
+
+func (f *Fault) Error() string { return f.Cause + ": " + f.Fix }
+
+// ParseConstraint reads Myriad's LIKE, and Marathon's other operators in the same form. Its error is a *Fault.
 func ParseConstraint(text string) (Constraint, error) {
 	if len(text) > maxLength {
-		return Constraint{}, fmt.Errorf("constraint %.40q has %d bytes, over the limit of %d: give the agents an attribute, and match that", text, len(text), maxLength)
+		return Constraint{}, &Fault{fmt.Sprintf("constraint %.40q has %d bytes, over the limit of %d", text, len(text), maxLength), "give the agents an attribute, and match that"}
 	}
 	m := form.FindStringSubmatch(text)
 	if m == nil {
-		return Constraint{}, fmt.Errorf(`constraint %.200q is not of the form "<hostname or attribute> OPERATOR": `+
-			`use LIKE <regex>, UNLIKE <regex>, CLUSTER [value], GROUP_BY [groups], MAX_PER <count> or UNIQUE`, text)
+		return Constraint{}, &Fault{
+			fmt.Sprintf(`constraint %.200q is not of the form "<hostname or attribute> OPERATOR"`, text),
+			"use LIKE <regex>, UNLIKE <regex>, CLUSTER [value], GROUP_BY [groups], MAX_PER <count> or UNIQUE",
+		}
 	}
 	c := Constraint{text: text, key: strings.ToLower(m[1]), operator: operator(m[2])}
-	if err := c.setArgument(m[3]); err != nil {
-		return Constraint{}, fmt.Errorf("constraint %.200q %w", text, err)
+	if fault := c.setArgument(m[3]); fault != nil {
+		return Constraint{}, &Fault{fmt.Sprintf("constraint %.200q %s", text, fault.Cause), fault.Fix}
 	}
 	return c, nil
 }
 
-func (c *Constraint) setArgument(argument string) (err error) {
+func (c *Constraint) setArgument(argument string) *Fault {
 	word := strings.TrimSpace(argument)
 	switch {
 	case c.operator == unique && word != "":
-		return errors.New("takes nothing after UNIQUE")
+		return &Fault{"takes nothing after UNIQUE", "for more than one on each, use MAX_PER"}
 	case c.operator == unique:
 		c.operator, c.count = maxPer, 1
 	case word == "" && (c.operator == cluster || c.operator == groupBy):
 	case c.operator == groupBy, c.operator == maxPer:
 		if c.count, _ = strconv.Atoi(word); c.count < 1 {
-			return fmt.Errorf("needs a whole number above 0 after %s", c.operator)
+			return &Fault{fmt.Sprint("needs a whole number above 0 after ", c.operator), "write one such as 2"}
 		}
 	case c.operator == cluster:
 		c.operator = like
 		return c.setArgument(regexp.QuoteMeta(word))
 	case word == "":
-		return fmt.Errorf("needs a regex after %s", c.operator)
+		return &Fault{fmt.Sprint("needs a regex after ", c.operator), "write one such as a|b"}
 	default:
 		if tree, err := syntax.Parse(argument, syntax.Perl); err == nil && steps(tree) > maxSteps {
-			return fmt.Errorf("has a regex that is over the limit of %d characters once its repeats are written out: use * or + in place of {n}", maxSteps)
+			return &Fault{fmt.Sprintf("has a regex that is over the limit of %d characters once its repeats are written out", maxSteps), "use * or + in place of {n}"}
 		}
+		var err error
 		if c.regex, err = regexp.Compile(argument); err != nil {
-			return fmt.Errorf("needs a regex in RE2 syntax: %w", err)
+			return &Fault{fmt.Sprintf("needs a regex in RE2 syntax (%v)", err), `put a \ before a character that is to match itself`}
 		}
 		c.regex.Longest()
 	}

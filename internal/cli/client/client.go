@@ -5,6 +5,8 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,19 +22,39 @@ import (
 // patience is longer than a standby takes to find that its leader does not answer.
 const patience = 35 * time.Second
 
-// web follows no redirect, which would turn a change into a GET that succeeds.
-var web = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// Credentials are how both ends know each other. Each may be absent.
+type Credentials struct {
+	Token       string
+	Authorities *x509.CertPool // in place of the system's
+	Certificate *tls.Certificate
+}
+
+func (c Credentials) web() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{RootCAs: c.Authorities}
+	if c.Certificate != nil {
+		// By itself Go would hold back one of an authority that the server does not name, and the user would never learn why.
+		transport.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return c.Certificate, nil }
+	}
+	// A redirect would turn a change into a GET that succeeds.
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
 
 // Client is a way to one scheduler.
 type Client struct {
 	Server string     // its URL, with any path prefix and no last slash
 	Role   apiv1.Role // as of Connect
 	token  string
+	web    *http.Client
 }
 
 // Connect makes sure that Bobbin answers at server, so that no change goes to anything else.
-func Connect(ctx context.Context, server, token string) (*Client, error) {
-	if !strings.Contains(server, "://") {
+func Connect(ctx context.Context, server string, credentials Credentials) (*Client, error) {
+	switch {
+	case strings.Contains(server, "://"):
+	case credentials.Authorities != nil || credentials.Certificate != nil:
+		server = "https://" + server
+	default:
 		server = "http://" + server
 	}
 	switch u, err := url.Parse(server); {
@@ -42,7 +64,7 @@ func Connect(ctx context.Context, server, token string) (*Client, error) {
 		return nil, fmt.Errorf("%q is not a scheduler's URL: give one such as http://HOST:8192", server)
 	}
 	server, _, _ = strings.Cut(server, "#") // as copied from the dashboard
-	c := &Client{Server: strings.TrimSuffix(strings.TrimRight(server, "/"), "/api/v1"), token: token}
+	c := &Client{Server: strings.TrimSuffix(strings.TrimRight(server, "/"), "/api/v1"), token: credentials.Token, web: credentials.web()}
 
 	err := c.Do(ctx, http.MethodGet, "role", nil, &c.Role)
 	if err == nil && c.Role.Role == "" {
@@ -126,7 +148,7 @@ func (c *Client) request(ctx context.Context, method, route string, body any) (*
 
 // send returns a response of success only.
 func (c *Client) send(request *http.Request) (*http.Response, error) {
-	response, err := web.Do(request)
+	response, err := c.web.Do(request)
 	if err != nil {
 		return nil, c.unanswered(request.Method, err)
 	}

@@ -1,7 +1,10 @@
 package client
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +19,7 @@ import (
 
 const (
 	serverFix = "give the scheduler's URL with --server or $BOBBIN_SERVER"
-	tokenFix  = "name a copy of the scheduler's restApiTokenFile with --token-file, or set $BOBBIN_TOKEN"
+	tokenFix  = "give one from the scheduler's restApiTokenFile with --token-file or $BOBBIN_TOKEN"
 )
 
 // Outage is a failure that may pass by itself, such as a scheduler's restart.
@@ -34,6 +37,9 @@ func (c *Client) unanswered(method string, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return &Outage{fmt.Sprintf("no scheduler answers at %s (%v)", c.Server, op.Err), "start one, or " + serverFix, !op.Timeout()}
 	}
+	if distrust := c.distrust(err); distrust != nil {
+		return distrust
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("it took too long")
 	}
@@ -42,6 +48,23 @@ func (c *Client) unanswered(method string, err error) error {
 		fix = "see whether the change took effect before you repeat it"
 	}
 	return &Outage{Cause: fmt.Sprintf("%s gave no answer (%v)", c.Server, err), Fix: fix}
+}
+
+// distrust explains a failure of TLS, which no waiting mends. It returns nil for any other.
+func (c *Client) distrust(err error) error {
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return fmt.Errorf("the certificate of %s is from an unknown authority: name that authority's certificate with --ca-file or $BOBBIN_CA_FILE", c.Server)
+	}
+	if fault, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("the certificate of %s is not valid (%w): use a name that it has, or renew the scheduler's restApiTls.certFile", c.Server, fault.Err)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
+		return fmt.Errorf("%s refuses the connection (%w): give --cert-file a valid certificate from an authority in its restApiTls.clientCaFile", c.Server, op.Err)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return fmt.Errorf("%s has no TLS: begin its URL with http://, or set restApiTls", c.Server)
+	}
+	return nil
 }
 
 func (c *Client) refusal(response *http.Response) error {
@@ -56,6 +79,8 @@ func (c *Client) refusal(response *http.Response) error {
 		return fmt.Errorf("%s wants a token: %s", c.Server, tokenFix)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s refuses the token: %s", c.Server, tokenFix)
+	case status == http.StatusBadRequest && bytes.Contains(body, []byte("HTTP request to an HTTPS server")):
+		return fmt.Errorf("%s has TLS: begin its URL with https://", c.Server)
 	case ours && status > http.StatusInternalServerError:
 		return &Outage{Cause: refused.Message, Fix: refused.Fix}
 	case ours:

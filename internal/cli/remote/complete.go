@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
+	"github.com/bobbin-project/bobbin/internal/cli/terminal"
 )
 
 // completionPatience is how long a Tab may hold up the shell.
@@ -27,7 +28,7 @@ func fromServer(ask names) cobra.CompletionFunc {
 		}
 		slices.Sort(all)
 		return keep(slices.Compact(all), func(name string) bool {
-			return name != "" && strings.HasPrefix(name, typed) && name == harmless(oneLine(name))
+			return name != "" && strings.HasPrefix(name, typed) && name == terminal.Harmless(oneLine(name))
 		}), cobra.ShellCompDirectiveNoFileComp
 	}
 }

@@ -5,12 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"os"
-	"strings"
-	"unicode"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
@@ -51,17 +48,13 @@ func connected(cmd *cobra.Command, run func(c *call, args []string) error) *cobr
 	cmd.Flags().SortFlags = false
 	cmd.Flags().Bool("json", false, "print JSON, for scripts")
 	cmd.Flags().String("server", "", "the scheduler's `URL` (default $BOBBIN_SERVER, or "+defaultServer+")")
-	cmd.Flags().String("token-file", "", "the `FILE` with the API's token (default: the token in $BOBBIN_TOKEN)")
+	credentialFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c := newCall(cmd.Context(), cmd)
-		err := c.connect(cmd)
-		if err == nil {
-			err = run(c, args)
+		if err := c.connect(cmd); err != nil {
+			return err
 		}
-		if err != nil {
-			return errors.New(harmless(err.Error()))
-		}
-		return nil
+		return run(c, args)
 	}
 	return cmd
 }
@@ -69,7 +62,7 @@ func connected(cmd *cobra.Command, run func(c *call, args []string) error) *cobr
 func newCall(ctx context.Context, cmd *cobra.Command) *call {
 	return &call{
 		ctx: ctx, json: cmd.Flag("json").Value.String() == "true",
-		in: cmd.InOrStdin(), out: terminal{cmd.OutOrStdout()}, aside: terminal{cmd.ErrOrStderr()},
+		in: cmd.InOrStdin(), out: cmd.OutOrStdout(), aside: cmd.ErrOrStderr(),
 	}
 }
 
@@ -79,26 +72,11 @@ func (c *call) connect(cmd *cobra.Command) error {
 	if server.Changed && server.Value.String() == "" {
 		return errors.New("--server is empty: give a URL such as http://HOST:8192")
 	}
-	token, err := readToken(cmd.Flag("token-file").Value.String())
+	credentials, err := readCredentials(cmd)
 	if err == nil {
-		c.api, err = client.Connect(c.ctx, cmp.Or(server.Value.String(), os.Getenv("BOBBIN_SERVER"), defaultServer), token)
+		c.api, err = client.Connect(c.ctx, cmp.Or(server.Value.String(), os.Getenv("BOBBIN_SERVER"), defaultServer), credentials)
 	}
 	return err
-}
-
-func readToken(path string) (string, error) {
-	token := os.Getenv("BOBBIN_TOKEN")
-	if path != "" {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return "", fmt.Errorf("--token-file: %w: name a readable copy of the scheduler's restApiTokenFile", err)
-		}
-		token = string(text)
-	}
-	if token = strings.TrimSpace(token); strings.ContainsFunc(token, unicode.IsControl) || token == "" && path != "" {
-		return "", fmt.Errorf("%s holds no token: it must have the one line of the scheduler's restApiTokenFile", cmp.Or(path, "$BOBBIN_TOKEN"))
-	}
-	return token, nil
 }
 
 func get[T any](c *call, route ...string) (T, error) {

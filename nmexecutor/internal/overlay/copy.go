@@ -1,13 +1,13 @@
 package overlay
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/secret"
 )
 
 // A copier copies the site's configuration, and shows nobody more than the site does.
@@ -62,7 +62,7 @@ func (c copier) copy(to, from string, avoid []string) error {
 		return nil
 	}
 	data, err := os.ReadFile(from)
-	if err != nil || isKeytab(from, data) {
+	if err != nil || secret.IsKeytab(from, data) {
 		return os.Symlink(from, to)
 	}
 	return writeFile(to, data, info.Mode().Perm()&0o755|0o644)
@@ -82,9 +82,4 @@ func (c copier) public(path string, info fs.FileInfo) bool {
 		}
 	}
 	return true
-}
-
-// isKeytab knows both versions of the format, whose first byte is 5.
-func isKeytab(path string, data []byte) bool {
-	return strings.HasSuffix(path, ".keytab") || bytes.HasPrefix(data, []byte{5, 1}) || bytes.HasPrefix(data, []byte{5, 2})
 }

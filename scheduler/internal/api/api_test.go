@@ -3,65 +3,13 @@ package api
 import (
 	"errors"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 )
-
-func TestTokenGuardsAllButWhatTheDescriptionLeavesOpen(t *testing.T) {
-	r := newRig(t, "secret", busy()...)
-	before := r.snapshot()
-	for _, op := range operations() {
-		for _, given := range []string{"", "Bearer", "Bearer ", "Bearer secre", "Bearer secrets", "Basic secret", "secret"} {
-			answer := r.call(op.method, op.example(), "", "Authorization: "+given)
-			if op.Security != nil {
-				assert.NotEqual(t, http.StatusUnauthorized, answer.Code, op.path)
-				continue
-			}
-			assert.Equal(t, http.StatusUnauthorized, answer.Code, "%s %s", op.path, given)
-			assert.Equal(t, "Bearer", answer.Header().Get("WWW-Authenticate"))
-		}
-	}
-	assert.Equal(t, before, r.snapshot())
-
-	for _, op := range operations() {
-		assert.NotEqual(t, http.StatusUnauthorized, r.call(op.method, op.example(), "", "Authorization: Bearer secret").Code, op.path)
-	}
-	for _, path := range []string{"/healthz", "/readyz", r.binaryPath, "/", "/js/main.js"} {
-		assert.Equal(t, http.StatusOK, r.call(http.MethodGet, path, "").Code, path)
-	}
-}
-
-func TestTokenIsMadeOnceAndKeptPrivate(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "api-token")
-	made, err := LoadToken(path)
-	require.NoError(t, err)
-	assert.Regexp(t, `^\w{20,}$`, made)
-	info, err := os.Stat(path)
-	require.NoError(t, err)
-	assert.Equal(t, os.FileMode(0o600), info.Mode())
-
-	again, err := LoadToken(path)
-	require.NoError(t, err)
-	assert.Equal(t, made, again)
-
-	require.NoError(t, os.WriteFile(path, []byte(" \n"), 0o600))
-	_, err = LoadToken(path)
-	assert.ErrorContains(t, err, "is empty", "an empty token would open the API")
-}
-
-func TestPageOfAnotherSiteCannotTearDown(t *testing.T) {
-	r := newRig(t, "")
-	assert.Equal(t, http.StatusForbidden, r.call(http.MethodPost, shutdownPath, "", "Sec-Fetch-Site: cross-site").Code)
-	assert.Equal(t, http.StatusForbidden, r.call(http.MethodPost, v1+"teardown", `{"force": true}`, "Sec-Fetch-Site: cross-site").Code)
-	assert.False(t, r.tornDown)
-}
 
 func TestSchedulerThatCannotServeSaysWhy(t *testing.T) {
 	r := newRig(t, "")

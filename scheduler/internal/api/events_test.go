@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -21,14 +20,16 @@ import (
 )
 
 // listen opens a stream, and returns what reads its next event, which is zero at the end.
-func listen(t *testing.T, server, lastID string) (next func() apiv1.Event) {
+func listen(t *testing.T, server, lastID string, token ...string) (next func() apiv1.Event) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+v1+"events/stream", nil)
 	require.NoError(t, err)
 	request.Header.Set("Last-Event-ID", lastID)
+	request.Header["Authorization"] = each(token, func(token string) string { return "Bearer " + token })
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	t.Cleanup(func() { cancel(); response.Body.Close() })
+	require.Equal(t, http.StatusOK, response.StatusCode)
 	lines := bufio.NewScanner(response.Body)
 	return func() (event apiv1.Event) {
 		for id := ""; lines.Scan(); id = lines.Text() {
@@ -49,8 +50,7 @@ func TestStreamResumesThroughAStandbyAndEndsWithTheTerm(t *testing.T) {
 	defer end()
 	go leader.api.Run(term)
 	r, _ := standby(t, leader, "")
-	server := httptest.NewServer(r.handler)
-	t.Cleanup(server.Close)
+	server, _ := r.serve(statedLimits)
 
 	leader.log.Info("first")
 	leader.log.Debug("no event")
@@ -58,8 +58,8 @@ func TestStreamResumesThroughAStandbyAndEndsWithTheTerm(t *testing.T) {
 	old := list[apiv1.Event](r, "events")
 	require.Equal(t, []string{"info", "warning"}, each(old, func(e apiv1.Event) string { return e.Level }))
 
-	fromStart, resumed := listen(t, server.URL, "0"), listen(t, server.URL, fmt.Sprint(old[0].ID))
-	fresh, ahead := listen(t, server.URL, ""), listen(t, server.URL, fmt.Sprint(math.MaxInt64))
+	fromStart, resumed := listen(t, server, "0"), listen(t, server, fmt.Sprint(old[0].ID))
+	fresh, ahead := listen(t, server, ""), listen(t, server, fmt.Sprint(math.MaxInt64))
 	assert.Equal(t, old[0], fromStart())
 	assert.Equal(t, old[1], fromStart())
 	assert.Equal(t, old[1], resumed())
@@ -73,6 +73,16 @@ func TestStreamResumesThroughAStandbyAndEndsWithTheTerm(t *testing.T) {
 	for _, next := range streams {
 		assert.Zero(t, next())
 	}
+}
+
+func TestStreamEndsWhenItsTokenIsWithdrawn(t *testing.T) {
+	r := newRig(t, "stays\nleaves")
+	server, _ := r.serve(statedLimits)
+	stays, leaves := listen(t, server, "", "stays"), listen(t, server, "", "leaves")
+	r.setTokens("stays")
+	r.log.Info("news")
+	assert.Equal(t, "news", stays().Message)
+	assert.Zero(t, leaves())
 }
 
 func TestJournalKeepsTheNewestAndPassesAllOn(t *testing.T) {

@@ -3,22 +3,17 @@ package api
 import (
 	"errors"
 	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
-// standby returns a rig that follows leader, and the server through which it does.
-func standby(t *testing.T, leader *rig, token string) (*rig, *httptest.Server) {
-	server := httptest.NewServer(leader.handler)
-	t.Cleanup(server.Close)
-	r := newRig(t, token)
-	r.handler = Front(func() Role { return Role{Leader: server.URL} }, r.binary, token)
-	return r, server
+// standby returns a rig that follows leader, and what ends the leader's server.
+func standby(t *testing.T, leader *rig, tokens string) (r *rig, stop func()) {
+	url, stop := leader.serve(statedLimits)
+	r = newRig(t, tokens)
+	r.front.Role = func() Role { return Role{Leader: url} }
+	return r, stop
 }
 
 func TestStandbyForwardsOnlyWhatBothWouldAllow(t *testing.T) {
@@ -37,15 +32,16 @@ func TestStandbyForwardsOnlyWhatBothWouldAllow(t *testing.T) {
 }
 
 func TestStandbyOfADeadLeaderIsHealthyAndServesItsBinary(t *testing.T) {
-	r, server := standby(t, newRig(t, ""), "")
-	server.Close()
+	r, stop := standby(t, newRig(t, ""), "")
+	stop()
+	leader := r.front.Role().Leader
 	assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/healthz", "").Code)
 	assert.Equal(t, program, r.call(http.MethodGet, r.binaryPath, "").Body.String())
-	assert.JSONEq(t, `{"role": "standby", "leader": "`+server.URL+`"}`, r.call(http.MethodGet, "/api/v1/role", "").Body.String())
+	assert.JSONEq(t, `{"role": "standby", "leader": "`+leader+`"}`, r.call(http.MethodGet, "/api/v1/role", "").Body.String())
 	for _, path := range []string{"/readyz", "/api/state"} {
 		answer := r.call(http.MethodGet, path, "")
 		assert.Equal(t, http.StatusServiceUnavailable, answer.Code)
-		assert.Contains(t, answer.Body.String(), server.URL+" does not answer")
+		assert.Contains(t, answer.Body.String(), leader+" does not answer")
 	}
 }
 
@@ -59,23 +55,12 @@ func TestRequestIsForwardedOnceAtMost(t *testing.T) {
 
 func TestRequestWaitsForALeaderAndTheProbeDoesNot(t *testing.T) {
 	r, asked := newRig(t, ""), 0
-	r.handler = Front(func() Role {
+	r.front.Role = func() Role {
 		if asked++; asked < 10 {
 			return Role{Waiting: errors.New("no scheduler leads")}
 		}
 		return Role{API: r.api}
-	}, r.binary, "")
+	}
 	assert.Equal(t, "no scheduler leads\n", r.call(http.MethodGet, "/readyz", "").Body.String())
 	assert.Equal(t, http.StatusAccepted, r.call(http.MethodPut, flexUpPath, oneSmall).Code)
-}
-
-func TestSharedTokenIsNeverMade(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "api-token")
-	_, err := SharedToken(path)
-	assert.ErrorContains(t, err, "write it into "+path)
-
-	require.NoError(t, os.WriteFile(path, []byte("secret\n"), 0o600))
-	token, err := SharedToken(path)
-	require.NoError(t, err)
-	assert.Equal(t, "secret", token)
 }

@@ -50,7 +50,9 @@ func unguarded(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func onlyReads(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+func onlyReads(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
+}
 
 func (f *Front) admit(r *http.Request, needed access.Role) (access.Caller, *failure) {
 	const tokenFix = `send "Authorization: Bearer TOKEN", with a token from the scheduler's restApiTokenFile`

@@ -50,7 +50,7 @@ func (a *API) log(r *http.Request) (none apiv1.Log, err error) {
 		return none, unreadable(err)
 	}
 	// The fetcher logs the artifacts' routes. With a margin on each side, no choice of offset shows a part of one.
-	before := min(offset, artifact.SecretLength)
+	before := min(offset, int64(artifact.SecretLength))
 	data, size, err := a.scheduler.ReadSandbox(ctx, n, file, offset-before, int(before)+logPart+artifact.SecretLength)
 	if err != nil {
 		return none, unreadable(err)

@@ -176,7 +176,7 @@ func TestConfigHasMyriadsShapeAndNoSecret(t *testing.T) {
 }
 
 func TestServedFileIsAnAttachmentOrA400(t *testing.T) {
-	r, dir := newRig(t, "secret"), t.TempDir()
+	r, dir := newRig(t, ""), t.TempDir()
 	for route, key := range map[string]*string{"/api/artifacts/config.tgz": &r.config.ServedConfigPath, "/api/artifacts/binary.tgz": &r.config.ServedBinaryPath} {
 		for _, *key = range []string{"", dir, filepath.Join(dir, "absent")} {
 			assert.Equal(t, http.StatusBadRequest, r.call(http.MethodGet, route, "").Code, *key)
@@ -188,6 +188,15 @@ func TestServedFileIsAnAttachmentOrA400(t *testing.T) {
 		assert.Equal(t, "application/octet-stream", answer.Header().Get("Content-Type"))
 		assert.Equal(t, "attachment; filename=site.tgz", answer.Header().Get("Content-Disposition"))
 	}
+}
+
+func TestServedConfigWithAKeytabIsWithheld(t *testing.T) {
+	r := newRig(t, "")
+	r.config.ServedConfigPath = filepath.Join(t.TempDir(), "site.tgz")
+	require.NoError(t, os.WriteFile(r.config.ServedConfigPath, []byte("\x05\x02keys"), 0o600))
+	answer := r.call(http.MethodGet, "/api/artifacts/config.tgz", "")
+	assert.Equal(t, http.StatusConflict, answer.Code)
+	assert.Contains(t, answer.Body.String(), "holds the keytab")
 }
 
 func TestWADLListsMyriadsRoutes(t *testing.T) {

@@ -4,8 +4,9 @@ info:
   version: "1"
   description: >-
     The scheduler's API. A request that is refused changes nothing. Unknown fields and
-    parameters are refused; answers may gain fields. The token is needed unless the scheduler
-    listens on loopback. The routes under /api/ but outside /api/v1/ are Apache Myriad's.
+    parameters are refused; answers may gain fields. A viewer may GET, and the other methods need
+    an operator. The role comes from a token, a client certificate or restApiAnonymous, and on
+    loopback all are operators by default. The routes under /api/ but outside /api/v1/ are Apache Myriad's.
 security: [{token: []}]
 
 paths:
@@ -22,6 +23,13 @@ paths:
       summary: Whether this scheduler leads
       responses:
         "200": {description: The role, content: {application/json: {schema: {$ref: "#/components/schemas/Role"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/whoami:
+    get:
+      operationId: getCaller
+      summary: Whom this scheduler takes the caller for
+      responses:
+        "200": {description: The caller, content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/history:
     get:
@@ -304,7 +312,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/digest"}, {$ref: "#/components/parameters/name"}]
     get:
       operationId: getArtifact
-      summary: The executor or an archive, for Mesos's fetcher
+      summary: The executor or an archive, for Mesos's fetcher. The digest is its credential
       security: []
       responses:
         "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
@@ -397,16 +405,14 @@ paths:
   /api/artifacts/config.tgz:
     get:
       operationId: myriadConfigArchive
-      summary: The file servedConfigPath
-      security: []
+      summary: The file servedConfigPath, for operators only
       responses:
         "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
         default: {$ref: "#/components/responses/PlainError"}
   /api/artifacts/binary.tgz:
     get:
       operationId: myriadBinaryArchive
-      summary: The file servedBinaryPath
-      security: []
+      summary: The file servedBinaryPath, for operators only
       responses:
         "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
         default: {$ref: "#/components/responses/PlainError"}
@@ -517,6 +523,13 @@ components:
         role: {type: string, enum: [leader, standby, waiting]}
         leader: {type: string, description: Its URL}
         reason: {type: string, description: Why it waits}
+    Caller:
+      type: object
+      required: [name, role, proof]
+      properties:
+        name: {type: string, description: As the log has it}
+        role: {type: string, enum: [viewer, operator]}
+        proof: {type: string, enum: [token, certificate, none]}
     Wait:
       type: object
       required: [kind, subject, count, cpu, mem, reason, message, stuck]

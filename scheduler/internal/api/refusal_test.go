@@ -137,3 +137,9 @@ func TestRefusalNamesTheField(t *testing.T) {
 	r.refused(http.StatusUnsupportedMediaType, http.MethodPost, "profiles/small/flex", `{"by": 1}`, "Content-Type: application/x-www-form-urlencoded")
 	assert.Equal(t, "Last-Event-ID", r.refused(http.StatusBadRequest, http.MethodGet, "events/stream", "", "Last-Event-ID: x").Field)
 }
+
+func TestBadConstraintHasOneCauseAndOneFix(t *testing.T) {
+	why := newRig(t, "").refused(http.StatusBadRequest, http.MethodPost, "profiles/small/flex", `{"by": 1, "constraints": ["rack=a"]}`)
+	assert.Equal(t, `constraint "rack=a" is not of the form "<hostname or attribute> OPERATOR"`, why.Message)
+	assert.Equal(t, 1, strings.Count(why.Error(), " LIKE "))
+}

@@ -1,16 +1,19 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/access"
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/placement"
@@ -43,7 +47,8 @@ type rig struct {
 	api        *API
 	binary     *artifact.Shelf
 	binaryPath string
-	handler    http.Handler
+	front      *Front
+	handler    func() http.Handler
 
 	down      error // what the scheduler says to everything
 	storeAway error // and to changes
@@ -52,7 +57,8 @@ type rig struct {
 	tornDown  bool
 }
 
-func newRig(t *testing.T, token string, stored ...core.Node) *rig {
+// newRig is open, as on loopback, unless it is given the text of a token file.
+func newRig(t *testing.T, tokens string, stored ...core.Node) *rig {
 	serial, journal, quiet := 0, NewJournal(), logrus.New()
 	quiet.SetOutput(io.Discard)
 	r := &rig{t: t, binary: &artifact.Shelf{}, log: journal.Tee(quiet)}
@@ -78,11 +84,43 @@ func newRig(t *testing.T, token string, stored ...core.Node) *rig {
 	path := filepath.Join(t.TempDir(), "bobbin")
 	require.NoError(t, os.WriteFile(path, []byte(program), 0o600))
 	var err error
-	r.binaryPath, err = r.binary.Add(path, "bobbin")
+	r.binaryPath, err = r.binary.Add(path, "bobbin", nil)
 	require.NoError(t, err)
-	r.api = New(r, journal)
-	r.handler = Front(func() Role { return Role{API: r.api} }, r.binary, token)
+	r.api = New(r, journal, r.log)
+	r.front = &Front{Role: func() Role { return Role{API: r.api} }, Shelf: r.binary, Log: r.log}
+	r.handler = sync.OnceValue(r.front.handler)
+	if tokens != "" {
+		r.config.RestAPIAnonymous, r.config.RestAPITokenFile = "none", filepath.Join(t.TempDir(), "tokens")
+		r.setTokens(tokens)
+	}
+	r.loadPolicy()
 	return r
+}
+
+func (r *rig) setTokens(text string) {
+	require.NoError(r.t, os.WriteFile(r.config.RestAPITokenFile, []byte(text), 0o600))
+}
+
+func (r *rig) loadPolicy() {
+	var err error
+	r.front.Policy, err = access.Load(r.config, true, r.log)
+	require.NoError(r.t, err)
+}
+
+// serve listens on loopback, and returns the URL.
+func (r *rig) serve(limits limits) (url string, stop func()) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(r.t, err)
+	stop = r.front.serve(listener, limits, func(error) {})
+	r.t.Cleanup(stop)
+	if r.front.Policy.TLS != nil {
+		return "https://" + listener.Addr().String(), stop
+	}
+	return "http://" + listener.Addr().String(), stop
+}
+
+func (r *rig) logged() []string {
+	return each(r.api.journal.all(), func(e apiv1.Event) string { return e.Message })
 }
 
 // busy is a node that runs, one that is pending, and an instance of a service.
@@ -159,8 +197,9 @@ func (r *rig) call(method, path, body string, headers ...string) *httptest.Respo
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	answer := httptest.NewRecorder()
-	r.handler.ServeHTTP(answer, request)
+	r.handler().ServeHTTP(answer, request)
 	holdAgainstDescription(r.t, request, answer)
 	return answer
 }

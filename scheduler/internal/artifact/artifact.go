@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"regexp"
+	"strings"
 	"sync"
 	"time"
 )
@@ -15,7 +17,23 @@ import (
 // Prefix begins each artifact's route.
 const Prefix = "/api/v1/artifacts/"
 
+// SecretLength is that of the part of a route that Hide knows it by, at most.
+const SecretLength = len(`artifacts\/`) + 2*sha256.Size
+
+// digest allows for the JSON in which Mesos's fetcher logs its orders.
+var digest = regexp.MustCompile(`artifacts\\?/[0-9a-f]{64}`)
+
+// Hide blanks the digest in each route, and keeps the text's length.
+func Hide(text string) string {
+	return digest.ReplaceAllStringFunc(text, func(match string) string {
+		start := strings.IndexByte(match, '/') + 1
+		return match[:start] + strings.Repeat("*", len(match)-start)
+	})
+}
+
 // Shelf gives each content a route of its own, because the agents' caches never refresh.
+// The route is also the only credential that a fetcher can send. It follows from the content alone, so
+// only who has the file can work it out, and each scheduler arrives at the same with no shared key.
 // It keeps the files open, so that one that is replaced on disk stays what its route says.
 type Shelf struct {
 	mu    sync.Mutex
@@ -29,13 +47,17 @@ type shelved struct {
 
 // Add returns the route of the file at path, which ends in name: a fetcher goes by
 // that in unpacking it.
-func (s *Shelf) Add(path, name string) (route string, err error) {
+func (s *Shelf) Add(path, name string, check Check) (route string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	hash := sha256.New()
+	fmt.Fprintln(hash, Prefix) // lest a published checksum give the route away
 	size, err := io.Copy(hash, file)
+	if err == nil {
+		err = check.Of(io.NewSectionReader(file, 0, size))
+	}
 	if err != nil {
 		return "", errors.Join(err, file.Close())
 	}

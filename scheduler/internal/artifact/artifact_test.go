@@ -1,6 +1,8 @@
 package artifact
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,7 +20,7 @@ func TestRouteKeepsItsContentWhenTheFileIsReplaced(t *testing.T) {
 	add := func(content string) string {
 		require.NoError(t, os.WriteFile(path+".new", []byte(content), 0o600))
 		require.NoError(t, os.Rename(path+".new", path))
-		route, err := shelf.Add(path, "hadoop.tgz")
+		route, err := shelf.Add(path, "hadoop.tgz", nil)
 		require.NoError(t, err)
 		return route
 	}
@@ -27,6 +29,7 @@ func TestRouteKeepsItsContentWhenTheFileIsReplaced(t *testing.T) {
 	serve := func(w http.ResponseWriter, r *http.Request) { shelf.Serve(w, r) }
 
 	assert.Equal(t, old, again)
+	assert.NotContains(t, old, fmt.Sprintf("%x", sha256.Sum256([]byte("old"))))
 	assert.Regexp(t, `^/api/v1/artifacts/[0-9a-f]{64}/hadoop\.tgz$`, next)
 	assert.Equal(t, "old", assert.HTTPBody(serve, http.MethodGet, old, nil))
 	assert.Equal(t, "new", assert.HTTPBody(serve, http.MethodGet, next, nil))

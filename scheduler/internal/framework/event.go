@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/task"
+	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 )
 
 // Offer translates an offer for the core.
@@ -69,7 +70,7 @@ func Update(status *mesospb.TaskStatus) core.Update {
 	update := core.Update{
 		ID:      status.GetTaskId().GetValue(),
 		State:   core.TaskEnded,
-		Message: fmt.Sprintf("%v: %s", status.GetState(), cause),
+		Message: fmt.Sprintf("%v: %s", status.GetState(), artifact.Hide(cause)), // a failed fetch quotes its URL
 		Revoked: status.GetReason() == mesospb.TaskStatus_REASON_CONTAINER_PREEMPTED,
 	}
 	if status.GetSource() == mesospb.TaskStatus_SOURCE_EXECUTOR {

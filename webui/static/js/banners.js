@@ -1,7 +1,7 @@
 // What must be seen on every view: how fresh the figures are, and what overrides the usual work.
 
 import { cluster } from './cluster.js';
-import { button } from './controls.js';
+import { button, command } from './controls.js';
 import { resume } from './dialogs/pause.js';
 import { cancelRollout } from './dialogs/rollout.js';
 import { h } from './dom.js';
@@ -30,7 +30,7 @@ export function banners() {
     status?.teardown && banner('teardown', 'bad', 'Tearing down',
       `Every node drains. Whatever still runs in ${left(status.teardown)} is stopped.`),
     status?.paused && banner('paused', 'warn', 'Paused',
-      'No new leases, scaling or replacement. What runs goes on.', button('Resume', resume, { id: 'resume' })),
+      'No new leases, scaling or replacement. What runs goes on.', command('Resume', resume, { id: 'resume' })),
     status?.rollout && rolloutBanner(status.rollout),
   ];
 }
@@ -44,7 +44,7 @@ function rolloutBanner({ state, started, total, replaced, message }) {
   if (state === 'running') {
     return banner('rollout', 'plain', 'Rolling restart',
       [progress, h('progress', { max: total, value: replaced, 'aria-label': 'Replaced' })],
-      button('Cancel the restart', cancelRollout));
+      command('Cancel the restart', cancelRollout));
   }
   return state === 'failed' && started !== dismissed && banner('rollout', 'bad', 'The rolling restart failed',
     [message && `${sentence(message)} `, progress],

@@ -1,18 +1,20 @@
-// The scheduler's status, which every view shares.
+// The scheduler's status and the user's role, which every view shares.
 
 import { get } from './api.js';
 import { refreshAll, Watch } from './watch.js';
 
-/** @import { Status } from './types.js' */
+/** @import { Caller, Status } from './types.js' */
 
-/** @type {Watch<Status>} */
+/** @type {Watch<Status & {caller: Caller}>} */
 export const cluster = new Watch(new AbortController().signal, async (signal) => {
-  /** @type {Status} */
-  const status = await get('status', signal);
+  /** @type {[Status, Caller]} */
+  const [status, caller] = await Promise.all([get('status', signal), get('whoami', signal)]);
   // Whatever else the page shows is as old as the outage.
   if (cluster.failure) setTimeout(refreshAll);
-  return status;
+  return { ...status, caller };
 });
+
+export const mayChange = () => cluster.value?.caller.role === 'operator';
 
 /** The scheduler's time at its last answer. The browser's clock may be wrong. */
 export const now = () => (cluster.value ? Date.parse(cluster.value.time) : Date.now());

@@ -1,5 +1,6 @@
 // Buttons and inputs.
 
+import { mayChange } from './cluster.js';
 import { h } from './dom.js';
 import { chosenUnit, set } from './route.js';
 
@@ -11,6 +12,9 @@ import { chosenUnit, set } from './route.js';
  */
 export const button = (text, action, props) =>
   h('button', { type: 'button', 'aria-disabled': !action, onclick: action ? () => action() : undefined, ...props }, text);
+
+/** A button that changes the cluster, which a viewer does not see. @param {Parameters<typeof button>} args */
+export const command = (...args) => mayChange() && button(...args);
 
 /** @param {string} label @param {Child} control @param {string} [hint] */
 export const field = (label, control, hint) => h('label.field', h('span', label), control, hint && h('small.muted', hint));

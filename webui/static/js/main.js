@@ -3,7 +3,6 @@
 import { token } from './api.js';
 import { banners, liveness } from './banners.js';
 import { cluster } from './cluster.js';
-import { button } from './controls.js';
 import { element, h, render } from './dom.js';
 import { empty, heading } from './parts.js';
 import { path } from './route.js';
@@ -15,7 +14,7 @@ import { nodesView } from './views/nodes.js';
 import { overview } from './views/overview.js';
 import { profilesView } from './views/profiles.js';
 import { servicesView } from './views/services.js';
-import { signIn, signOut } from './views/token.js';
+import { account, signIn } from './views/token.js';
 
 /** @import { View } from './route.js' */
 
@@ -61,7 +60,7 @@ function draw() {
   render(element('footer'), status && [
     h('span', `Bobbin ${status.version}`),
     h('span.id', { title: 'Framework ID' }, status.framework.id),
-    token.value && button('Forget the token', signOut, { class: 'small' }),
+    account(status.caller),
   ]);
 }
 

@@ -1,7 +1,7 @@
 // What the views are laid out with.
 
 import { escaped } from './api.js';
-import { cluster } from './cluster.js';
+import { cluster, mayChange } from './cluster.js';
 import { h } from './dom.js';
 import { left, sentence, shortID } from './format.js';
 
@@ -39,12 +39,13 @@ export function answer({ value, failure }, draw) {
 }
 
 /**
- * A table that a phone shows as a list. A column's class may be `figure` or `actions`.
+ * A table that a phone shows as a list. A column's class may be `figure` or `actions`. A viewer gets no column "Actions".
  * @template T
  * @param {T[]} rows @param {(row: T) => Props} identify
- * @param {[title: string, cell: (row: T) => Child, kind?: string][]} columns
+ * @param {[title: string, cell: (row: T) => Child, kind?: string][]} all
  */
-export function table(rows, identify, columns) {
+export function table(rows, identify, all) {
+  const columns = all.filter(([title]) => title !== 'Actions' || mayChange());
   return h('table',
     h('thead', h('tr', columns.map(([title, , kind]) => h('th', { scope: 'col', class: kind }, h('span', title))))),
     h('tbody', rows.map((row) => h('tr', identify(row),

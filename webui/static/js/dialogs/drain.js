@@ -1,5 +1,5 @@
 import { escaped } from '../api.js';
-import { button, checkbox } from '../controls.js';
+import { checkbox, command } from '../controls.js';
 import { shortID } from '../format.js';
 import { ask } from './ask.js';
 import { dryRun, effectOf } from './change.js';
@@ -8,7 +8,7 @@ import { dryRun, effectOf } from './change.js';
 
 /** @param {Node} node @param {string} [classes] */
 export const drainButton = (node, classes) =>
-  button('Drain', () => drain(node), { class: classes, 'data-drain': node.id, 'aria-label': `Drain ${shortID(node.id)}` });
+  command('Drain', () => drain(node), { class: classes, 'data-drain': node.id, 'aria-label': `Drain ${shortID(node.id)}` });
 
 /** @param {Node} node */
 function drain({ id, service }) {

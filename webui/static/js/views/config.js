@@ -1,5 +1,5 @@
 import { get, send } from '../api.js';
-import { button } from '../controls.js';
+import { command } from '../controls.js';
 import { ask } from '../dialogs/ask.js';
 import { h } from '../dom.js';
 import { count, moment } from '../format.js';
@@ -13,7 +13,7 @@ export function configView(until) {
   /** @type {Watch<Config>} */
   const config = new Watch(until, (signal) => get('config', signal), 10_000);
   return () => [
-    heading('Config', 'What is in effect, with the defaults filled in and the secrets left out.', button('Reload', reload, { id: 'reload' })),
+    heading('Config', 'What is in effect, with the defaults filled in and the secrets left out.', command('Reload', reload, { id: 'reload' })),
     h('div.stack', answer(config, ({ file, loaded, yaml, warnings }) => [
       warnings.map((warning) => note('warn', warning)),
       card('config', file, `Loaded at ${moment(loaded)}`,

@@ -2,7 +2,7 @@
 
 import { escaped, get, list } from '../api.js';
 import { pageOf } from '../cluster.js';
-import { button, unitChoice } from '../controls.js';
+import { command, unitChoice } from '../controls.js';
 import { cordon, uncordon } from '../dialogs/cordon.js';
 import { drainButton } from '../dialogs/drain.js';
 import { h } from '../dom.js';
@@ -41,7 +41,7 @@ export function nodeView(until, id) {
       heading([h('a.up', { href: `#/${parent}` }, parent === 'services' ? 'Services' : 'Nodes'), h('span.up', ' / '), shortID(id)],
         node && !gone && marks(node),
         node && !gone && [
-          host && (cordoned.includes(host) ? button('Uncordon the host', () => uncordon(host)) : button('Cordon the host', () => cordon(host), { id: 'cordon' })),
+          host && (cordoned.includes(host) ? command('Uncordon the host', () => uncordon(host)) : command('Cordon the host', () => cordon(host), { id: 'cordon' })),
           drainButton(node),
         ]),
       h('div.stack',

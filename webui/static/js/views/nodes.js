@@ -1,5 +1,5 @@
 import { get, list, query } from '../api.js';
-import { button, named, select, unitChoice } from '../controls.js';
+import { button, command, named, select, unitChoice } from '../controls.js';
 import { cordon } from '../dialogs/cordon.js';
 import { drainButton } from '../dialogs/drain.js';
 import { flexNodes } from '../dialogs/flex.js';
@@ -64,9 +64,9 @@ export function nodesView(until) {
     const summary = states.filter((s) => status.nodes[s]).map((s) => `${number(status.nodes[s])} ${s}`).join(' · ');
     return [
       heading('Nodes', summary || 'Each node is one NodeManager.',
-        button('Cordon a host', cordon, { id: 'cordon' }),
-        button('Rolling restart', restart, { id: 'restart' }),
-        button('Flex nodes', () => flexNodes(profile), { id: 'flex', class: 'primary' })),
+        command('Cordon a host', cordon, { id: 'cordon' }),
+        command('Rolling restart', restart, { id: 'restart' }),
+        command('Flex nodes', () => flexNodes(profile), { id: 'flex', class: 'primary' })),
       h('section.card', { id: 'nodes', 'aria-label': 'Nodes' },
         h('div.card-head.filters', { role: 'search' },
           h('input', { name: 'q', type: 'search', value: setting('q'), placeholder: 'Find by ID or host', 'aria-label': 'Find by ID or host', oninput: filter }),
@@ -84,7 +84,7 @@ export function nodesView(until) {
 function none() {
   return Object.values(filters()).some(Boolean)
     ? empty('No node matches', 'Try fewer filters.', h('a', { href: '#/nodes' }, 'Show all nodes'))
-    : empty('No nodes yet', 'YARN needs one to run anything. An elastic node holds little until a job asks for more.', button('Add a node', flexNodes));
+    : empty('No nodes yet', 'YARN needs one to run anything. An elastic node holds little until a job asks for more.', command('Add a node', flexNodes));
 }
 
 /** @param {Node[]} nodes @param {Unit} unit */

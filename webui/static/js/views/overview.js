@@ -1,6 +1,6 @@
 import { get } from '../api.js';
 import { legend, newChart } from '../chart.js';
-import { button, choice, unitChoice } from '../controls.js';
+import { choice, command, unitChoice } from '../controls.js';
 import { uncordon } from '../dialogs/cordon.js';
 import { flexNodes } from '../dialogs/flex.js';
 import { pause } from '../dialogs/pause.js';
@@ -37,8 +37,8 @@ export function overview(until) {
 
     return [
       heading('Overview', `${status.framework.name}, in the Mesos role ${status.framework.role}`,
-        !status.paused && button('Pause', pause, { id: 'pause' }),
-        button('Flex nodes', flexNodes, { id: 'flex', class: 'primary' })),
+        !status.paused && command('Pause', pause, { id: 'pause' }),
+        command('Flex nodes', flexNodes, { id: 'flex', class: 'primary' })),
       h('div.columns',
         h('div.stack',
           card('capacity', 'Capacity', [unitChoice(), choice('span', 'Period', spans, span, (minutes) => set('span', minutes))],
@@ -78,4 +78,4 @@ function nodesCard({ nodes, autoscale }) {
 /** @param {string[]} hosts */
 const cordonsCard = (hosts) =>
   card('cordons', 'Cordoned hosts', '', h('ul.lines', hosts.map((host) =>
-    h('li', { key: host }, h('span', host), button('Uncordon', () => uncordon(host), { class: 'small', 'aria-label': `Uncordon ${host}` })))));
+    h('li', { key: host }, h('span', host), command('Uncordon', () => uncordon(host), { class: 'small', 'aria-label': `Uncordon ${host}` })))));

@@ -1,5 +1,5 @@
 import { escaped, list } from '../api.js';
-import { button } from '../controls.js';
+import { command } from '../controls.js';
 import { flexNodes } from '../dialogs/flex.js';
 import { h } from '../dom.js';
 import { cost, number, size } from '../format.js';
@@ -41,6 +41,6 @@ function profileTable(profiles, autoscale) {
       h('a', { href: escaped`#/nodes?profile=${p.name}` }, number(p.count)),
       autoscale?.profile === p.name && h('span.muted', ` + ${number(autoscale.nodes)} autoscaled`),
     ], 'figure'],
-    ['Actions', (p) => button('Flex', () => flexNodes(p.name), { class: 'small', 'aria-label': `Flex ${p.name}` }), 'actions'],
+    ['Actions', (p) => command('Flex', () => flexNodes(p.name), { class: 'small', 'aria-label': `Flex ${p.name}` }), 'actions'],
   ]);
 }

@@ -1,5 +1,5 @@
 import { list } from '../api.js';
-import { button } from '../controls.js';
+import { command } from '../controls.js';
 import { drainButton } from '../dialogs/drain.js';
 import { flexService } from '../dialogs/flex.js';
 import { h } from '../dom.js';
@@ -27,7 +27,7 @@ function serviceCard({ name, cost: each, maxInstances, instances, addresses }) {
   return h('section.card', { key: name, 'data-service': name, 'aria-label': name },
     h('div.card-head',
       h('div', h('h2', name), h('p.muted', `${count(instances.length, 'instance')}${limit}, at ${cost(each)} each`)),
-      button('Flex', () => flexService(name), { class: 'small', 'aria-label': `Flex ${name}` })),
+      command('Flex', () => flexService(name), { class: 'small', 'aria-label': `Flex ${name}` })),
     instances.length === 0 ? empty('Not running', 'Flex it up to start an instance.') : table(instances, ({ id }) => ({ key: id, 'data-node': id }), [
       ['Instance', (instance) => nodeLink(instance.id, 'services'), 'name'],
       ['State', marks, 'state'],

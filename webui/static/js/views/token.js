@@ -1,27 +1,49 @@
 // Asks for the API's token, which stays in this tab's sessionStorage.
 
 import { token } from '../api.js';
-import { field } from '../controls.js';
+import { cluster } from '../cluster.js';
+import { button, field } from '../controls.js';
 import { h } from '../dom.js';
 import { note } from '../parts.js';
 import { redraw, refreshAll } from '../watch.js';
 
+/** @import { Caller } from '../types.js' */
+
 export const signIn = () => h('form.card.sign-in', { id: 'sign-in', onsubmit: submit },
-  h('h1', 'This scheduler needs its token'),
-  h('p.muted', 'It is in the file that the config key ', h('code', 'restApiTokenFile'), ' names. Only this tab keeps it, until you close it.'),
+  h('h1', 'Sign in'),
+  h('p.muted', 'Your token is in the file that the config key ', h('code', 'restApiTokenFile'), ' names. Only this tab keeps it, until you close it.'),
   token.value && note('bad', 'The scheduler refused that token'),
   // A header can hold nothing else.
   field('Token', h('input', { name: 'token', type: 'password', required: true, pattern: '[ -~]*[!-~][ -~]*', title: 'Only ASCII characters' })),
-  h('button.primary', 'Continue'));
+  h('div.row', h('button.primary', 'Continue'), button('Go on without one', goOn, { id: 'no-token' })));
 
 /** @param {SubmitEvent & {target: HTMLFormElement}} e */
 function submit(e) {
   e.preventDefault();
   token.value = String(new FormData(e.target).get('token')).trim();
+  resume();
+}
+
+/** A certificate may do, or the scheduler may let anyone look. If not, the form stays. */
+function goOn() {
+  token.value = '';
+  token.wanted = false;
+  resume();
+}
+
+/** Until the scheduler has answered, the page must not show what the last user could do. */
+function resume() {
+  cluster.value = undefined;
   refreshAll();
 }
 
-export function signOut() {
+/** Who the user is, and the way to become another. @param {Caller} caller */
+export const account = ({ name, role, proof }) => [
+  h('span', { id: 'caller' }, `${name} (${role})`),
+  proof === 'token' ? button('Sign out', forget, { class: 'small' }) : role !== 'operator' && button('Sign in', forget, { class: 'small' }),
+];
+
+function forget() {
   token.value = '';
   refreshAll();
   redraw();

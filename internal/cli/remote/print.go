@@ -6,32 +6,9 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/bobbin-project/bobbin/internal/cli/terminal"
 )
-
-// terminal lets no control character through. Logs, host names and estimators' messages
-// are other people's text, and an escape sequence in them would command the user's terminal.
-type terminal struct{ to io.Writer }
-
-func (t terminal) Write(text []byte) (int, error) {
-	if _, err := io.WriteString(t.to, harmless(string(text))); err != nil {
-		return 0, err
-	}
-	return len(text), nil
-}
-
-// harmless spells control characters as JSON does, so JSON keeps its meaning.
-func harmless(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t' {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
@@ -72,7 +49,7 @@ func (t table) print(to io.Writer) {
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range t {
 		for _, cell := range row {
-			if cell = harmless(oneLine(cell)); cell == "" {
+			if cell = terminal.Harmless(oneLine(cell)); cell == "" {
 				cell = "-"
 			}
 			fmt.Fprint(columns, cell, "\t")

@@ -1,0 +1,80 @@
+package remote
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bobbin-project/bobbin/internal/access"
+	"github.com/bobbin-project/bobbin/internal/cli/client"
+)
+
+func credentialFlags(cmd *cobra.Command) {
+	cmd.Flags().String("token-file", "", "the `FILE` with the API's token (default: the token in $BOBBIN_TOKEN)")
+	cmd.Flags().String("ca-file", "", "a PEM `FILE` with the scheduler's authority (default $BOBBIN_CA_FILE, or the system's)")
+	cmd.Flags().String("cert-file", "", "a PEM `FILE` with a client certificate (default $BOBBIN_CERT_FILE)")
+	cmd.Flags().String("key-file", "", "a PEM `FILE` with that certificate's key (default $BOBBIN_KEY_FILE)")
+}
+
+func readCredentials(cmd *cobra.Command) (c client.Credentials, err error) {
+	file := func(flag, variable string) string { return cmp.Or(cmd.Flag(flag).Value.String(), os.Getenv(variable)) }
+	var errToken, errCA, errPair error
+	c.Token, errToken = readToken(cmd.Flag("token-file").Value.String())
+	c.Authorities, errCA = readAuthorities(file("ca-file", "BOBBIN_CA_FILE"))
+	c.Certificate, errPair = readCertificate(file("cert-file", "BOBBIN_CERT_FILE"), file("key-file", "BOBBIN_KEY_FILE"))
+	return c, errors.Join(errToken, errCA, errPair)
+}
+
+// readToken takes the first of several, so the scheduler's own file will do.
+func readToken(path string) (string, error) {
+	text := []byte(os.Getenv("BOBBIN_TOKEN"))
+	if path == "" && strings.TrimSpace(string(text)) == "" {
+		return "", nil
+	}
+	if path != "" {
+		var err error
+		if text, err = os.ReadFile(path); err != nil {
+			return "", fmt.Errorf("--token-file: %w: name a readable file with your line of the scheduler's restApiTokenFile", err)
+		}
+	}
+	tokens, err := access.ParseTokens(path, text)
+	if err != nil {
+		return "", fmt.Errorf("%s holds no token: it must have a line of the scheduler's restApiTokenFile", cmp.Or(path, "$BOBBIN_TOKEN"))
+	}
+	return tokens[0].Secret, nil
+}
+
+func readAuthorities(path string) (*x509.CertPool, error) {
+	if path == "" {
+		return nil, nil
+	}
+	pool := x509.NewCertPool()
+	text, err := os.ReadFile(path)
+	if err == nil && !pool.AppendCertsFromPEM(text) {
+		err = fmt.Errorf("%s holds no certificate", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--ca-file: %w: name a PEM file with the authority of the scheduler's certificate", err)
+	}
+	return pool, nil
+}
+
+func readCertificate(certFile, keyFile string) (*tls.Certificate, error) {
+	switch {
+	case certFile == "" && keyFile == "":
+		return nil, nil
+	case certFile == "" || keyFile == "":
+		return nil, errors.New("a client certificate needs its key: give both --cert-file and --key-file")
+	}
+	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return nil, fmt.Errorf("--cert-file and --key-file: %w: name a certificate and its key, as PEM with no passphrase", err)
+	}
+	return &pair, nil
+}
