@@ -73,7 +73,7 @@ func (p *process) announce(e endpoint, loopback bool) {
 func (p *process) ownAddress(ctx context.Context) (string, error) {
 	away := outage.New(p.log, "a route to mesosMaster")
 	for {
-		masters, failures := p.masters(ctx)
+		masters, failures := p.mesos.Masters(ctx)
 		for _, master := range masters {
 			conn, err := new(net.Dialer).DialContext(ctx, "udp", master)
 			if err == nil {

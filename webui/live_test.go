@@ -106,10 +106,11 @@ func TestAHiddenTabAsksForNothing(t *testing.T) {
 func TestTheTokenIsAskedForAndKept(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, busyCluster())
-	s.with(func() { s.token = "s3cret" })
+	s.with(func() { s.tokens = map[string]apiv1.Caller{"s3cret": {Name: "Otto", Role: "operator", Proof: "token"}} })
 	page := browser.Open(t, s.url+"#/events")
 	page.Tolerate(`status of 401`)
 
+	page.Click("#no-token")
 	page.Fill("[name=token]", "wrong"+kb.Enter)
 	page.WaitText("#sign-in", "refused that token")
 	page.WaitFor("[name=token]:focus")
@@ -128,4 +129,43 @@ func TestTheTokenIsAskedForAndKept(t *testing.T) {
 	page.WaitFor("#sign-in")
 	assert.Empty(t, browser.Eval[string](page, "Object.values(sessionStorage).join('')"))
 	assert.NotContains(t, page.Text("body"), "streamed")
+}
+
+func TestAViewerSeesNoControlsUntilAnOperatorSignsIn(t *testing.T) {
+	t.Parallel()
+	c := busyCluster()
+	c.Status.Paused, c.Status.Rollout = true, &apiv1.Rollout{State: "running", Total: 8}
+	s := newServer(t, c)
+	s.with(func() {
+		s.tokens = map[string]apiv1.Caller{"": {Name: "anonymous", Role: "viewer", Proof: "none"}, "acts": {Name: "Otto", Role: "operator", Proof: "token"}}
+	})
+	page := browser.Open(t, s.url)
+	const controls = "#banners button, main button:not(#previous, #next), [data-title=Actions]"
+
+	page.WaitText("#caller", "anonymous (viewer)")
+	for route, text := range map[string]string{
+		"": "agent-0004.example", "nodes": "of 9", "nodes/" + c.Nodes[0].ID: "Logs", "nodes/" + c.Nodes[3].ID: "cordoned", "profiles": "hadoop-3.5",
+		"services": "jobhistory", "estimates": "nightly", "events": "Draining", "config": "idleTimeout",
+	} {
+		visit(t, page, route, text)
+		assert.Zero(t, page.Count(controls), route)
+	}
+	s.with(func() { s.Status.Paused, s.Nodes = false, nil })
+	refresh(page)
+	page.WaitGone("#paused")
+	for route, text := range map[string]string{"": "agent-0004.example", "nodes": "No nodes yet"} {
+		visit(t, page, route, text)
+		assert.Zero(t, page.Count(controls), route)
+	}
+	page.Screenshots("viewer")
+
+	page.Click("footer button")
+	page.Fill("[name=token]", "acts"+kb.Enter)
+	page.WaitText("#caller", "Otto (operator)")
+	page.WaitFor("#flex")
+
+	page.Click("footer button")
+	page.Click("#no-token")
+	page.WaitText("#caller", "anonymous (viewer)")
+	assert.Zero(t, page.Count(controls))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxConstraints is the most in one list.
@@ -50,6 +51,9 @@ func (f *Fault) Error() string { return f.Cause + ": " + f.Fix }
 func ParseConstraint(text string) (Constraint, error) {
 	if len(text) > maxLength {
 		return Constraint{}, &Fault{fmt.Sprintf("constraint %.40q has %d bytes, over the limit of %d", text, len(text), maxLength), "give the agents an attribute, and match that"}
+	}
+	if !utf8.ValidString(text) { // the store would give back another
+		return Constraint{}, &Fault{fmt.Sprintf("constraint %.200q is not UTF-8", text), "write it in that encoding"}
 	}
 	m := form.FindStringSubmatch(text)
 	if m == nil {

@@ -97,7 +97,11 @@ func (op operation) try(r *rig, headers ...string) (status int) {
 	if op.OperationID == "getArtifact" {
 		return r.call(op.method, r.binaryPath, "", headers...).Code
 	}
-	return r.call(op.method, op.example(), "{"+strings.TrimSuffix(goodBodies[path.Base(op.path)], ",")+"}", headers...).Code
+	var body string
+	if op.RequestBody != nil {
+		body = "{" + strings.TrimSuffix(goodBodies[path.Base(op.path)], ",") + "}"
+	}
+	return r.call(op.method, op.example(), body, headers...).Code
 }
 
 func (op operation) route() string { return op.method + " " + op.path }

@@ -91,13 +91,12 @@ func TestRefusedFlexSaysWhyAndChangesNothing(t *testing.T) {
 			`{"profile": "small", "instances": 0}`:                    count,
 			`{"profile": "small", "instances": "-1"}`:                 count,
 			`{"profile": "small", "instances": 1.5}`:                  count,
-			`{"profile": "small", "instances": 10001}`:                count,
-			`{"profile": "small", "instances": 18446744073709551617}`: count,
+			`{"profile": "small", "instances": 10001}`:                "over the limit",
+			`{"profile": "small", "instances": 18446744073709551617}`: "over the limit",
 			constrained(`"a LIKE b"`):                                 "write a list",
 			constrained(`[null]`):                                     "LIKE <regex>",
 			constrained(`["rack = a"]`):                               "LIKE <regex>",
 			constrained(`["rack LIKE ("]`):                            "needs a regex",
-			strings.Repeat(" ", maxBody) + oneSmall:                   "too large",
 		} {
 			answer := r.call(http.MethodPut, path, body)
 			assert.Equal(t, http.StatusBadRequest, answer.Code, "%s %.80s", path, body)

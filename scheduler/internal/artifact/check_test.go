@@ -29,10 +29,7 @@ func pack(t *testing.T, files fs.FS) map[string][]byte {
 
 func TestKeytabIsFoundByItsNameOrItsContent(t *testing.T) {
 	for name, content := range map[string]string{"conf/nm.keytab": "", "conf/z/innocent.xml": "\x05\x02keys"} {
-		files := fstest.MapFS{
-			"conf/core-site.xml": {Data: []byte("<configuration/>")}, "conf/empty": {},
-			"conf/link.keytab": {Mode: fs.ModeSymlink, Data: []byte("/etc/security/nm.keytab")},
-		}
+		files := fstest.MapFS{"conf/core-site.xml": {Data: []byte("<configuration/>")}, "conf/empty": {}}
 		for format, archive := range pack(t, files) {
 			assert.NoError(t, check(archive), format)
 		}
@@ -41,6 +38,13 @@ func TestKeytabIsFoundByItsNameOrItsContent(t *testing.T) {
 			assert.ErrorContains(t, check(archive), `holds the keytab "`+name, format)
 		}
 	}
+}
+
+func TestLinkToAnAgentsKeytabIsLetThrough(t *testing.T) {
+	var packed bytes.Buffer
+	archive := tar.NewWriter(&packed)
+	require.NoError(t, errors.Join(archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: "nm.keytab", Linkname: "/etc/nm.keytab"}), archive.Close()))
+	assert.NoError(t, check(packed.Bytes()))
 }
 
 func TestWhatCannotBeSearchedIsRefused(t *testing.T) {

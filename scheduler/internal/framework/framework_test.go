@@ -2,6 +2,8 @@ package framework
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -231,4 +233,10 @@ func TestOnlyAStatusWithAUUIDIsAcknowledged(t *testing.T) {
 	call := Acknowledgement(parse(t, &mesospb.TaskStatus{}, status+`uuid: "u"`))
 	assert.Equal(t, []byte("u"), call.GetAcknowledge().GetUuid())
 	assert.NoError(t, proto.CheckInitialized(call.GetAcknowledge()))
+}
+
+func TestFailedFetchDoesNotGiveAnArtifactsRouteAway(t *testing.T) {
+	const route = "http://scheduler:8192/api/v1/artifacts/%s/config.tgz"
+	status := &mesospb.TaskStatus{State: mesospb.TaskState_TASK_FAILED.Enum(), Message: new(fmt.Sprintf(route, strings.Repeat("a7", 32)))}
+	assert.Contains(t, Update(status).Message, fmt.Sprintf(route, strings.Repeat("*", 64)))
 }
