@@ -110,7 +110,6 @@ func TestTheTokenIsAskedForAndKept(t *testing.T) {
 	page := browser.Open(t, s.url+"#/events")
 	page.Tolerate(`status of 401`)
 
-	page.Click("#no-token")
 	page.Fill("[name=token]", "wrong"+kb.Enter)
 	page.WaitText("#sign-in", "refused that token")
 	page.WaitFor("[name=token]:focus")

@@ -58,11 +58,8 @@ func TestSecuredSchedulerServesItsAgentsAndExplainsEachRefusal(t *testing.T) {
 
 func TestOthersTextCannotCommandTheTerminal(t *testing.T) {
 	t.Parallel()
-	const yaml, hostile, shown = `\e]0;title\a\x9b2J\u202e`, "\x1b]0;title\a\u009b2J\u202e", `\u001b]0;title\u0007\u009b2J\u202e`
-	r, mesos := layOut(t, `  rude: {command: "echo '`+yaml+`'; exit 3", maxInstances: 0, healthCheck: {command: 'false'}}`)
-	r.write("agents.yml", `- {hostname: 127.0.0.1, resources: 'cpus:4;mem:4096', attributes: "rack:`+yaml+`"}`)
-	start(t, "", mesos...)
-	r.startScheduler()
+	const hostile, shown = "\x1b]0;title\a\u009b2J\u202e", `\u001b]0;title\u0007\u009b2J\u202e`
+	r := newRig(t, `  rude: {command: 'printf "\033[2Jdiagnostics\n"; exit 3', maxInstances: 0, healthCheck: {command: 'false'}}`)
 	r.run("flexup talker 1 --wait")
 	r.run("flexup zero 1", "--constraint", "rack LIKE x"+strings.ReplaceAll(hostile, "]", ""))
 	r.run("flexup rude 1")
