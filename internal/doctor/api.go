@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/sirupsen/logrus"
+
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/access"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
@@ -48,7 +50,10 @@ func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
 	}
 	// On all addresses, the scheduler gives the agents the one that leads to the master.
 	a.loopback = at.IP.IsLoopback() || at.IP.IsUnspecified() && leader != "" && isLocal(leader)
-	_, a.files = access.LoadTLS(config.RestAPITLS, nil)
+	var secured *access.TLS
+	if secured, a.files = access.LoadTLS(config.RestAPITLS, logrus.StandardLogger()); secured != nil && !at.IP.IsUnspecified() {
+		_, a.files = secured.PublicName(host, config)
+	}
 	if access.NeedsTokens(config, at.IP.IsLoopback()) {
 		var text []byte
 		if text, a.token = os.ReadFile(config.TokenFile()); a.token == nil {
@@ -95,7 +100,7 @@ func (s *survey) checkAPI(v *verdict) {
 			fix("set restApiTokenFile to a path that the scheduler's user may write to")
 	}
 	if a.files != nil {
-		v.fault("the scheduler would not start: %v", a.files).fix("mend that file")
+		v.fault("the scheduler would not start: %v", a.files).fix("mend or replace that file")
 	}
 	if a.listen != nil {
 		v.pass("a scheduler already listens at %s", a.address)

@@ -187,6 +187,7 @@ func TestMesosRules(t *testing.T) {
 			s.api.loopback = true
 			eachAgent(func(a *agent) { a.remote = false })(s)
 		}},
+		"bad file": {change: func(s *survey) { s.api.files = os.ErrInvalid }, want: []string{`^fault api: the scheduler would not start`}},
 		"no token": {change: func(s *survey) { s.api.token = os.ErrPermission }, want: []string{`^fault api: .*restApiTokenFile`}},
 	})
 }

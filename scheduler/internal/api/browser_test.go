@@ -24,17 +24,19 @@ import (
 
 func TestChromiumGetsNothingForAnotherOriginOrHostName(t *testing.T) {
 	r := newRig(t, "")
+	r.front.Role = func() Role {
+		t.Error("a request has got past the guard")
+		return Role{API: r.api}
+	}
 	server, _ := r.serve(statedLimits)
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<body>another site") }))
 	defer other.Close()
-	post := func(page *browser.Page, to string) {
-		page.Run(fmt.Sprintf("const done = () => window.posted = true; fetch(%q, {method: 'POST', mode: 'no-cors'}).then(done, done)", to))
-		page.Until("window.posted")
-	}
 
 	page := browser.Open(t, other.URL)
 	page.Tolerate(`another origin|ERR_BLOCKED_BY_RESPONSE|status of 403|frame-ancestors`)
-	post(page, server+shutdownPath)
+	page.Run(fmt.Sprintf(`Promise.allSettled([fetch(%q, {method: 'POST', mode: 'no-cors'}), fetch(%q, {mode: 'no-cors'})]).then(() => window.sent = true)`,
+		server+shutdownPath, server+v1+"status"))
+	page.Until("window.sent")
 	page.Run(fmt.Sprintf(`const frame = Object.assign(document.createElement('iframe'), {src: %q, onload: () => window.framed = true}); document.body.append(frame)`, server))
 	page.Until("window.framed")
 	page.Run(fmt.Sprintf(`const form = Object.assign(document.createElement('form'), {method: 'POST', action: %q}); document.body.append(form); form.submit()`, server+shutdownPath))
@@ -44,7 +46,6 @@ func TestChromiumGetsNothingForAnotherOriginOrHostName(t *testing.T) {
 	page = browser.Open(t, strings.Replace(server, "127.0.0.1", "rebound.localhost", 1))
 	page.Tolerate(`status of 403`)
 	page.WaitText("body", "does not go by the name")
-	assert.False(t, r.tornDown)
 }
 
 func TestChromiumShowsHostileTextFromTheSchedulerInert(t *testing.T) {

@@ -226,6 +226,6 @@ func TestNoPartOfALogShowsAnArtifactsRoute(t *testing.T) {
 	hidden := strings.ReplaceAll(text, digest, strings.Repeat("*", len(digest)))
 	for offset := 0; offset < len(line); offset += 3 {
 		part := get[apiv1.Log](r, fmt.Sprint("nodes/nm.small.up/log?file=stderr&offset=", offset))
-		require.True(t, part == apiv1.Log{Text: hidden[offset : offset+logPart], Next: int64(offset + logPart)}, "from %d: %.200s", offset, part.Text)
+		require.Equal(t, apiv1.Log{Text: hidden[offset : offset+logPart], Next: int64(offset + logPart)}, part)
 	}
 }

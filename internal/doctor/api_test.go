@@ -1,0 +1,25 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/testca"
+)
+
+func TestFaultyFilesOfTheAPIAreFound(t *testing.T) {
+	tokens, pair := filepath.Join(t.TempDir(), "tokens"), testca.New(t).Issue("scheduler", "elsewhere.example")
+	require.NoError(t, os.WriteFile(tokens, []byte("secret admin"), 0o600))
+	for want, config := range map[string]conf.Config{
+		"is not a role":  {RestAPITokenFile: tokens},
+		"is for none of": {RestAPITLS: conf.APITLS{CertFile: pair.CertFile, KeyFile: pair.KeyFile}},
+	} {
+		config.RestAPIHost = "127.0.0.1"
+		assert.ErrorContains(t, tryAPI(t.Context(), &config, "").files, want)
+	}
+}
