@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/bobbin-project/bobbin/internal/secret"
 )
@@ -13,8 +14,9 @@ import (
 // A copier copies the site's configuration, and shows nobody more than the site does.
 //
 // Mesos serves a sandbox's files as root, whatever their modes, but follows no link that
-// leads out of it. So a keytab, or a file that is not for all users, is linked and not
-// copied. Whoever can read the original can read it through the link, and nobody else.
+// leads out of it. So a keytab, a file that is not for all users, and in a sandbox any that
+// may hold a secret, is linked and not copied. Whoever can read the original can read it
+// through the link, and nobody else.
 type copier struct {
 	dir     string // the copy; neither path holds a link
 	sandbox string
@@ -62,7 +64,7 @@ func (c copier) copy(to, from string, avoid []string) error {
 		return nil
 	}
 	data, err := os.ReadFile(from)
-	if err != nil || secret.IsKeytab(from, data) {
+	if err != nil || secret.IsKeytab(from, data) || within(c.sandbox, c.dir) && mayBeSecret(data) {
 		return os.Symlink(from, to)
 	}
 	return writeFile(to, data, info.Mode().Perm()&0o755|0o644)
@@ -83,3 +85,6 @@ func (c copier) public(path string, info fs.FileInfo) bool {
 	}
 	return true
 }
+
+// mayBeSecret takes what is not text for a key store.
+func mayBeSecret(data []byte) bool { return !utf8.Valid(data) || secret.Suggests(string(data)) }
