@@ -30,13 +30,13 @@ type server struct {
 
 	mu sync.Mutex
 	cluster
-	token   string
+	tokens  map[string]apiv1.Caller // "" is for a request with none
 	down    bool
 	changes []string // each request that was neither a GET nor a dry run
 }
 
 func newServer(t *testing.T, c cluster) *server {
-	s := &server{cluster: c}
+	s := &server{cluster: c, tokens: map[string]apiv1.Caller{"": {Name: "anonymous", Role: "operator", Proof: "none"}}}
 	mux := http.NewServeMux()
 	mux.Handle(prefix+"/", http.StripPrefix(prefix, webui.Handler()))
 	mux.Handle(prefix+"/api/v1/", http.StripPrefix(prefix+"/api/v1", s.api()))
@@ -69,7 +69,7 @@ func (s *server) api() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var down, allowed bool
 		s.with(func() {
-			down, allowed = s.down, s.token == "" || r.Header.Get("Authorization") == "Bearer "+s.token
+			down, allowed = s.down, s.caller(r).Role != ""
 		})
 		switch {
 		case down:
@@ -80,6 +80,10 @@ func (s *server) api() http.Handler {
 			mux.ServeHTTP(w, r)
 		}
 	})
+}
+
+func (s *server) caller(r *http.Request) apiv1.Caller {
+	return s.tokens[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
 }
 
 type refusal struct {
@@ -99,6 +103,7 @@ func reply(w http.ResponseWriter, body any) {
 func (s *server) routes() map[string]func(*http.Request) any {
 	return map[string]func(*http.Request) any{
 		"GET /status":                s.status,
+		"GET /whoami":                func(r *http.Request) any { return s.caller(r) },
 		"GET /history":               pages(&s.History),
 		"GET /waits":                 pages(&s.Waits),
 		"GET /nodes":                 s.nodes,

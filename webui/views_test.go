@@ -170,12 +170,17 @@ func TestHostileTextStaysText(t *testing.T) {
 	c.Events = []apiv1.Event{{ID: 1, Level: text, Message: text}}
 	c.Config = apiv1.Config{File: text, YAML: text, Warnings: []string{text}}
 	s, page := open(t, c, "")
+	s.with(func() { s.tokens[""] = apiv1.Caller{Name: text, Role: "operator"} })
+	refresh(page)
+	page.WaitText("#caller", text)
 
 	for _, route := range []string{"", "profiles", "services", "estimates", "events", "config", "nodes", "nodes/" + url.PathEscape(text)} {
 		visit(t, page, route, text)
 		assert.Zero(t, page.Count(`img, a:not([href^="#/"])`), route)
 	}
 	page.Click("[data-drain]")
+	page.WaitText("#preview", text)
+	assert.Zero(t, page.Count("img"))
 	page.Click("#confirm")
 	page.WaitText("#notice", text)
 	assert.Equal(t, []string{"POST /nodes/" + text + "/drain {}"}, s.takeChanges())

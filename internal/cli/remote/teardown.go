@@ -105,7 +105,7 @@ func (t *teardown) runByID(c *call, path, id string, log logrus.FieldLogger) err
 		}
 	}
 	if err := scheduler.Teardown(c.ctx, config, id, log); err != nil {
-		return errors.New(harmless(err.Error()))
+		return err
 	}
 	c.sayf("Tore down the framework %s.", id)
 	return nil

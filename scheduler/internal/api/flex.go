@@ -73,8 +73,11 @@ func (a *API) flex(r *http.Request, name string, service bool, body apiv1.Flex) 
 		}
 	}
 	constraints, err := placement.ParseConstraints(body.Constraints)
+	if fault, ok := errors.AsType[*placement.Fault](err); ok {
+		err = invalid("constraints", fault.Cause, fault.Fix)
+	}
 	if err != nil {
-		return none, invalid("constraints", err.Error(), `write each like "rack LIKE a|b"`)
+		return none, err
 	}
 	flex := core.Flex{
 		Profile: name, Service: service, By: body.By, To: body.Count,
