@@ -53,9 +53,9 @@ func (w *witness) keepsSeeing(kind, reason string, again func()) {
 }
 
 // seesNode has one more node wait, and removes it.
-func (w *witness) seesNode(reason, profile, constraint string) {
+func (w *witness) seesNode(reason, constraint string) {
 	w.t.Helper()
-	id := w.add("profiles/"+profile, constraint)
+	id := w.add("profiles/zero", constraint)
 	w.sees("node", reason)
 	w.bobbin(w.t, "drain", id)
 }
@@ -139,9 +139,9 @@ services:
 
 	node := r.add("profiles/zero", onA)
 	r.awaitNodes("zero:running")
-	w.seesNode("host-taken", "zero", onA)
-	w.seesNode("static-host", "zero", "hostname LIKE "+static)
-	w.seesNode("spread", "zero", "rack UNIQUE")
+	w.seesNode("host-taken", onA)
+	w.seesNode("static-host", "hostname LIKE "+static)
+	w.seesNode("spread", "rack UNIQUE")
 	doomed := r.add("profiles/doomed", onA)
 	r.reload("doomed:", "spared:")
 	w.sees("node", "not-configured")
@@ -159,7 +159,7 @@ services:
 		r.bobbin(t, "scale", service, "0")
 	}
 	r.scheduleMaintenance(b)
-	w.seesNode("maintenance", "zero", onB)
+	w.seesNode("maintenance", onB)
 
 	r.sleeper("default", 2048)
 	w.sees("containers", "cluster-max")
