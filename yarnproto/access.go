@@ -7,27 +7,26 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
 // ErrNotActive means that a ResourceManager stands by, or is in its first seconds.
 var ErrNotActive = errors.New("no ResourceManager is active")
 
-// User returns the name that the client gives the ResourceManager.
+// User returns the name that the client gives the ResourceManager, or its principal.
 func (c *Client) User() string { return c.user }
 
 // MayResize reports whether a client that runs as user may call
-// [Client.UpdateNodeResource]. It asks with a resize of no nodes. The error may be
-// [ErrNotActive].
+// [Client.UpdateNodeResource]. It asks with a resize of no nodes. With Kerberos it can
+// ask only for its own user, whichever is named. The error may be [ErrNotActive].
 func (c *Client) MayResize(ctx context.Context, user string) (bool, error) {
 	err := c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
 		address := rm.ports[adminService].address
-		admin := ipc.NewClient(address, adminService.protocol, user)
+		admin := c.newIPC(address, adminService, user)
 		defer admin.Close()
 		err := admin.Call(ctx, "updateNodeResource", new(yarnpb.UpdateNodeResourceRequestProto), new(yarnpb.UpdateNodeResourceResponseProto))
 		if err != nil {
-			return fmt.Errorf("updateNodeResource at %s: %w", address, err)
+			return fmt.Errorf("updateNodeResource at %s: %w", address, withFix(err))
 		}
 		return nil
 	})

@@ -56,7 +56,8 @@ func TestAddresses(t *testing.T) {
 
 func TestBadSites(t *testing.T) {
 	for want, conf := range map[string]settings{
-		"does not support Kerberos":               {"hadoop.security.authentication": "kerberos"},
+		"make it simple or kerberos":              {"hadoop.security.authentication": "token"},
+		"yarn.nodemanager.principal is":           {"hadoop.security.authentication": "kerberos"},
 		"ha.rm-ids is empty":                      {rmKey + "ha.enabled": "true"},
 		"neither yarn.resourcemanager.hostname.a": {rmKey + "ha.enabled": "true", rmKey + "ha.rm-ids": "a"},
 		`admin.address comes to "rm:port"`:        {rmKey + "admin.address": "rm:port"},

@@ -16,6 +16,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/bobbin-project/bobbin/internal/kerberos"
 	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
@@ -30,8 +31,11 @@ const attemptTimeout = 2 * time.Minute
 type Client struct {
 	rms    []resourceManager
 	active atomic.Int32 // an index into rms
-	http   *http.Client
 	user   string
+	login  *kerberos.Login // nil without Kerberos
+
+	http      *http.Client
+	transport *http.Transport
 
 	open  context.Context // ends at Close
 	close context.CancelFunc
@@ -47,23 +51,29 @@ type port struct {
 	*ipc.Client
 }
 
-// NewClient returns a client for the ResourceManagers that conf names. It
-// connects at its first call, as $HADOOP_USER_NAME or else as the process's user.
-func NewClient(conf *site.Config) (*Client, error) {
-	if method := conf.Get("hadoop.security.authentication"); method != "" && !strings.EqualFold(method, "simple") {
-		return nil, fmt.Errorf("hadoop.security.authentication is %q, but Bobbin does not support Kerberos: it needs \"simple\"", method)
-	}
-	name, err := userName()
-	if err != nil {
+// NewClient returns a client for the ResourceManagers that conf names. It connects at
+// its first call. With Kerberos it logs in as the site's NodeManagers do. Without, it
+// is $HADOOP_USER_NAME or else the process's user.
+func NewClient(conf *site.Config) (c *Client, err error) {
+	c = new(Client)
+	if c.login, err = kerberos.FromSite(conf); err != nil {
 		return nil, err
 	}
+	if c.login != nil {
+		c.user = c.login.Principal.String()
+	} else if c.user, err = userName(); err != nil {
+		return nil, err
+	}
+	if c.transport, err = newTransport(conf); err != nil {
+		return nil, err
+	}
+	c.http = c.newHTTPClient(c.transport)
 	suffixes, err := keySuffixes(conf)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{user: name, http: newHTTPClient()}
 	for _, suffix := range suffixes {
-		rm, err := newResourceManager(conf, suffix, name)
+		rm, err := c.newResourceManager(conf, suffix)
 		if err != nil {
 			return nil, err
 		}
@@ -71,6 +81,22 @@ func NewClient(conf *site.Config) (*Client, error) {
 	}
 	c.open, c.close = context.WithCancel(context.Background())
 	return c, nil
+}
+
+// LogIn proves the keytab and the clock to the KDC now, which calls otherwise do when
+// they need to. Without Kerberos it does nothing.
+func (c *Client) LogIn(ctx context.Context) error {
+	if c.login == nil {
+		return nil
+	}
+	return c.login.Check(ctx)
+}
+
+func (c *Client) newIPC(address string, s service, user string) *ipc.Client {
+	if c.login == nil {
+		return ipc.NewClient(address, s.protocol, user, nil)
+	}
+	return ipc.NewClient(address, s.protocol, c.user, &ipc.Credentials{Login: c.login, ServerKey: "yarn.resourcemanager.principal"})
 }
 
 func userName() (string, error) {
@@ -87,14 +113,14 @@ func userName() (string, error) {
 	return name, nil
 }
 
-func newResourceManager(conf *site.Config, suffix, user string) (resourceManager, error) {
+func (c *Client) newResourceManager(conf *site.Config, suffix string) (resourceManager, error) {
 	ports := make(map[service]port)
 	for _, s := range []service{trackerService, clientService, adminService} {
 		address, err := s.address(conf, suffix)
 		if err != nil {
 			return resourceManager{}, err
 		}
-		ports[s] = port{address, ipc.NewClient(address, s.protocol, user)}
+		ports[s] = port{address, c.newIPC(address, s, c.user)}
 	}
 	web := webService(conf)
 	address, err := web.address(conf, suffix)
@@ -104,7 +130,7 @@ func newResourceManager(conf *site.Config, suffix, user string) (resourceManager
 // Close ends the calls in flight and closes the connections. Later calls fail.
 func (c *Client) Close() error {
 	c.close()
-	c.http.CloseIdleConnections()
+	c.transport.CloseIdleConnections()
 	for _, rm := range c.rms {
 		for _, p := range rm.ports {
 			p.Close()
@@ -118,19 +144,33 @@ func (c *Client) call(ctx context.Context, s service, method string, request, re
 	return c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
 		p := rm.ports[s]
 		if err := p.Call(ctx, method, request, response); err != nil {
-			return fmt.Errorf("%s at %s: %w", method, p.address, err)
+			return fmt.Errorf("%s at %s: %w", method, p.address, withFix(err))
 		}
 		return nil
 	})
 }
 
+// withFix adds to the refusals that a secured daemon words only for Java's developers.
+func withFix(err error) error {
+	switch {
+	case threw(err, "AuthorizationException"):
+		return fmt.Errorf("%w (allow that user in the ResourceManager's hadoop-policy.xml, and check this machine's reverse DNS)", err)
+	case threw(err, "GSS initiate failed"):
+		return fmt.Errorf("%w (the ResourceManager refuses the ticket: see its log, and check its clock and its keytab)", err)
+	}
+	return err
+}
+
 // administer calls a method that only the ResourceManager's administrators may.
 func (c *Client) administer(ctx context.Context, method string, request, response proto.Message) error {
 	err := c.call(ctx, adminService, method, request, response)
-	if threw(err, "AccessControlException") {
-		return fmt.Errorf("%w (add %s to the ResourceManager's yarn.admin.acl)", err, c.user)
+	if !threw(err, "AccessControlException") {
+		return err
 	}
-	return err
+	if c.login != nil { // the ACL takes the name that hadoop.security.auth_to_local makes of the principal
+		return fmt.Errorf("%w (add that user, as whom %s counts, to the ResourceManager's yarn.admin.acl)", err, c.user)
+	}
+	return fmt.Errorf("%w (add %s to the ResourceManager's yarn.admin.acl)", err, c.user)
 }
 
 // onActive makes an attempt on each ResourceManager in turn, until one proves active.

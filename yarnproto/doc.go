@@ -3,5 +3,5 @@
 // A [Client] calls the ResourceManager over Hadoop IPC and REST, and
 // [ServeResourceTracker] takes the ResourceManager's place for a NodeManager.
 // The messages are in package yarnpb, and package site reads Hadoop's
-// configuration. Kerberos is not supported.
+// configuration. Kerberos and HTTPS are used where that configuration asks for them.
 package yarnproto

@@ -3,6 +3,7 @@ package yarnproto
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,16 +15,38 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-func newHTTPClient() *http.Client {
+// newTransport uses no proxy: the daemons are as near as their IPC ports, which have none.
+func newTransport(conf *site.Config) (t *http.Transport, err error) {
+	t = &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+		TLSClientConfig:     &tls.Config{},
+		TLSHandshakeTimeout: 10 * time.Second,
+		IdleConnTimeout:     time.Minute,
+	}
+	if webService(conf) == httpsService {
+		t.TLSClientConfig.RootCAs, err = trustedRoots(conf)
+	}
+	return t, err
+}
+
+// NodeManagerClient returns a new HTTP client for the web ports of the site's
+// NodeManagers, which trusts and authenticates as c does. It keeps no connection, since
+// there may be thousands of them, and follows no redirect.
+func (c *Client) NodeManagerClient() *http.Client {
+	transport := c.transport.Clone()
+	transport.DisableKeepAlives = true
+	return c.newHTTPClient(transport)
+}
+
+func (c *Client) newHTTPClient(transport http.RoundTripper) *http.Client {
+	if c.login != nil {
+		transport = c.login.Transport(transport)
+	}
 	return &http.Client{
-		// No proxy: the ResourceManager is as near as its IPC ports, which have none.
-		Transport: &http.Transport{
-			DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 10 * time.Second,
-			IdleConnTimeout:     time.Minute,
-		},
+		Transport: transport,
 		// A standby redirects to the active one. Trying that one next finds it for IPC too.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

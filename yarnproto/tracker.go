@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 
+	"github.com/bobbin-project/bobbin/internal/kerberos"
 	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -36,11 +37,23 @@ var ErrHangUp = ipc.ErrHangUp
 // An error other than [ErrHangUp] reaches the NodeManager as a YarnException.
 // After a heartbeat it then tries a fresh one; after a registration it exits.
 func ServeResourceTracker(ctx context.Context, l net.Listener, t ResourceTracker) error {
+	return serveTracker(ctx, l, t, nil)
+}
+
+// ServeResourceTracker is the function of that name for the client's site. With
+// Kerberos it goes by the client's own principal, and admits only callers of that
+// principal. They must have it in their yarn.resourcemanager.principal.pattern.
+func (c *Client) ServeResourceTracker(ctx context.Context, l net.Listener, t ResourceTracker) error {
+	return serveTracker(ctx, l, t, c.login)
+}
+
+func serveTracker(ctx context.Context, l net.Listener, t ResourceTracker, login *kerberos.Login) error {
 	unregister := func(ctx context.Context, request *yarnpb.UnRegisterNodeManagerRequestProto) (*yarnpb.UnRegisterNodeManagerResponseProto, error) {
 		return &yarnpb.UnRegisterNodeManagerResponseProto{}, t.UnregisterNodeManager(ctx, request.GetNodeId())
 	}
 	server := ipc.Server{
 		Protocol: trackerProtocol,
+		Login:    login,
 		Throws:   "org.apache.hadoop.yarn.exceptions.YarnException",
 		Methods: map[string]ipc.Method{
 			registerMethod:   ipc.Handle(t.RegisterNodeManager),

@@ -33,6 +33,8 @@ type Options struct {
 	Recovery bool
 	// ZooKeeper, a host:port, gives the cluster a Pair of ResourceManagers.
 	ZooKeeper string
+	// Security is nil for simple authentication.
+	Security *Security
 }
 
 // Cluster is a Hadoop configuration on loopback, and its ResourceManager. It
@@ -46,6 +48,9 @@ type Cluster struct {
 	home  *Home
 	dir   string
 	ports *freeport.Block
+
+	security                   *Security
+	daemonsKeytab, usersKeytab string
 
 	mu       sync.Mutex
 	rm       *child.Process
@@ -67,7 +72,7 @@ func (h *Home) NewCluster(dir string, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports, capacity: maps.Clone(capacityScheduler)}
+	c := &Cluster{ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports, security: options.Security, capacity: maps.Clone(capacityScheduler)}
 	if err := c.configure(options); err != nil {
 		ports.Release()
 		return nil, err
@@ -77,7 +82,7 @@ func (h *Home) NewCluster(dir string, options Options) (*Cluster, error) {
 
 // Env returns all that bin/yarn needs in an otherwise empty environment.
 func (c *Cluster) Env() map[string]string {
-	return map[string]string{
+	env := map[string]string{
 		"PATH":            os.Getenv("PATH"),
 		"JAVA_HOME":       c.home.javaHome,
 		"YARN_HOME":       c.home.Dir,
@@ -87,6 +92,10 @@ func (c *Cluster) Env() map[string]string {
 		"HADOOP_PID_DIR":  c.path("tmp"),
 		"HADOOP_OPTS":     jvmOptions + " -Djava.io.tmpdir=" + c.path("tmp"),
 	}
+	if c.security != nil {
+		c.secureEnv(env)
+	}
+	return env
 }
 
 // WebURL returns the address of the ResourceManager's web page.
@@ -140,6 +149,9 @@ func (c *Cluster) probeRM(ctx context.Context) error {
 			return err
 		}
 		conn.Close()
+	}
+	if c.security != nil {
+		return c.probeSecuredRM(ctx)
 	}
 	_, err := c.haState(ctx, 0)
 	return err

@@ -58,9 +58,18 @@ func (c *Cluster) configure(options Options) error {
 			return err
 		}
 	}
+	core, yarn := map[string]string{}, map[string]string{}
+	if c.security != nil {
+		var err error
+		if core, yarn, err = c.secure(); err != nil {
+			return err
+		}
+	}
+	core["fs.defaultFS"], core["hadoop.tmp.dir"] = "file:///", c.path("tmp")
+	maps.Copy(yarn, c.yarnSite(options))
 	return errors.Join(
-		c.write("core-site.xml", map[string]string{"fs.defaultFS": "file:///", "hadoop.tmp.dir": c.path("tmp")}),
-		c.write("yarn-site.xml", c.yarnSite(options)),
+		c.write("core-site.xml", core),
+		c.write("yarn-site.xml", yarn),
 		c.write("mapred-site.xml", c.mapredSite(options)),
 		c.writeCapacity(options.Capacity),
 		os.WriteFile(filepath.Join(c.ConfDir, "fair-scheduler.xml"), []byte(fairScheduler), 0o644),
@@ -137,10 +146,10 @@ func (c *Cluster) mapredSite(options Options) map[string]string {
 		"mapreduce.shuffle.port":                        "0",
 		"mapreduce.map.speculative":                     "false",
 		"mapreduce.reduce.speculative":                  "false",
-		"mapreduce.admin.map.child.java.opts":           jvmOptions,
-		"mapreduce.admin.reduce.child.java.opts":        jvmOptions,
+		"mapreduce.admin.map.child.java.opts":           jvmOptions + c.krb5Option(),
+		"mapreduce.admin.reduce.child.java.opts":        jvmOptions + c.krb5Option(),
 		"mapreduce.client.progressmonitor.pollinterval": "250",
-		"yarn.app.mapreduce.am.admin-command-opts":      jvmOptions,
+		"yarn.app.mapreduce.am.admin-command-opts":      jvmOptions + c.krb5Option(),
 		"yarn.app.mapreduce.am.staging-dir":             c.path("staging"),
 
 		// Where a Report finds the counters. A JobHistory server moves them from the first to the second.

@@ -108,6 +108,9 @@ func (fs *HDFS) configure() error {
 		"dfs.client.use.datanode.hostname":   "true",
 		"dfs.datanode.use.datanode.hostname": "true",
 	}
+	if fs.cluster.security != nil {
+		maps.Copy(properties, fs.cluster.secureHDFS())
+	}
 	if first := fs.NameNodes[0]; len(fs.NameNodes) == 1 {
 		fs.URL = "hdfs://" + first.rpc
 		properties["dfs.namenode.rpc-address"], properties["dfs.namenode.http-address"] = first.rpc, first.web

@@ -117,6 +117,12 @@ func (c *Config) Get(name string) string {
 	return value
 }
 
+// Getenv returns an environment variable as ${env.name} does, or "".
+func (c *Config) Getenv(name string) string {
+	value, _ := c.environment("env." + name)
+	return value
+}
+
 // List splits a property at commas and newlines, and drops empty items.
 func (c *Config) List(name string) []string {
 	var items []string

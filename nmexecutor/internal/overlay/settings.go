@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/kerberos"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -16,6 +17,7 @@ const (
 	nodeAddress    = "yarn.nodemanager.address"
 	webAddress     = "yarn.nodemanager.webapp.address"
 	secureAddress  = "yarn.nodemanager.webapp.https.address"
+	rmPrincipal    = "yarn.resourcemanager.principal"
 	myriadPrefix   = "myriad."
 )
 
@@ -48,6 +50,9 @@ func settings(config *site.Config, options Options, local, logs []string) map[st
 	})
 	for _, id := range config.List("yarn.resourcemanager.ha.rm-ids") {
 		s[trackerAddress+"."+id] = options.Relay
+	}
+	if kerberos.Enabled(config) { // the relay goes by the NM's principal, so that no agent needs the RM's keytab
+		s[rmPrincipal+".pattern"] = kerberos.RelayPattern(config, rmPrincipal)
 	}
 	layPorts(s, host, ownPorts(options.Ports))
 	return s

@@ -76,7 +76,8 @@ func (r *Relay) Run(ctx context.Context, l net.Listener, stop func(error)) error
 
 	var loops errgroup.Group
 	for _, loop := range []func() error{
-		func() error { return yarnproto.ServeResourceTracker(ctx, l, downstream{r}) },
+		func() error { return r.rm.ServeResourceTracker(ctx, l, downstream{r}) },
+		func() error { return r.logIn(ctx) },
 		func() error { return r.upstream(ctx) },
 	} {
 		loops.Go(func() error {
@@ -88,6 +89,14 @@ func (r *Relay) Run(ctx context.Context, l net.Listener, stop func(error)) error
 		})
 	}
 	return loops.Wait()
+}
+
+// logIn names what is wrong with Kerberos before the NM dies of it with a stack trace.
+func (r *Relay) logIn(ctx context.Context) error {
+	if err := r.rm.LogIn(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 // poke tells the upstream loop that the ledger may have a step for it.

@@ -162,6 +162,9 @@ func (f *folder) close() {}
 func (f *folder) do(ctx context.Context, calls func(*hdfs.Client) error) error {
 	err := f.hdfs.do(ctx, calls)
 	if errors.Is(err, os.ErrPermission) {
+		if f.hdfs.tunnel != nil {
+			return final{fmt.Errorf("HDFS: %w: make the user as whom %s counts the owner of %s", err, f.hdfs.options.User, f.root)}
+		}
 		return final{fmt.Errorf("HDFS: %w: make %s the owner of %s, or set HADOOP_USER_NAME", err, f.hdfs.options.User, f.root)}
 	}
 	return err

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -28,7 +28,8 @@ const (
 // nameNodes are those of one file system. It is safe for concurrent use.
 type nameNodes struct {
 	options hdfs.ClientOptions
-	first   atomic.Int64 // which to try first
+	tunnel  *yarnproto.Tunnel // nil without Kerberos
+	first   atomic.Int64      // which to try first
 }
 
 func findNameNodes(place conf.Place, hadoopConfDir string) (*nameNodes, error) {
@@ -39,8 +40,10 @@ func findNameNodes(place conf.Place, hadoopConfDir string) (*nameNodes, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.EqualFold(hadoop.Get("hadoop.security.authentication"), "kerberos") {
-		return nil, errors.New("this HDFS needs Kerberos, and Bobbin does not support that: choose a zk:// or file:// store")
+	// The library's own Kerberos checks no server, and would send calls in the clear at any level.
+	tunnel, err := yarnproto.NewTunnel(hadoop, "dfs.namenode.kerberos.principal")
+	if err != nil {
+		return nil, err
 	}
 
 	// The library's own loader knows neither includes nor variables.
@@ -51,7 +54,9 @@ func findNameNodes(place conf.Place, hadoopConfDir string) (*nameNodes, error) {
 	options := hdfs.ClientOptionsFromConf(settings)
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = nameNodeTimeout, nameNodeTimeout
 	options.DatanodeRecovery = true
-	if options.User = os.Getenv("HADOOP_USER_NAME"); options.User == "" {
+	if tunnel != nil {
+		options.User = tunnel.User()
+	} else if options.User = os.Getenv("HADOOP_USER_NAME"); options.User == "" {
 		me, err := user.Current()
 		if err != nil {
 			return nil, fmt.Errorf("cannot tell who runs Bobbin, so set HADOOP_USER_NAME: %w", err)
@@ -59,7 +64,7 @@ func findNameNodes(place conf.Place, hadoopConfDir string) (*nameNodes, error) {
 		options.User = me.Username
 	}
 	options.Addresses, err = addresses(hadoop, strings.Join(place.Servers, ""))
-	return &nameNodes{options: options}, err
+	return &nameNodes{options: options, tunnel: tunnel}, err
 }
 
 // addresses resolves the server of an hdfs:// URL as Hadoop's client does.
@@ -116,9 +121,15 @@ func (n *nameNodes) do(ctx context.Context, calls func(*hdfs.Client) error) erro
 	options, all, first := n.options, n.options.Addresses, n.first.Load()
 	options.Addresses, options.DatanodeDialFunc = slices.Concat(all[first:], all[:first]), dial
 	var last atomic.Int64 // that was dialled
-	options.NamenodeDialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+	options.NamenodeDialFunc = func(_ context.Context, network, address string) (net.Conn, error) {
 		last.Store(int64(slices.Index(all, address)))
-		return dial(ctx, network, address)
+		conn, err := dial(ctx, network, address)
+		if err != nil || n.tunnel == nil {
+			return conn, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, nameNodeTimeout)
+		defer cancel()
+		return n.tunnel.Open(ctx, conn, address)
 	}
 
 	client, err := hdfs.NewClient(options)

@@ -36,6 +36,7 @@ var errHungUp = errors.New("the connection closed without an answer")
 // each call has a connection to itself, so a slow one holds up no other.
 type Client struct {
 	address, protocol, user string
+	credentials             *Credentials
 
 	id           uuid.UUID
 	calls        atomic.Int32
@@ -51,9 +52,10 @@ type clientConn struct {
 	in *bufio.Reader
 }
 
-// NewClient returns a client that connects at its first call.
-func NewClient(address, protocol, user string) *Client {
-	return &Client{address: address, protocol: protocol, user: user, id: uuid.New(), pingInterval: pingInterval}
+// NewClient returns a client that connects at its first call. With credentials, user
+// must be their principal; nil means simple authentication.
+func NewClient(address, protocol, user string, credentials *Credentials) *Client {
+	return &Client{address: address, protocol: protocol, user: user, credentials: credentials, id: uuid.New(), pingInterval: pingInterval}
 }
 
 // Call calls a method and decodes its answer into response. If the server threw,
@@ -88,6 +90,11 @@ func (c *Client) Call(ctx context.Context, method string, request, response prot
 	if err != nil {
 		return err
 	}
+	if c.credentials == nil {
+		greeting = append(preamble(authNone), greeting...)
+	} else if conn, err = c.credentials.Authenticate(ctx, conn, c.address); err != nil {
+		return err
+	}
 	return c.exchange(ctx, &clientConn{conn, bufio.NewReader(conn)}, append(greeting, call...), id, response)
 }
 
@@ -102,21 +109,23 @@ func (c *Client) Close() {
 }
 
 func (c *Client) greeting() ([]byte, error) {
-	connectionContext, err := encodeFrame(c.header(contextCallID), &ipcpb.IpcConnectionContextProto{
+	return encodeFrame(c.header(contextCallID), &ipcpb.IpcConnectionContextProto{
 		UserInfo: &ipcpb.UserInformationProto{EffectiveUser: &c.user},
 		Protocol: &c.protocol,
 	})
-	preamble := append([]byte(magic), version, serviceClass, authNone)
-	return append(preamble, connectionContext...), err
 }
 
 func (c *Client) header(callID int32) *ipcpb.RpcRequestHeaderProto {
+	return requestHeader(callID, c.id[:])
+}
+
+func requestHeader(callID int32, client []byte) *ipcpb.RpcRequestHeaderProto {
 	// Java refuses a header without a kind or an operation, optional though they are.
 	return &ipcpb.RpcRequestHeaderProto{
 		RpcKind:  ipcpb.RpcKindProto_RPC_PROTOCOL_BUFFER.Enum(),
 		RpcOp:    ipcpb.RpcRequestHeaderProto_RPC_FINAL_PACKET.Enum(),
 		CallId:   &callID,
-		ClientId: c.id[:],
+		ClientId: client,
 	}
 }
 
@@ -166,7 +175,7 @@ func hungUp(cause error) error {
 
 // receive reads the answer to a call, and tells whether the connection can carry another.
 func receive(in io.Reader, id int32, response proto.Message) (reusable bool, err error) {
-	answer, err := readFrame(in)
+	answer, err := readFrame(in, maxFrame)
 	if err != nil {
 		return false, err
 	}
@@ -174,7 +183,7 @@ func receive(in io.Reader, id int32, response proto.Message) (reusable bool, err
 	if err := answer.next(&header); err != nil {
 		return false, err
 	}
-	thrown := &Exception{Class: header.GetExceptionClassName(), Message: header.GetErrorMsg()}
+	thrown := thrownIn(&header)
 	switch {
 	case header.GetStatus() == ipcpb.RpcResponseHeaderProto_FATAL: // about the connection, under any call ID
 		return false, thrown

@@ -1,4 +1,4 @@
-// Package ipc speaks Hadoop IPC with protobuf messages and simple authentication.
+// Package ipc speaks Hadoop IPC with protobuf messages, and simple authentication or Kerberos.
 //
 //	client  "hrpc" version class auth               the preamble, once
 //	client  [request header, connection context]    once, not answered
@@ -20,6 +20,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
 )
 
 const (
@@ -27,28 +29,38 @@ const (
 	version      = 9
 	serviceClass = 0
 	authNone     = 0
+	authSASL     = 0xdf
+
+	// PreambleSize is the length of what a client sends first.
+	PreambleSize = len(magic) + 3
 
 	// maxFrame is Hadoop's default for ipc.maximum.data.length.
 	maxFrame = 128 << 20
+	// maxGreeting is for the frames of a peer that has not proved itself yet. Active
+	// Directory's tickets, the largest, stay below 64 KiB.
+	maxGreeting = 128 << 10
 )
+
+func preamble(auth byte) []byte { return append([]byte(magic), version, serviceClass, auth) }
 
 // Negative call IDs mark the frames that are not calls.
 const (
 	noCallID      = -1
 	contextCallID = -3
 	pingCallID    = -4
+	saslCallID    = -33
 )
 
 // A frame holds the messages that have not been decoded yet.
 type frame []byte
 
-func readFrame(r io.Reader) (frame, error) {
+func readFrame(r io.Reader, limit uint32) (frame, error) {
 	var length uint32
 	if err := binary.Read(r, binary.BigEndian, &length); err != nil {
 		return nil, err
 	}
-	if length > maxFrame {
-		return nil, fmt.Errorf("a frame of %d bytes is above the limit of %d MiB: is this Hadoop IPC?", length, maxFrame>>20)
+	if length > limit {
+		return nil, fmt.Errorf("a frame of %d bytes is above the limit of %d: is this Hadoop IPC?", length, limit)
 	}
 	// The buffer grows with what arrives, so a false length costs no memory.
 	var body bytes.Buffer
@@ -97,6 +109,10 @@ func writeFrame(w io.Writer, messages ...proto.Message) error {
 type Exception struct {
 	Class   string // with its package: a Java client rebuilds the exception from this
 	Message string
+}
+
+func thrownIn(header *ipcpb.RpcResponseHeaderProto) *Exception {
+	return &Exception{Class: header.GetExceptionClassName(), Message: header.GetErrorMsg()}
 }
 
 // Error leaves out the stack trace, which Java sends as further lines of the message.

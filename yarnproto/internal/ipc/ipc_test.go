@@ -49,7 +49,7 @@ func serve(t *testing.T, l net.Listener, f func(context.Context, text) (text, er
 }
 
 func clientOf(t *testing.T, l net.Listener) *Client {
-	c := NewClient(l.Addr().String(), protocol, "alice")
+	c := NewClient(l.Addr().String(), protocol, "alice", nil)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -221,7 +221,7 @@ func TestServerRefusesWhatItDoesNotSpeak(t *testing.T) {
 		reusable, err := receive(conn, 1, wrapperspb.String(""))
 		assert.ErrorContains(t, err, want)
 		assert.False(t, reusable)
-		_, err = readFrame(conn)
+		_, err = readFrame(conn, maxFrame)
 		assert.ErrorIs(t, err, io.EOF)
 		conn.Close()
 	}

@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -9,9 +10,12 @@ import (
 	"io"
 	"net"
 	"sync"
+	"time"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/bobbin-project/bobbin/internal/kerberos"
 	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
 )
 
@@ -22,12 +26,27 @@ const (
 	accessControlException  = "org.apache.hadoop.security.AccessControlException"
 )
 
+// A NodeManager has one connection and one call at a time, and beats every second.
+const (
+	maxConnections = 128
+	maxCalls       = 64 // of one connection; the next waits
+	// defaultPatience is for the handshake, for a frame that has begun, and for a reply to be taken.
+	defaultPatience = 30 * time.Second
+	// idlePatience, in units of that, is between frames. A caller that waits pings every minute.
+	idlePatience = 10
+	lingerTime   = 100 * time.Millisecond
+)
+
 // A Server answers the calls of one protocol.
 type Server struct {
 	Protocol string
 	Methods  map[string]Method
 	// Throws is the Java class as which a method's error reaches the caller.
 	Throws string
+	// Login, unless nil, admits only callers that authenticate as its principal.
+	Login *kerberos.Login
+
+	patience time.Duration
 }
 
 // A Method answers calls, concurrently. Its context ends with the caller's connection.
@@ -50,8 +69,9 @@ func Handle[Request, Response proto.Message](f func(context.Context, Request) (R
 // Serve answers on l until ctx ends, which is no error, or l fails. It closes l
 // and every connection, and returns when no method runs any more.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
-	var conns sync.WaitGroup
-	defer conns.Wait()
+	var conns errgroup.Group
+	conns.SetLimit(maxConnections)
+	defer conns.Wait() //nolint:errcheck // none returns an error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer l.Close()
@@ -61,7 +81,12 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 		conn, err := l.Accept()
 		switch {
 		case err == nil:
-			conns.Go(func() { s.serve(ctx, conn) })
+			if !conns.TryGo(func() error { s.serve(ctx, conn); return nil }) {
+				// So few bytes never block.
+				_ = writeFrame(conn, fatal(ipcpb.RpcResponseHeaderProto_FATAL_UNAUTHORIZED, serverException,
+					fmt.Sprintf("this port takes no more than %d connections", maxConnections))...)
+				conn.Close()
+			}
 		case ctx.Err() != nil:
 			return nil
 		default:
@@ -71,31 +96,44 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 }
 
 // serve reads on while methods run: only a read shows that the caller has gone.
-func (s *Server) serve(ctx context.Context, conn net.Conn) {
-	var calls sync.WaitGroup
-	defer calls.Wait()
+func (s *Server) serve(ctx context.Context, raw net.Conn) {
+	var calls errgroup.Group
+	calls.SetLimit(maxCalls)
+	defer calls.Wait() //nolint:errcheck // none returns an error
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	context.AfterFunc(ctx, func() { conn.Close() })
+	context.AfterFunc(ctx, func() { raw.Close() })
+
+	// Deadlines fail only on a closed connection, as the next read or write then does.
+	patience := cmp.Or(s.patience, defaultPatience)
+	_ = raw.SetDeadline(time.Now().Add(patience))
+	conn, refusal := s.greet(raw)
+	if refusal != nil {
+		// Closing with the caller's bytes unread would reset the connection and lose the refusal.
+		_ = writeFrame(raw, refusal...)
+		_ = raw.SetReadDeadline(time.Now().Add(lingerTime))
+		_, _ = io.CopyN(io.Discard, raw, maxGreeting)
+		return
+	}
 
 	var writing sync.Mutex
 	send := func(r reply) {
 		writing.Lock()
 		defer writing.Unlock()
+		_ = conn.SetWriteDeadline(time.Now().Add(patience))
 		// A method that fails because its context ended has nothing to tell the caller.
 		if r == nil || ctx.Err() != nil || writeFrame(conn, r...) != nil {
 			hangUp()
 		}
 	}
-
-	in := bufio.NewReader(conn)
-	if refusal := readPreamble(in); refusal != nil {
-		send(refusal)
-		return
-	}
-	for {
+	for in := bufio.NewReader(conn); ; {
+		_ = conn.SetReadDeadline(time.Now().Add(idlePatience * patience))
+		if _, err := in.Peek(1); err != nil {
+			return
+		}
+		_ = conn.SetReadDeadline(time.Now().Add(patience))
 		header := new(ipcpb.RpcRequestHeaderProto)
-		call, err := readFrame(in)
+		call, err := readFrame(in, maxFrame)
 		if err == nil {
 			err = call.next(header)
 		}
@@ -106,29 +144,35 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 			send(fatal(ipcpb.RpcResponseHeaderProto_FATAL_INVALID_RPC_HEADER, serverException, err.Error()))
 			return
 		case id != contextCallID && id != pingCallID:
-			calls.Go(func() { send(s.answer(ctx, header, call)) })
+			calls.Go(func() error { send(s.answer(ctx, header, call)); return nil })
 		}
 	}
 }
 
-// readPreamble returns nil if the caller speaks as this server does.
-func readPreamble(in io.Reader) (refusal reply) {
+// greet reads the preamble and authenticates the caller. It returns the connection for calls.
+func (s *Server) greet(conn net.Conn) (_ net.Conn, refusal reply) {
 	var preamble struct {
 		Magic                       [len(magic)]byte
 		Version, ServiceClass, Auth byte
 	}
-	err := binary.Read(in, binary.BigEndian, &preamble)
+	err := binary.Read(conn, binary.BigEndian, &preamble)
 	switch {
 	case err != nil || string(preamble.Magic[:]) != magic || preamble.Version != version:
-		return fatal(ipcpb.RpcResponseHeaderProto_FATAL_VERSION_MISMATCH, serverException,
+		return nil, fatal(ipcpb.RpcResponseHeaderProto_FATAL_VERSION_MISMATCH, serverException,
 			fmt.Sprintf("this port speaks only Hadoop IPC, version %d", version))
-	case preamble.Auth != authNone:
-		// Closing with the caller's first frame unread would reset the connection and lose the refusal.
-		_, _ = readFrame(in)
-		return fatal(ipcpb.RpcResponseHeaderProto_FATAL_UNAUTHORIZED, accessControlException,
-			"Bobbin does not support SASL: it needs hadoop.security.authentication=simple")
+	case s.Login == nil && preamble.Auth == authNone:
+		return conn, nil
+	case s.Login == nil:
+		err = errors.New("this port does not support SASL: its hadoop.security.authentication is simple")
+	case preamble.Auth != authSASL:
+		err = errors.New("this port needs Kerberos: set hadoop.security.authentication to kerberos")
+	default:
+		var secured net.Conn
+		if secured, err = accept(s.Login, conn); err == nil {
+			return secured, nil
+		}
 	}
-	return nil
+	return nil, fatal(ipcpb.RpcResponseHeaderProto_FATAL_UNAUTHORIZED, accessControlException, err.Error())
 }
 
 // answer runs a call. It returns nil to hang up.

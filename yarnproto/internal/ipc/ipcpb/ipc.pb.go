@@ -266,6 +266,74 @@ func (RpcResponseHeaderProto_RpcErrorCodeProto) EnumDescriptor() ([]byte, []int)
 	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1, 1}
 }
 
+type RpcSaslProto_SaslState int32
+
+const (
+	RpcSaslProto_SUCCESS   RpcSaslProto_SaslState = 0
+	RpcSaslProto_NEGOTIATE RpcSaslProto_SaslState = 1
+	RpcSaslProto_INITIATE  RpcSaslProto_SaslState = 2
+	RpcSaslProto_CHALLENGE RpcSaslProto_SaslState = 3
+	RpcSaslProto_RESPONSE  RpcSaslProto_SaslState = 4
+	RpcSaslProto_WRAP      RpcSaslProto_SaslState = 5
+)
+
+// Enum value maps for RpcSaslProto_SaslState.
+var (
+	RpcSaslProto_SaslState_name = map[int32]string{
+		0: "SUCCESS",
+		1: "NEGOTIATE",
+		2: "INITIATE",
+		3: "CHALLENGE",
+		4: "RESPONSE",
+		5: "WRAP",
+	}
+	RpcSaslProto_SaslState_value = map[string]int32{
+		"SUCCESS":   0,
+		"NEGOTIATE": 1,
+		"INITIATE":  2,
+		"CHALLENGE": 3,
+		"RESPONSE":  4,
+		"WRAP":      5,
+	}
+)
+
+func (x RpcSaslProto_SaslState) Enum() *RpcSaslProto_SaslState {
+	p := new(RpcSaslProto_SaslState)
+	*p = x
+	return p
+}
+
+func (x RpcSaslProto_SaslState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RpcSaslProto_SaslState) Descriptor() protoreflect.EnumDescriptor {
+	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[4].Descriptor()
+}
+
+func (RpcSaslProto_SaslState) Type() protoreflect.EnumType {
+	return &file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[4]
+}
+
+func (x RpcSaslProto_SaslState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *RpcSaslProto_SaslState) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = RpcSaslProto_SaslState(num)
+	return nil
+}
+
+// Deprecated: Use RpcSaslProto_SaslState.Descriptor instead.
+func (RpcSaslProto_SaslState) EnumDescriptor() ([]byte, []int) {
+	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5, 0}
+}
+
 type RpcRequestHeaderProto struct {
 	state         protoimpl.MessageState                `protogen:"open.v1"`
 	RpcKind       *RpcKindProto                         `protobuf:"varint,1,opt,name=rpcKind,enum=bobbin.hadoop.common.RpcKindProto" json:"rpcKind,omitempty"`
@@ -608,6 +676,134 @@ func (x *RequestHeaderProto) GetClientProtocolVersion() uint64 {
 	return 0
 }
 
+type RpcSaslProto struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	State         *RpcSaslProto_SaslState  `protobuf:"varint,2,req,name=state,enum=bobbin.hadoop.common.RpcSaslProto_SaslState" json:"state,omitempty"`
+	Token         []byte                   `protobuf:"bytes,3,opt,name=token" json:"token,omitempty"`
+	Auths         []*RpcSaslProto_SaslAuth `protobuf:"bytes,4,rep,name=auths" json:"auths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RpcSaslProto) Reset() {
+	*x = RpcSaslProto{}
+	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RpcSaslProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RpcSaslProto) ProtoMessage() {}
+
+func (x *RpcSaslProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RpcSaslProto.ProtoReflect.Descriptor instead.
+func (*RpcSaslProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *RpcSaslProto) GetState() RpcSaslProto_SaslState {
+	if x != nil && x.State != nil {
+		return *x.State
+	}
+	return RpcSaslProto_SUCCESS
+}
+
+func (x *RpcSaslProto) GetToken() []byte {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
+func (x *RpcSaslProto) GetAuths() []*RpcSaslProto_SaslAuth {
+	if x != nil {
+		return x.Auths
+	}
+	return nil
+}
+
+type RpcSaslProto_SaslAuth struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Method        *string                `protobuf:"bytes,1,req,name=method" json:"method,omitempty"`
+	Mechanism     *string                `protobuf:"bytes,2,req,name=mechanism" json:"mechanism,omitempty"`
+	Protocol      *string                `protobuf:"bytes,3,opt,name=protocol" json:"protocol,omitempty"`
+	ServerId      *string                `protobuf:"bytes,4,opt,name=serverId" json:"serverId,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RpcSaslProto_SaslAuth) Reset() {
+	*x = RpcSaslProto_SaslAuth{}
+	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RpcSaslProto_SaslAuth) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RpcSaslProto_SaslAuth) ProtoMessage() {}
+
+func (x *RpcSaslProto_SaslAuth) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RpcSaslProto_SaslAuth.ProtoReflect.Descriptor instead.
+func (*RpcSaslProto_SaslAuth) Descriptor() ([]byte, []int) {
+	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5, 0}
+}
+
+func (x *RpcSaslProto_SaslAuth) GetMethod() string {
+	if x != nil && x.Method != nil {
+		return *x.Method
+	}
+	return ""
+}
+
+func (x *RpcSaslProto_SaslAuth) GetMechanism() string {
+	if x != nil && x.Mechanism != nil {
+		return *x.Mechanism
+	}
+	return ""
+}
+
+func (x *RpcSaslProto_SaslAuth) GetProtocol() string {
+	if x != nil && x.Protocol != nil {
+		return *x.Protocol
+	}
+	return ""
+}
+
+func (x *RpcSaslProto_SaslAuth) GetServerId() string {
+	if x != nil && x.ServerId != nil {
+		return *x.ServerId
+	}
+	return ""
+}
+
 var File_yarnproto_internal_ipc_ipcpb_ipc_proto protoreflect.FileDescriptor
 
 const file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc = "" +
@@ -656,7 +852,23 @@ const file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc = "" +
 	"methodName\x18\x01 \x02(\tR\n" +
 	"methodName\x12>\n" +
 	"\x1adeclaringClassProtocolName\x18\x02 \x02(\tR\x1adeclaringClassProtocolName\x124\n" +
-	"\x15clientProtocolVersion\x18\x03 \x02(\x04R\x15clientProtocolVersion*J\n" +
+	"\x15clientProtocolVersion\x18\x03 \x02(\x04R\x15clientProtocolVersion\"\x83\x03\n" +
+	"\fRpcSaslProto\x12B\n" +
+	"\x05state\x18\x02 \x02(\x0e2,.bobbin.hadoop.common.RpcSaslProto.SaslStateR\x05state\x12\x14\n" +
+	"\x05token\x18\x03 \x01(\fR\x05token\x12A\n" +
+	"\x05auths\x18\x04 \x03(\v2+.bobbin.hadoop.common.RpcSaslProto.SaslAuthR\x05auths\x1ax\n" +
+	"\bSaslAuth\x12\x16\n" +
+	"\x06method\x18\x01 \x02(\tR\x06method\x12\x1c\n" +
+	"\tmechanism\x18\x02 \x02(\tR\tmechanism\x12\x1a\n" +
+	"\bprotocol\x18\x03 \x01(\tR\bprotocol\x12\x1a\n" +
+	"\bserverId\x18\x04 \x01(\tR\bserverId\"\\\n" +
+	"\tSaslState\x12\v\n" +
+	"\aSUCCESS\x10\x00\x12\r\n" +
+	"\tNEGOTIATE\x10\x01\x12\f\n" +
+	"\bINITIATE\x10\x02\x12\r\n" +
+	"\tCHALLENGE\x10\x03\x12\f\n" +
+	"\bRESPONSE\x10\x04\x12\b\n" +
+	"\x04WRAP\x10\x05*J\n" +
 	"\fRpcKindProto\x12\x0f\n" +
 	"\vRPC_BUILTIN\x10\x00\x12\x10\n" +
 	"\fRPC_WRITABLE\x10\x01\x12\x17\n" +
@@ -674,30 +886,35 @@ func file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP() []byte {
 	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescData
 }
 
-var file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_yarnproto_internal_ipc_ipcpb_ipc_proto_goTypes = []any{
 	(RpcKindProto)(0),                             // 0: bobbin.hadoop.common.RpcKindProto
 	(RpcRequestHeaderProto_OperationProto)(0),     // 1: bobbin.hadoop.common.RpcRequestHeaderProto.OperationProto
 	(RpcResponseHeaderProto_RpcStatusProto)(0),    // 2: bobbin.hadoop.common.RpcResponseHeaderProto.RpcStatusProto
 	(RpcResponseHeaderProto_RpcErrorCodeProto)(0), // 3: bobbin.hadoop.common.RpcResponseHeaderProto.RpcErrorCodeProto
-	(*RpcRequestHeaderProto)(nil),                 // 4: bobbin.hadoop.common.RpcRequestHeaderProto
-	(*RpcResponseHeaderProto)(nil),                // 5: bobbin.hadoop.common.RpcResponseHeaderProto
-	(*UserInformationProto)(nil),                  // 6: bobbin.hadoop.common.UserInformationProto
-	(*IpcConnectionContextProto)(nil),             // 7: bobbin.hadoop.common.IpcConnectionContextProto
-	(*RequestHeaderProto)(nil),                    // 8: bobbin.hadoop.common.RequestHeaderProto
+	(RpcSaslProto_SaslState)(0),                   // 4: bobbin.hadoop.common.RpcSaslProto.SaslState
+	(*RpcRequestHeaderProto)(nil),                 // 5: bobbin.hadoop.common.RpcRequestHeaderProto
+	(*RpcResponseHeaderProto)(nil),                // 6: bobbin.hadoop.common.RpcResponseHeaderProto
+	(*UserInformationProto)(nil),                  // 7: bobbin.hadoop.common.UserInformationProto
+	(*IpcConnectionContextProto)(nil),             // 8: bobbin.hadoop.common.IpcConnectionContextProto
+	(*RequestHeaderProto)(nil),                    // 9: bobbin.hadoop.common.RequestHeaderProto
+	(*RpcSaslProto)(nil),                          // 10: bobbin.hadoop.common.RpcSaslProto
+	(*RpcSaslProto_SaslAuth)(nil),                 // 11: bobbin.hadoop.common.RpcSaslProto.SaslAuth
 }
 var file_yarnproto_internal_ipc_ipcpb_ipc_proto_depIdxs = []int32{
-	0, // 0: bobbin.hadoop.common.RpcRequestHeaderProto.rpcKind:type_name -> bobbin.hadoop.common.RpcKindProto
-	1, // 1: bobbin.hadoop.common.RpcRequestHeaderProto.rpcOp:type_name -> bobbin.hadoop.common.RpcRequestHeaderProto.OperationProto
-	2, // 2: bobbin.hadoop.common.RpcResponseHeaderProto.status:type_name -> bobbin.hadoop.common.RpcResponseHeaderProto.RpcStatusProto
-	3, // 3: bobbin.hadoop.common.RpcResponseHeaderProto.errorDetail:type_name -> bobbin.hadoop.common.RpcResponseHeaderProto.RpcErrorCodeProto
-	6, // 4: bobbin.hadoop.common.IpcConnectionContextProto.userInfo:type_name -> bobbin.hadoop.common.UserInformationProto
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	0,  // 0: bobbin.hadoop.common.RpcRequestHeaderProto.rpcKind:type_name -> bobbin.hadoop.common.RpcKindProto
+	1,  // 1: bobbin.hadoop.common.RpcRequestHeaderProto.rpcOp:type_name -> bobbin.hadoop.common.RpcRequestHeaderProto.OperationProto
+	2,  // 2: bobbin.hadoop.common.RpcResponseHeaderProto.status:type_name -> bobbin.hadoop.common.RpcResponseHeaderProto.RpcStatusProto
+	3,  // 3: bobbin.hadoop.common.RpcResponseHeaderProto.errorDetail:type_name -> bobbin.hadoop.common.RpcResponseHeaderProto.RpcErrorCodeProto
+	7,  // 4: bobbin.hadoop.common.IpcConnectionContextProto.userInfo:type_name -> bobbin.hadoop.common.UserInformationProto
+	4,  // 5: bobbin.hadoop.common.RpcSaslProto.state:type_name -> bobbin.hadoop.common.RpcSaslProto.SaslState
+	11, // 6: bobbin.hadoop.common.RpcSaslProto.auths:type_name -> bobbin.hadoop.common.RpcSaslProto.SaslAuth
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_yarnproto_internal_ipc_ipcpb_ipc_proto_init() }
@@ -710,8 +927,8 @@ func file_yarnproto_internal_ipc_ipcpb_ipc_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc), len(file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   5,
+			NumEnums:      5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
