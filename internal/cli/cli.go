@@ -49,6 +49,9 @@ $BOBBIN_SERVER, and print JSON with --json.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	// Else "bobbin --json status" would take the command for the flag's value.
+	root.Flags().Bool("json", false, "")
+	root.Flag("json").Hidden = true
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetVersionTemplate("bobbin {{.Version}}\n")
@@ -58,7 +61,7 @@ $BOBBIN_SERVER, and print JSON with --json.`,
 
 	group(root, "Set up and run:", demoCommand(), initCommand(), configCommand(), doctorCommand(), schedulerCommand(log), stateCommand(log), localMesosCommand(log))
 	group(root, "Look at a cluster:", remote.Views()...)
-	group(root, "Change a cluster:", remote.Changes()...)
+	group(root, "Change a cluster:", remote.Changes(log)...)
 	root.AddCommand(executorCommand(log), versionCommand())
 	root.InitDefaultCompletionCmd()
 	explainArguments(root)

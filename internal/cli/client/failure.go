@@ -56,12 +56,16 @@ func (c *Client) refusal(response *http.Response) error {
 		return fmt.Errorf("%s wants a token: %s", c.Server, tokenFix)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s refuses the token: %s", c.Server, tokenFix)
-	case ours && status == http.StatusServiceUnavailable:
+	case ours && status > http.StatusInternalServerError:
 		return &Outage{Cause: refused.Message, Fix: refused.Fix}
 	case ours:
 		return &refused
 	case status >= http.StatusInternalServerError:
-		return &Outage{Cause: fmt.Sprintf("%s answers HTTP %s", c.Server, response.Status), Fix: "if that is a proxy, see whether the scheduler behind it runs"}
+		return &Outage{
+			Cause:  fmt.Sprintf("%s answers HTTP %s", c.Server, response.Status),
+			Fix:    "if that is a proxy, see whether the scheduler behind it runs",
+			Closed: status == http.StatusBadGateway,
+		}
 	case response.Header.Get("Location") != "":
 		return c.notBobbin("a redirect to " + response.Header.Get("Location"))
 	}

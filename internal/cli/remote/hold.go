@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"fmt"
 	"net/http"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,12 @@ func cordonCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: firstArgument(hostNames),
 	}, func(c *call, args []string) error {
-		return c.set(http.MethodPut, client.Route("cordons", args[0]), fmt.Sprintf("Cordoned %s. What runs there goes on until it is drained.", args[0]))
+		change, err := send[apiv1.Change](c, http.MethodPut, nil, "cordons", args[0])
+		if err != nil {
+			return err
+		}
+		defer c.warn(change.Warnings...)
+		return c.show(change, func() { c.sayf("Cordoned %s. What runs there goes on until it is drained.", args[0]) })
 	})
 }
 
