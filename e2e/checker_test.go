@@ -26,6 +26,8 @@ import (
 type checker struct {
 	cluster *localcluster.Cluster
 	rm      *yarnproto.Client
+	nms     *http.Client
+	scheme  string            // of their pages
 	web     map[string]string // each NM's REST address by node ID, kept for when the RM is down
 	cancel  func()
 	running sync.WaitGroup
@@ -52,6 +54,7 @@ func (u use) String() string {
 func startChecker(cluster *localcluster.Cluster, rm *yarnproto.Client) *checker {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &checker{cluster: cluster, rm: rm, web: map[string]string{}, cancel: cancel, ran: map[string]bool{}}
+	c.nms, c.scheme = rm.NodeManagerClient()
 	c.running.Go(func() {
 		for tick := time.Tick(poll); ctx.Err() == nil; <-tick {
 			c.check(ctx)
@@ -184,9 +187,9 @@ func (c *checker) readNM(ctx context.Context, node localcluster.Task) []nmContai
 		}
 	}
 
-	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.web[node.ID]+"/ws/v1/node/containers", nil)
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, c.scheme+"://"+c.web[node.ID]+"/ws/v1/node/containers", nil)
 	request.Header.Set("Accept", "application/json")
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.nms.Do(request)
 	if err != nil {
 		return nil
 	}

@@ -59,6 +59,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.wake)
 	s.estimators.AddYARN(s.yarn)
 	s.api = api.New(s, p.journal)
+	s.api.NodeManagers.Client, s.api.NodeManagers.Scheme = p.rm.NodeManagerClient()
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.working, s.stop = election.Guard(working), stop

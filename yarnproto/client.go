@@ -154,9 +154,9 @@ func (c *Client) call(ctx context.Context, s service, method string, request, re
 func withFix(err error) error {
 	switch {
 	case threw(err, "AuthorizationException"):
-		return fmt.Errorf("%w (allow that user in the ResourceManager's hadoop-policy.xml, and check this machine's reverse DNS)", err)
+		return &kerberos.Fault{Cause: err.Error(), Fix: "allow that user in the ResourceManager's hadoop-policy.xml; with Kerberos, check this machine's reverse DNS too"}
 	case threw(err, "GSS initiate failed"):
-		return fmt.Errorf("%w (the ResourceManager refuses the ticket: see its log, and check its clock and its keytab)", err)
+		return &kerberos.Fault{Cause: "the ResourceManager refuses the ticket", Fix: "see its log, and check its clock and its keytab"}
 	}
 	return err
 }

@@ -33,12 +33,12 @@ func newTransport(conf *site.Config) (t *http.Transport, err error) {
 }
 
 // NodeManagerClient returns a new HTTP client for the web ports of the site's
-// NodeManagers, which trusts and authenticates as c does. It keeps no connection, since
-// there may be thousands of them, and follows no redirect.
-func (c *Client) NodeManagerClient() *http.Client {
+// NodeManagers, and their URLs' scheme. It trusts and authenticates as c does. It keeps
+// no connection, since there may be thousands of them, and follows no redirect.
+func (c *Client) NodeManagerClient() (client *http.Client, scheme string) {
 	transport := c.transport.Clone()
 	transport.DisableKeepAlives = true
-	return c.newHTTPClient(transport)
+	return c.newHTTPClient(transport), c.rms[0].web.Scheme
 }
 
 func (c *Client) newHTTPClient(transport http.RoundTripper) *http.Client {

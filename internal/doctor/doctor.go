@@ -103,7 +103,9 @@ func (s *survey) judge(r *Report) {
 		r.on("files").fault("%v", s.files.err).fix("mend that, or point hadoopConfDir at a copy of the ResourceManager's configuration")
 		return
 	}
-	s.checkRM(r.on("yarn"))
+	if !s.checkKerberos(r.on("kerberos")) {
+		s.checkRM(r.on("yarn"))
+	}
 	s.checkAdmin(r.on("admin"))
 	s.checkVisibility(r.on("visibility"))
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/kerberos"
 	"github.com/bobbin-project/bobbin/internal/placement"
 	"github.com/bobbin-project/bobbin/internal/resource"
 	"github.com/bobbin-project/bobbin/internal/sleep"
@@ -22,8 +23,9 @@ import (
 
 // resourceManager is what the RM says.
 type resourceManager struct {
-	err  error // if the files do not say how to ask it
-	user string
+	err      error // if the files do not say how to ask it
+	user     string
+	kerberos bool // then user is a principal, and the nodes have one like it
 
 	tracker error
 	admins  map[string]*answer[bool] // whether each user may resize
@@ -39,7 +41,8 @@ type resourceManager struct {
 }
 
 func askRM(ctx context.Context, hadoop *site.Config, config *conf.Config) (rm resourceManager) {
-	client, err := yarnproto.NewClient(hadoop)
+	rm.kerberos = kerberos.Enabled(hadoop)
+	client, err := logIn(ctx, hadoop)
 	if err != nil {
 		rm.err = err
 		rm.away(err)
@@ -50,7 +53,7 @@ func askRM(ctx context.Context, hadoop *site.Config, config *conf.Config) (rm re
 	rm.user, rm.admins = client.User(), map[string]*answer[bool]{}
 	var all sync.WaitGroup
 	for _, user := range append(nodeUsers(config), rm.user) {
-		if rm.admins[user] == nil {
+		if rm.admins[user] == nil && (!rm.kerberos || user == rm.user) {
 			may := new(answer[bool])
 			rm.admins[user] = may
 			all.Go(func() { *may = mayResize(ctx, client, user) })
@@ -192,7 +195,9 @@ func (s *survey) checkAdmin(v *verdict) {
 		v.note("not checked without the admin port: %s must have the scheduler's user and the nodes'", adminACL)
 		return
 	}
-	if refused := s.rm.refused(); len(refused) > 0 {
+	if refused := s.rm.refused(); len(refused) > 0 && s.rm.kerberos {
+		s.faultPrincipal(v, "the scheduler and the nodes cannot resize nodes")
+	} else if len(refused) > 0 {
 		finding := v.fault("the scheduler and the nodes must resize nodes, and these users of theirs are no administrators of YARN: %s", some(refused))
 		if s.rm.settings.err != nil {
 			finding.fix("add %s to its %s, and run `yarn rmadmin -refreshAdminAcls`", some(refused), adminACL)
@@ -215,6 +220,8 @@ func (s *survey) checkVisibility(v *verdict) {
 		v.fault("the web port takes %s for an anonymous user, so the requests of jobs are silently absent and get no capacity", rm.user).
 			fix("in the ResourceManager's core-site.xml set this, and restart it").
 			set(filters, strings.TrimSuffix("org.apache.hadoop.security.AuthenticationFilterInitializer,"+rm.settings.value[filters].Value, ","))
+	case rm.kerberos:
+		s.faultPrincipal(v, "the requests of other users' jobs are silently absent and get no capacity")
 	default:
 		v.fault("%s may not view other users' applications, so their requests are silently absent and get no capacity", rm.user).
 			fix("%s", atRM).set(adminACL, withUsers(rm.settings.value[adminACL].Value, rm.refused()))

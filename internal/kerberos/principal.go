@@ -3,7 +3,6 @@ package kerberos
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"os"
 	"regexp"
@@ -72,12 +71,12 @@ func (l *Login) Expect(ctx context.Context, key, host string, advertised Princip
 	if pattern := l.conf.Get(key + ".pattern"); pattern != "" {
 		advertised.Realm = l.realmOf(advertised.Host)
 		if !matches(pattern, advertised.String()) {
-			return Principal{}, fmt.Errorf("the server says that it is %q, which does not match %s.pattern, %s: correct that, or the server's address", advertised, key, pattern)
+			return Principal{}, fault("correct that, or the server's address", "the server says that it is %q, which does not match %s.pattern, %s", advertised, key, pattern)
 		}
 		return advertised, nil
 	}
 	if l.conf.Get(key) == "" {
-		return Principal{}, fmt.Errorf("%s is not set, so the server cannot be told from an impostor: copy it from the server's configuration", key)
+		return Principal{}, fault("copy it from the server's configuration", "%s is not set, so the server cannot be told from an impostor", key)
 	}
 	want := parsePrincipal(l.conf.Get(key))
 	if want.Host == hostWildcard {
@@ -86,7 +85,8 @@ func (l *Login) Expect(ctx context.Context, key, host string, advertised Princip
 		}
 	}
 	if want.name() != advertised.name() {
-		return Principal{}, fmt.Errorf("the server says that it is %q, but %s comes to %s: correct that or the host's reverse DNS, or set %[2]s.pattern", advertised, key, want)
+		return Principal{}, fault("correct that or the host's reverse DNS, or set "+key+".pattern",
+			"the server says that it is %q, but %s comes to %s", advertised, key, want)
 	}
 	want.Realm = cmp.Or(want.Realm, l.realmOf(want.Host))
 	return want, nil

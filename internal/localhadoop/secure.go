@@ -3,17 +3,19 @@ package localhadoop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/localhadoop/kdc"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 // NMPrincipal has no _HOST, since every node calls from 127.0.0.1 whatever this machine's name.
-const NMPrincipal = "nm/localhost@" + Realm
+const NMPrincipal = "nm/localhost@" + kdc.Realm
 
 const storePassword = "changeit"
 
@@ -21,7 +23,7 @@ const storePassword = "changeit"
 // SPNEGO. Without Hadoop's native library, such a cluster runs no job that shuffles.
 type Security struct {
 	// KDC gets the cluster's principals.
-	KDC *KDC
+	KDC *kdc.KDC
 	// Protection is the level of both IPC and HDFS's transfers.
 	Protection string
 	// Truststore, "jks" or "pkcs12", turns on HTTPS for YARN.
@@ -30,10 +32,9 @@ type Security struct {
 
 // secure returns what it adds to core-site.xml and yarn-site.xml.
 func (c *Cluster) secure() (core, yarn map[string]string, err error) {
-	kdc := c.security.KDC
-	daemons, errDaemons := kdc.Add("rm/localhost", "hdfs/localhost", "HTTP/localhost")
-	nm, errNM := kdc.Add(NMPrincipal)
-	user, errUser := kdc.Add("alice")
+	daemons, errDaemons := c.security.KDC.Add("rm/localhost", "hdfs/localhost", "HTTP/localhost")
+	nm, errNM := c.security.KDC.Add(NMPrincipal)
+	user, errUser := c.security.KDC.Add("alice")
 	c.daemonsKeytab, c.usersKeytab = daemons, user
 	core = map[string]string{
 		"hadoop.security.authentication": "kerberos",
@@ -44,7 +45,7 @@ func (c *Cluster) secure() (core, yarn map[string]string, err error) {
 		"hadoop.kerberos.min.seconds.before.relogin": "1", // tests have short tickets
 	}
 	yarn = map[string]string{
-		"yarn.resourcemanager.principal": "rm/_HOST@" + Realm,
+		"yarn.resourcemanager.principal": "rm/_HOST@" + kdc.Realm,
 		"yarn.resourcemanager.keytab":    daemons,
 		"yarn.nodemanager.principal":     NMPrincipal,
 		"yarn.nodemanager.keytab":        nm,
@@ -53,7 +54,7 @@ func (c *Cluster) secure() (core, yarn map[string]string, err error) {
 
 		"hadoop.http.filter.initializers":               "org.apache.hadoop.security.AuthenticationFilterInitializer",
 		"hadoop.http.authentication.type":               "kerberos",
-		"hadoop.http.authentication.kerberos.principal": "HTTP/localhost@" + Realm,
+		"hadoop.http.authentication.kerberos.principal": "HTTP/localhost@" + kdc.Realm,
 		"hadoop.http.authentication.kerberos.keytab":    daemons,
 	}
 	err = errors.Join(errDaemons, errNM, errUser, c.write("hadoop-policy.xml", nil))
@@ -72,8 +73,9 @@ func (c *Cluster) certify() error {
 		"-exportcert -file " + certificate + " -keystore " + keys,
 		"-importcert -noprompt -file " + certificate + " -storetype " + c.security.Truststore + " -keystore " + trust,
 	} {
-		if err := run(exec.Command(filepath.Join(c.home.javaHome, "bin", "keytool"), strings.Fields(args+" -storepass "+storePassword)...)); err != nil {
-			return err
+		keytool := exec.Command(filepath.Join(c.home.javaHome, "bin", "keytool"), strings.Fields(args+" -storepass "+storePassword)...)
+		if out, err := keytool.CombinedOutput(); err != nil {
+			return fmt.Errorf("keytool: %w\n%s", err, out)
 		}
 	}
 	return errors.Join(
@@ -84,7 +86,7 @@ func (c *Cluster) certify() error {
 
 // secureEnv has clients log in as alice. Daemons go by their configuration.
 func (c *Cluster) secureEnv(env map[string]string) {
-	maps.Copy(env, map[string]string{"KRB5_CONFIG": c.security.KDC.Conf, "KRB5PRINCIPAL": "alice@" + Realm, "KRB5KEYTAB": c.usersKeytab})
+	maps.Copy(env, map[string]string{"KRB5_CONFIG": c.security.KDC.Conf, "KRB5PRINCIPAL": "alice@" + kdc.Realm, "KRB5KEYTAB": c.usersKeytab})
 	env["HADOOP_OPTS"] += c.krb5Option()
 }
 
@@ -98,9 +100,9 @@ func (c *Cluster) krb5Option() string {
 
 func (c *Cluster) secureHDFS() map[string]string {
 	return map[string]string{
-		"dfs.namenode.kerberos.principal":           "hdfs/localhost@" + Realm,
-		"dfs.datanode.kerberos.principal":           "hdfs/localhost@" + Realm,
-		"dfs.web.authentication.kerberos.principal": "HTTP/localhost@" + Realm,
+		"dfs.namenode.kerberos.principal":           "hdfs/localhost@" + kdc.Realm,
+		"dfs.datanode.kerberos.principal":           "hdfs/localhost@" + kdc.Realm,
+		"dfs.web.authentication.kerberos.principal": "HTTP/localhost@" + kdc.Realm,
 		"dfs.namenode.keytab.file":                  c.daemonsKeytab,
 		"dfs.datanode.keytab.file":                  c.daemonsKeytab,
 		"dfs.block.access.token.enable":             "true",
@@ -110,21 +112,12 @@ func (c *Cluster) secureHDFS() map[string]string {
 	}
 }
 
-// Site returns the cluster's configuration, as a process with its Env sees it.
-func (c *Cluster) Site() (*site.Config, error) {
-	conf, err := site.Load(c.ConfDir)
-	if err != nil || c.security == nil {
-		return conf, err
-	}
-	return conf.WithVariables(map[string]string{"env.KRB5_CONFIG": c.security.KDC.Conf}), nil
-}
-
 func (c *Cluster) probeSecuredRM(ctx context.Context) error {
-	conf, err := c.Site()
+	conf, err := site.Load(c.ConfDir)
 	if err != nil {
 		return err
 	}
-	rm, err := yarnproto.NewClient(conf)
+	rm, err := yarnproto.NewClient(conf.WithVariables(map[string]string{"env.KRB5_CONFIG": c.security.KDC.Conf}))
 	if err != nil {
 		return err
 	}

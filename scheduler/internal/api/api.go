@@ -42,6 +42,9 @@ type Loaded struct {
 // API is that of a scheduler for one term as the leader. It goes behind a Front, which asks for the token.
 type API struct {
 	http.Handler
+	// NodeManagers may be replaced before the first request.
+	NodeManagers NodeManagers
+
 	scheduler Scheduler
 	journal   *Journal
 	samples   *ring[apiv1.Sample]
@@ -50,7 +53,7 @@ type API struct {
 
 // New returns an API whose events are the journal's.
 func New(scheduler Scheduler, journal *Journal) *API {
-	a := &API{scheduler: scheduler, journal: journal, samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{})}
+	a := &API{NodeManagers: plainNodeManagers, scheduler: scheduler, journal: journal, samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{})}
 	a.Handler = sameOrigin(newRouter(a.routes()))
 	return a
 }

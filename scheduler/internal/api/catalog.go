@@ -71,7 +71,7 @@ func (a *API) services(r *http.Request) (apiv1.Page[apiv1.Service], error) {
 		return each(slices.Collect(maps.Keys(instances)), func(name string) apiv1.Service {
 			return apiv1.Service{
 				Name: name, Cost: costOf(c.Cost(core.Node{Profile: name, Service: true})), MaxInstances: c.Config().Services[name].Max,
-				Instances: each(instances[name], nodeOf), Addresses: c.Addresses(name),
+				Instances: each(instances[name], a.nodeOf), Addresses: c.Addresses(name),
 			}
 		})
 	})

@@ -20,8 +20,14 @@ const (
 	maxContainersBody = 16 << 20
 )
 
-// nodeManagers keeps no connection, since there are thousands, and uses no proxy.
-var nodeManagers = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: agentPatience}
+// NodeManagers is how to reach the web ports of the site's NodeManagers.
+type NodeManagers struct {
+	Client *http.Client
+	Scheme string
+}
+
+// plainNodeManagers keeps no connection, since there are thousands, and uses no proxy.
+var plainNodeManagers = NodeManagers{&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, "http"}
 
 // containerID holds the application's: the RM's start and a number, after an epoch if the RM has restarted.
 var containerID = regexp.MustCompile(`^container_(?:e\d+_)?(\d+_\d+)_.*`)
@@ -33,7 +39,7 @@ func (a *API) containers(r *http.Request) (none apiv1.Page[apiv1.Container], err
 	}
 	var all []nmContainer
 	if n.Service == "" && n.URL != "" {
-		if all, err = askNodeManager(r.Context(), n.URL); err != nil {
+		if all, err = a.NodeManagers.ask(r.Context(), n.URL); err != nil {
 			return none, refuse(http.StatusBadGateway, "", "the NodeManager does not list its containers: "+err.Error(), "see its log, and whether the scheduler can reach "+n.URL)
 		}
 	}
@@ -45,13 +51,15 @@ type nmContainer struct {
 	TotalVCoresNeeded, TotalMemoryNeededMB int64
 }
 
-func askNodeManager(ctx context.Context, pages string) (containers []nmContainer, err error) {
+func (n NodeManagers) ask(ctx context.Context, pages string) (containers []nmContainer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, agentPatience)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, pages+"/ws/v1/node/containers", nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
-	response, err := nodeManagers.Do(request)
+	response, err := n.Client.Do(request)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the URL, which the fix has
 	}

@@ -103,7 +103,7 @@ func (a *API) change(r *http.Request, dryRun bool, f func(*core.Core) (core.Chan
 	}
 	return ask(r.Context(), way, func(c *core.Core) (apiv1.Change, error) {
 		change, err := f(c)
-		nodes := each(c.Describe(slices.Concat(change.Added, change.Removed)), nodeOf)
+		nodes := each(c.Describe(slices.Concat(change.Added, change.Removed)), a.nodeOf)
 		return apiv1.Change{
 			DryRun: dryRun, Added: nodes[:len(change.Added)], Removed: nodes[len(change.Added):],
 			Hosts: listed(change.Hosts), Warnings: listed(change.Warnings),

@@ -42,7 +42,7 @@ func (a *API) nodes(r *http.Request) (none apiv1.Page[apiv1.Node], err error) {
 		return none, err
 	}
 	views, err := read(r.Context(), a, func(c *core.Core) []core.NodeView { return c.Describe(page.Items) })
-	return refill(page, each(views, nodeOf)), err
+	return refill(page, each(views, a.nodeOf)), err
 }
 
 func (a *API) node(r *http.Request) (apiv1.Node, error) {
@@ -51,7 +51,7 @@ func (a *API) node(r *http.Request) (apiv1.Node, error) {
 		if err != nil {
 			return apiv1.Node{}, err
 		}
-		return nodeOf(c.Describe([]core.Node{n})[0]), nil
+		return a.nodeOf(c.Describe([]core.Node{n})[0]), nil
 	})
 }
 
@@ -63,7 +63,7 @@ func (a *API) leases(r *http.Request) (apiv1.Page[apiv1.Lease], error) {
 	return paginate(r, longestPage, each(all, leaseOf), func(le apiv1.Lease) string { return le.ID })
 }
 
-func nodeOf(v core.NodeView) apiv1.Node {
+func (a *API) nodeOf(v core.NodeView) apiv1.Node {
 	n := apiv1.Node{
 		ID: v.ID, Profile: v.Profile, State: string(v.State), Executor: v.ExecutorName, Priority: v.Priority, Autoscaled: v.Auto,
 		Constraints: each(v.Constraints, placement.Constraint.String), PreferredHosts: v.Prefer, Failures: v.Failures,
@@ -76,7 +76,7 @@ func nodeOf(v core.NodeView) apiv1.Node {
 		n.Wait = new(waitOf(*v.Wait))
 	}
 	if l := v.Launch; l != nil {
-		n.Host, n.Agent, n.Address, n.URL, n.Ports, n.Label = l.Host.Name, l.Agent, v.Address, pagesOf(v), l.Ports, l.Label
+		n.Host, n.Agent, n.Address, n.URL, n.Ports, n.Label = l.Host.Name, l.Agent, v.Address, a.pagesOf(v), l.Ports, l.Label
 		n.Elastic, n.Revocable, n.Masters = l.Elastic, l.Grade != resource.Grade{}, v.Masters
 		n.Fixed, n.Leased, n.Used, n.Cost = sizeOf(l.Size), sizeOf(v.Leased), sizeOf(v.Used), costOf(l.Task.Total().Add(l.Executor.Total()))
 	}
@@ -84,13 +84,17 @@ func nodeOf(v core.NodeView) apiv1.Node {
 }
 
 // pagesOf falls back on the launch, since the RM says nothing of a service, or while it is away.
-func pagesOf(v core.NodeView) string {
+func (a *API) pagesOf(v core.NodeView) string {
+	scheme := a.NodeManagers.Scheme + "://"
+	if v.Service {
+		scheme = "http://"
+	}
 	if v.Web != "" {
-		return "http://" + v.Web
+		return scheme + v.Web
 	}
 	for _, property := range slices.Sorted(maps.Keys(v.Launch.Ports)) {
 		if strings.HasSuffix(property, "webapp.address") && (v.Service || v.Address != "") {
-			return "http://" + net.JoinHostPort(v.Launch.Host.Name, strconv.Itoa(v.Launch.Ports[property]))
+			return scheme + net.JoinHostPort(v.Launch.Host.Name, strconv.Itoa(v.Launch.Ports[property]))
 		}
 	}
 	return ""

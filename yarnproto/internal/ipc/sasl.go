@@ -3,7 +3,6 @@ package ipc
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -67,7 +66,7 @@ func (c *Credentials) authenticate(ctx context.Context, server *saslConn, host s
 	}
 	i := slices.IndexFunc(offers.GetAuths(), func(a *ipcpb.RpcSaslProto_SaslAuth) bool { return a.GetMethod() == saslMethod })
 	if i < 0 {
-		return errors.New("the server does not offer Kerberos, and Bobbin does not fall back: give both the same hadoop.security.authentication")
+		return &kerberos.Fault{Cause: "the server does not offer Kerberos, and Bobbin does not fall back", Fix: "give both the same hadoop.security.authentication"}
 	}
 	chosen := offers.GetAuths()[i : i+1]
 	principal, err := c.Expect(ctx, c.ServerKey, host, kerberos.Principal{Service: chosen[0].GetProtocol(), Host: chosen[0].GetServerId()})

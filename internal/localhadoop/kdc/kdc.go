@@ -1,4 +1,5 @@
-package localhadoop
+// Package kdc runs a real Kerberos KDC for tests.
+package kdc
 
 import (
 	"context"
@@ -48,8 +49,8 @@ type KDC struct {
 	process      *child.Process
 }
 
-// StartKDC returns once a KDC with no principals answers. The caller must Close it.
-func StartKDC(ctx context.Context, dir string) (*KDC, error) {
+// Start returns once a KDC with no principals answers. The caller must Close it.
+func Start(ctx context.Context, dir string) (*KDC, error) {
 	ports, err := freeport.Reserve(1)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/bobbin-project/bobbin/internal/kerberos"
+	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
+)
+
+// logIn returns a client that the KDC has accepted, if the site has one.
+func logIn(ctx context.Context, hadoop *site.Config) (*yarnproto.Client, error) {
+	client, err := yarnproto.NewClient(hadoop)
+	if err != nil {
+		return nil, err
+	}
+	if err := client.LogIn(ctx); err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	return client, nil
+}
+
+// checkKerberos tells whether it has found why the RM cannot be asked.
+func (s *survey) checkKerberos(v *verdict) (explained bool) {
+	rm := &s.rm
+	if !rm.kerberos {
+		return false
+	}
+	if fault, ok := errors.AsType[*kerberos.Fault](rm.err); ok {
+		v.fault("%s", fault.Cause).fix("%s", fault.Fix)
+		return true
+	}
+	if rm.err != nil {
+		return false
+	}
+	told := map[kerberos.Fault]bool{}
+	for _, err := range []error{rm.tracker, rm.admins[rm.user].err, rm.web} {
+		if fault, ok := errors.AsType[*kerberos.Fault](err); ok && !told[*fault] {
+			told[*fault] = true
+			v.fault("%s", fault.Cause).fix("%s", fault.Fix)
+		}
+	}
+	v.pass("this machine logs in as %s; each agent needs such a keytab of its own", rm.user)
+	return len(told) > 0
+}
+
+// faultPrincipal cannot name the user for the ACL, since only the RM's rules do.
+func (s *survey) faultPrincipal(v *verdict, consequence string) {
+	v.fault("%s is no administrator of YARN, so %s", s.rm.user, consequence).
+		fix("add the user that the ResourceManager's hadoop.security.auth_to_local makes of it (see `hadoop kerbname %s`) to its %s, and run `yarn rmadmin -refreshAdminAcls`", s.rm.user, adminACL)
+}
