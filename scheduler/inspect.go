@@ -1,15 +1,11 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
-	"net"
-	"strings"
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/mesos"
-	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 // FrameworkID is empty until Mesos has given one.
@@ -26,7 +22,7 @@ func (s *scheduler) Health() []apiv1.Health {
 	}
 	all := []apiv1.Health{
 		health("mesos", s.masterPages(), away),
-		health("resourcemanager", rmPages(s.hadoop), s.yarn.Away()),
+		health("resourcemanager", s.rm.WebURL(), s.yarn.Away()),
 		health("store", "", s.store.Away()),
 	}
 	if s.anchor != nil {
@@ -51,26 +47,6 @@ func (p *process) masterPages() string {
 		return ""
 	}
 	return "http://" + p.config.MesosMaster[0]
-}
-
-// rmPages are those of the site's first RM, since a standby redirects to the active one.
-func rmPages(hadoop *site.Config) string {
-	const prefix = "yarn.resourcemanager."
-	scheme, key, port, suffix := "http://", "webapp.address", "8088", ""
-	if strings.EqualFold(hadoop.Get("yarn.http.policy"), "HTTPS_ONLY") {
-		scheme, key, port = "https://", "webapp.https.address", "8090"
-	}
-	if ids := hadoop.List(prefix + "ha.rm-ids"); len(ids) > 0 && hadoop.Bool(prefix+"ha.enabled", false) {
-		suffix = "." + ids[0]
-	}
-	host := cmp.Or(hadoop.Get(prefix+key+suffix), hadoop.Get(prefix+"hostname"+suffix))
-	if name, number, err := net.SplitHostPort(host); err == nil {
-		host, port = name, number
-	}
-	if host == "" || host == "0.0.0.0" || strings.Contains(host, "$") {
-		host = "localhost"
-	}
-	return scheme + net.JoinHostPort(host, port)
 }
 
 // ReadSandbox is mesos.ReadSandbox for a node that is launched.

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/apiv1"
-	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 func TestMesosLinksToTheDashboardAndStatusLinksBack(t *testing.T) {
@@ -29,19 +28,6 @@ func TestMesosLinksToTheDashboardAndStatusLinksBack(t *testing.T) {
 		{Name: "resourcemanager", Message: status.Health[1].Message, URL: "http://" + r.rm},
 		{Name: "store", OK: true},
 	}, status.Health)
-}
-
-func TestRMPagesFollowTheSite(t *testing.T) {
-	const rm = "yarn.resourcemanager."
-	for want, properties := range map[string]map[string]string{
-		"http://localhost:8088": {},
-		"http://rm:8088":        {rm + "hostname": "rm"},
-		"http://web:80":         {rm + "hostname": "rm", rm + "webapp.address": "web:80"},
-		"https://rm:8090":       {rm + "hostname": "rm", "yarn.http.policy": "HTTPS_ONLY"},
-		"http://a:8088":         {rm + "ha.enabled": "true", rm + "ha.rm-ids": "one,two", rm + "hostname.one": "a", rm + "hostname.two": "b"},
-	} {
-		assert.Equal(t, want, rmPages(site.New(properties)))
-	}
 }
 
 func TestLogComesFromTheAgentsSandbox(t *testing.T) {

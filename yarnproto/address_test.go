@@ -68,3 +68,19 @@ func TestBadSites(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestWebURLFollowsTheSite(t *testing.T) {
+	const rm = "yarn.resourcemanager."
+	for want, properties := range map[string]map[string]string{
+		"http://localhost:8088": {},
+		"http://rm:8088":        {rm + "hostname": "rm"},
+		"http://web:80":         {rm + "hostname": "rm", rm + "webapp.address": "web:80"},
+		"https://rm:8090":       {rm + "hostname": "rm", "yarn.http.policy": "HTTPS_ONLY"},
+		"http://a:8088":         {rm + "ha.enabled": "true", rm + "ha.rm-ids": "one,two", rm + "hostname.one": "a", rm + "hostname.two": "b"},
+	} {
+		c, err := NewClient(site.New(properties))
+		require.NoError(t, err)
+		assert.Equal(t, want, c.WebURL())
+		assert.NoError(t, c.Close())
+	}
+}

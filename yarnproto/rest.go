@@ -32,6 +32,16 @@ func newTransport(conf *site.Config) (t *http.Transport, err error) {
 	return t, err
 }
 
+// WebURL returns the address of the ResourceManager's pages, for a browser. Of several it
+// names the one that the next call would try first; a standby redirects to the active one.
+func (c *Client) WebURL() string {
+	pages := c.rms[c.active.Load()].web
+	if pages.Hostname() == defaultHostname {
+		pages.Host = net.JoinHostPort("localhost", pages.Port())
+	}
+	return pages.String()
+}
+
 // NodeManagerClient returns a new HTTP client for the web ports of the site's
 // NodeManagers, and their URLs' scheme. It trusts and authenticates as c does. It keeps
 // no connection, since there may be thousands of them, and follows no redirect.

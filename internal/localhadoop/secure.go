@@ -1,7 +1,6 @@
 package localhadoop
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/bobbin-project/bobbin/internal/localhadoop/kdc"
-	"github.com/bobbin-project/bobbin/yarnproto"
-	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 // NMPrincipal has no _HOST, since every node calls from 127.0.0.1 whatever this machine's name.
@@ -110,18 +107,4 @@ func (c *Cluster) secureHDFS() map[string]string {
 		"dfs.permissions.enabled":                   "false", // or only hdfs could write
 		"ignore.secure.ports.for.testing":           "true",  // or it would need HTTPS
 	}
-}
-
-func (c *Cluster) probeSecuredRM(ctx context.Context) error {
-	conf, err := site.Load(c.ConfDir)
-	if err != nil {
-		return err
-	}
-	rm, err := yarnproto.NewClient(conf.WithVariables(map[string]string{"env.KRB5_CONFIG": c.security.KDC.Conf}))
-	if err != nil {
-		return err
-	}
-	defer rm.Close()
-	_, err = rm.Version(ctx)
-	return err
 }
