@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,6 +17,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jcmturner/gofork/encoding/asn1"
+	"github.com/jcmturner/gokrb5/v8/iana/errorcode"
+	"github.com/jcmturner/gokrb5/v8/iana/patype"
+	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -222,6 +228,37 @@ func TestFaultsNameTheirCauseAndFix(t *testing.T) {
 	}
 	require.NoError(t, r.Admin("delprinc -force "+nm))
 	check(nil, "does not know the principal nm/localhost@BOBBIN.TEST: create it")
+}
+
+func TestAMalformedReplyOfTheKDCIsAnError(t *testing.T) {
+	refusal := messages.NewKRBError(types.PrincipalName{}, kdc.Realm, errorcode.KDC_ERR_PREAUTH_REQUIRED, "")
+	refusal.EData, _ = asn1.Marshal(types.PADataSequence{{PADataType: patype.PA_ETYPE_INFO2, PADataValue: []byte{0x30, 0}}}) // no type of key
+	reply, err := refusal.Marshal()
+	require.NoError(t, err)
+	port, err := net.ListenPacket("udp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer port.Close()
+	go func() {
+		if _, from, err := port.ReadFrom(make([]byte, 1024)); err == nil {
+			_, _ = port.WriteTo(reply, from)
+		}
+	}()
+
+	r := newRealm(t)
+	require.NoError(t, os.WriteFile(r.Conf, fmt.Appendf(nil, "[realms]\n%s = {\nkdc = %s\n}", kdc.Realm, port.LocalAddr()), 0o644))
+	assert.ErrorContains(t, r.login(map[string]string{principalKey: nm + "@" + kdc.Realm}).Check(t.Context()), "sends a malformed reply")
+}
+
+func TestAKeytabThatIsHalfWrittenIsAnError(t *testing.T) {
+	r := newRealm(t)
+	whole, err := os.ReadFile(r.keytab)
+	require.NoError(t, err)
+	l := r.login(nil)
+	for length := range len(whole) / 2 { // which ends within the first of two keys
+		require.NoError(t, os.WriteFile(r.keytab, whole[:length], 0o600))
+		_, _, err := l.readKeytab()
+		require.ErrorAs(t, err, new(*Fault), length)
+	}
 }
 
 func TestOwnHostComesFromDNS(t *testing.T) {

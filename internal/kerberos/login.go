@@ -121,6 +121,10 @@ func (l *Login) readKeytab() (keys *keytab.Keytab, kinds []int32, err error) {
 	if keys = keytab.New(); keys.Unmarshal(data) != nil { // whose error would quote the keys
 		return nil, nil, fault(fixKeytab, "%s is not a keytab", l.keytabPath)
 	}
+	// The library takes the key that was written last, to the second. The KDC takes the highest version.
+	for i, entry := range keys.Entries {
+		keys.Entries[i].Timestamp = time.Unix(int64(entry.KVNO), 0)
+	}
 	for _, kind := range append(slices.Clip(aes), etypeID.RC4_HMAC) {
 		if _, _, err := keys.GetEncryptionKey(l.Principal.wire(), l.Principal.Realm, 0, kind); err == nil {
 			kinds = append(kinds, kind)
@@ -182,7 +186,12 @@ func (l *Login) replace(server Principal, old ticket) ticket {
 }
 
 // fetch logs in, and gets a ticket for server.
-func (l *Login) fetch(server Principal) (ticket, error) {
+func (l *Login) fetch(server Principal) (_ ticket, err error) {
+	defer func() { // the library indexes into the KDC's replies unchecked
+		if cause := recover(); cause != nil {
+			err = fault("check its address in "+l.krb5Path, "the KDC of %s sends a malformed reply (%v)", l.Principal.Realm, cause)
+		}
+	}()
 	realms, err := l.readKrb5Conf()
 	if err != nil {
 		return ticket{}, err
@@ -191,7 +200,8 @@ func (l *Login) fetch(server Principal) (ticket, error) {
 	if err != nil {
 		return ticket{}, err
 	}
-	realms.LibDefaults.DefaultTktEnctypeIDs, realms.LibDefaults.DefaultTGSEnctypeIDs = kinds, aes
+	// The KDC picks our key from the first list, and a session's key too, which may be of another type.
+	realms.LibDefaults.DefaultTktEnctypeIDs, realms.LibDefaults.DefaultTGSEnctypeIDs = slices.Concat(kinds, aes), aes
 	realm := l.Principal.Realm
 	kdc := client.NewWithKeytab(l.Principal.name(), realm, keys, realms, client.DisablePAFXFAST(true)) // which Active Directory lacks
 	defer kdc.Destroy()

@@ -210,7 +210,7 @@ func TestServerRefusesWhatItDoesNotSpeak(t *testing.T) {
 		"GET / H":                          "only Hadoop IPC, version 9",
 		"hrpc\x08\x00\x00":                 "only Hadoop IPC, version 9",
 		"hrpc\x09\x00\xdf\x00\x00\x00\x00": "does not support SASL",
-		"hrpc\x09\x00\x00\x08\x00\x00\x01": "above the limit of 128 MiB",
+		"hrpc\x09\x00\x00\x08\x00\x00\x01": "above the limit of 134217728",
 		"hrpc\x09\x00\x00\x00\x00\x00\x00": "no whole RpcRequestHeaderProto",
 	} {
 		conn, err := net.Dial("tcp", l.Addr().String())
