@@ -19,6 +19,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/localhadoop/kdc"
 	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 const (
@@ -117,6 +118,19 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 	r.rewrite(conf("yarn-site.xml"), "rm/_HOST", "other/_HOST")
 	r.assertDoctor(r.ConfigFile, "", `^fault kerberos: the server says that it is "rm/localhost", but yarn.resourcemanager.principal comes to other/`)
 	r.rewrite(conf("yarn-site.xml"), "other/_HOST", "rm/_HOST")
+
+	r.rewrite(conf("core-site.xml"), "<value>kerberos</value>", "<value>simple</value>")
+	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: the ResourceManager needs Kerberos")
+	r.rewrite(conf("core-site.xml"), "<value>simple</value>", "<value>kerberos</value>")
+
+	r.RM.Kill()
+	policy := map[string]string{"security.resourcemanager-administration.protocol.acl": "bob"}
+	require.NoError(t, site.File{Properties: policy}.Write(conf("hadoop-policy.xml")))
+	require.NoError(t, r.StartRM(r.ctx))
+	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: .*nm/localhost.* is not authorized.* => .*hadoop-policy.xml", "^fault visibility")
+
+	require.NoError(t, realm.Admin("cpw -randkey rm/localhost", "cpw -randkey HTTP/localhost"))
+	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: the ResourceManager refuses the ticket => .*its keytab", "^fault kerberos: the web port answers a ticket .* => .*its keytab")
 
 	require.NoError(t, realm.Restart(r.ctx, time.Hour))
 	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: this machine's clock .* => synchronize")

@@ -155,6 +155,8 @@ func withFix(err error) error {
 	switch {
 	case threw(err, "AuthorizationException"):
 		return &kerberos.Fault{Cause: err.Error(), Fix: "allow that user in the ResourceManager's hadoop-policy.xml; with Kerberos, check this machine's reverse DNS too"}
+	case threw(err, "SIMPLE authentication is not enabled"):
+		return &kerberos.Fault{Cause: "the ResourceManager needs Kerberos, and hadoop.security.authentication is simple here", Fix: "copy the site's core-site.xml"}
 	case threw(err, "GSS initiate failed"):
 		return &kerberos.Fault{Cause: "the ResourceManager refuses the ticket", Fix: "see its log, and check its clock and its keytab"}
 	}

@@ -24,24 +24,20 @@ func logIn(ctx context.Context, hadoop *site.Config) (*yarnproto.Client, error) 
 // checkKerberos tells whether it has found why the RM cannot be asked.
 func (s *survey) checkKerberos(v *verdict) (explained bool) {
 	rm := &s.rm
-	if !rm.kerberos {
-		return false
-	}
-	if fault, ok := errors.AsType[*kerberos.Fault](rm.err); ok {
-		v.fault("%s", fault.Cause).fix("%s", fault.Fix)
-		return true
-	}
-	if rm.err != nil {
-		return false
+	errs := []error{rm.err}
+	if rm.err == nil {
+		errs = []error{rm.tracker, rm.admins[rm.user].err, rm.web}
 	}
 	told := map[kerberos.Fault]bool{}
-	for _, err := range []error{rm.tracker, rm.admins[rm.user].err, rm.web} {
+	for _, err := range errs {
 		if fault, ok := errors.AsType[*kerberos.Fault](err); ok && !told[*fault] {
 			told[*fault] = true
 			v.fault("%s", fault.Cause).fix("%s", fault.Fix)
 		}
 	}
-	v.pass("this machine logs in as %s; each agent needs such a keytab of its own", rm.user)
+	if rm.kerberos && rm.err == nil {
+		v.pass("this machine logs in as %s; each agent needs such a keytab of its own", rm.user)
+	}
 	return len(told) > 0
 }
 
