@@ -96,7 +96,9 @@ func (r *rig) runPastTheFirstTickets() {
 
 func TestFaultsOfKerberosAreNamed(t *testing.T) {
 	long(t)
-	r, realm := newSecuredRig(t, localhadoop.Security{Protection: "integrity"}, localcluster.Options{})
+	r, realm := newSecuredRig(t, localhadoop.Security{Protection: "integrity"}, localcluster.Options{
+		Hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.root.acl_administer_queue": "*"}},
+	})
 	conf := func(name string) string { return filepath.Join(r.Hadoop.ConfDir, name) }
 	r.rewrite(conf("yarn-site.xml"), "<value>yarn</value>", "<value>bob</value>")
 	r.rewrite(conf("core-site.xml"), "(rm|nm)", "(rm)", " DEFAULT", " RULE:[2:$1] DEFAULT")
@@ -112,7 +114,10 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 		r.Scheduler.Kill()
 	}
 
-	r.assertDoctor(r.ConfigFile, "", "^fault admin: nm/localhost@BOBBIN.TEST is no administrator.* => .*yarn.admin.acl", "^fault visibility: nm/localhost")
+	r.assertDoctor(r.ConfigFile, "", "^fault admin: nm/localhost@BOBBIN.TEST is no administrator.* => .*yarn.admin.acl")
+	viewsAll, err := r.rm.MayViewAll(r.ctx)
+	assert.NoError(t, err)
+	assert.True(t, viewsAll, "everyone administers the root queue")
 	assertScheduler("User nm doesn't have permission.*yarn.admin.acl")
 
 	r.rewrite(conf("yarn-site.xml"), "rm/_HOST", "other/_HOST")
@@ -126,8 +131,9 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 	r.RM.Kill()
 	policy := map[string]string{"security.resourcemanager-administration.protocol.acl": "bob"}
 	require.NoError(t, site.File{Properties: policy}.Write(conf("hadoop-policy.xml")))
+	r.rewrite(conf("capacity-scheduler.xml"), "<value>*</value>", "<value>bob</value>")
 	require.NoError(t, r.StartRM(r.ctx))
-	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: .*nm/localhost.* is not authorized.* => .*hadoop-policy.xml", "^fault visibility")
+	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: .*nm/localhost.* is not authorized.* => .*hadoop-policy.xml", "^fault visibility: nm/localhost")
 
 	require.NoError(t, realm.Admin("cpw -randkey rm/localhost", "cpw -randkey HTTP/localhost"))
 	r.assertDoctor(r.ConfigFile, "", "^fault kerberos: the ResourceManager refuses the ticket => .*its keytab", "^fault kerberos: the web port answers a ticket .* => .*its keytab")

@@ -46,7 +46,7 @@ func (c *Client) MayViewAll(ctx context.Context) (bool, error) {
 	// is for those of the root queue. A caller of whom the web port knows no name gets
 	// 401, and sees every application.
 	for _, path := range []string{schedulerConfPath, "/ws/v1/cluster/queues/root/access"} {
-		err := c.inspect(ctx, path, url.Values{"user": {c.user}}, &struct{}{})
+		err := c.inspect(ctx, path, url.Values{"user": {c.user}}, nil)
 		switch refusalOf(err) {
 		case http.StatusForbidden:
 		case 0:

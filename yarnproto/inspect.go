@@ -66,6 +66,7 @@ func refusalOf(err error) refusal {
 }
 
 // inspect is get for the pages whose answer has no root, or whose refusal is an answer.
+// With a nil answer only the status counts.
 func (c *Client) inspect(ctx context.Context, path string, query url.Values, answer any) error {
 	parameters := url.Values{"user.name": {c.user}}
 	maps.Copy(parameters, query)
@@ -92,12 +93,17 @@ func (c *Client) decode(ctx context.Context, target string, answer any) error {
 		return err
 	}
 	request.Header.Set("Accept", "application/json")
+	if answer == nil { // Hadoop 3.5 fails to write a queue's access as JSON
+		request.Header.Set("Accept", "application/xml")
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return errors.Unwrap(err) // without the URL, which the caller adds
 	}
 	defer response.Body.Close()
 	switch code := response.StatusCode; {
+	case code == http.StatusOK && answer == nil:
+		return nil
 	case code == http.StatusOK:
 		return json.NewDecoder(response.Body).Decode(answer)
 	case code >= http.StatusBadRequest && code < http.StatusInternalServerError:

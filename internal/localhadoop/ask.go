@@ -10,14 +10,14 @@ import (
 )
 
 // getJSON reads from a daemon's web server.
-func getJSON(ctx context.Context, url string, answer any) error {
+func (c *Cluster) getJSON(ctx context.Context, url string, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Close = true
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.web.Do(request)
 	if err != nil {
 		return err
 	}

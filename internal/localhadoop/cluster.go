@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +49,7 @@ type Cluster struct {
 	home  *Home
 	dir   string
 	ports *freeport.Block
+	web   http.Client
 
 	security                   *Security
 	daemonsKeytab, usersKeytab string
@@ -151,7 +153,7 @@ func (c *Cluster) probeRM(ctx context.Context) error {
 		conn.Close()
 	}
 	if c.security != nil {
-		return nil // its pages need a ticket
+		return nil // its pages may be behind HTTPS
 	}
 	_, err := c.haState(ctx, 0)
 	return err

@@ -205,5 +205,5 @@ func (n *NameNode) serving(ctx context.Context, dataNodes int) error {
 
 // Get reads JSON from the NameNode's web server, which has /jmx and /webhdfs.
 func (n *NameNode) Get(ctx context.Context, path string, answer any) error {
-	return getJSON(ctx, "http://"+n.web+path, answer)
+	return n.cluster.getJSON(ctx, "http://"+n.web+path, answer)
 }

@@ -45,6 +45,6 @@ func (c *Cluster) ActiveRM(ctx context.Context) (*Daemon, error) {
 
 func (c *Cluster) haState(ctx context.Context, rm int) (string, error) {
 	var answer struct{ ClusterInfo struct{ HAState string } }
-	err := getJSON(ctx, "http://"+c.addresses(rm)[rmWebAddress]+"/ws/v1/cluster/info", &answer)
+	err := c.getJSON(ctx, "http://"+c.addresses(rm)[rmWebAddress]+"/ws/v1/cluster/info", &answer)
 	return answer.ClusterInfo.HAState, err
 }

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/kerberos"
 	"github.com/bobbin-project/bobbin/internal/localhadoop/kdc"
+	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 // NMPrincipal has no _HOST, since every node calls from 127.0.0.1 whatever this machine's name.
@@ -54,12 +57,23 @@ func (c *Cluster) secure() (core, yarn map[string]string, err error) {
 		"hadoop.http.authentication.kerberos.principal": "HTTP/localhost@" + kdc.Realm,
 		"hadoop.http.authentication.kerberos.keytab":    daemons,
 	}
-	err = errors.Join(errDaemons, errNM, errUser, c.write("hadoop-policy.xml", nil))
+	err = errors.Join(errDaemons, errNM, errUser, c.write("hadoop-policy.xml", nil), c.logIn(core, yarn))
 	if c.security.Truststore == "" || err != nil {
 		return core, yarn, err
 	}
 	yarn["yarn.http.policy"], yarn["yarn.resourcemanager.webapp.https.address"] = "HTTPS_ONLY", c.addresses(0)[rmWebAddress]
 	return core, yarn, c.certify()
+}
+
+// logIn opens the daemons' pages to the cluster's own probes.
+func (c *Cluster) logIn(core, yarn map[string]string) error {
+	both := maps.Clone(core)
+	maps.Copy(both, yarn)
+	login, err := kerberos.FromSite(site.New(both).WithVariables(map[string]string{"env.KRB5_CONFIG": c.security.KDC.Conf}))
+	if err == nil {
+		c.web.Transport = login.Transport(http.DefaultTransport)
+	}
+	return err
 }
 
 // certify makes one certificate for every daemon, and a truststore that holds it.
