@@ -14,6 +14,8 @@ import (
 type round struct {
 	*sites
 	slots      []*slot
+	partitions map[string][]*slot // by label
+	rankings   map[shape]*ranking
 	claimants  []*claimant // oldest first
 	estimates  []*claimant // those that lack room
 	shortfalls []shortfall
@@ -49,7 +51,10 @@ func (cl *claimant) potential(s *slot) resource.Amount {
 // serveDemand leases what the demand needs beyond the room that the nodes have.
 func (s *sites) serveDemand(view Estimate) {
 	s.demand.learn(s.now, view.Apps)
-	r := &round{sites: s, slots: s.Core.slots(s.now, view), allowed: s.allowance(), masterWaits: map[string]bool{}, probed: map[string]bool{}}
+	r := &round{
+		sites: s, slots: s.slots(s.now, view), rankings: map[shape]*ranking{}, allowed: s.allowance(),
+		masterWaits: map[string]bool{}, probed: map[string]bool{},
+	}
 	for _, app := range view.Apps {
 		record := s.demand.records[app.ID]
 		cl := &claimant{App: app, record: record, kind: ForContainers, budget: record.budget(s.now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
@@ -61,11 +66,8 @@ func (s *sites) serveDemand(view Estimate) {
 	}
 	r.countMasters()
 
-	for {
-		active := slices.DeleteFunc(slices.Clone(r.claimants), func(cl *claimant) bool { return len(cl.left) == 0 || cl.stopped != "" })
-		if len(active) == 0 {
-			break
-		}
+	done := func(cl *claimant) bool { return len(cl.left) == 0 || cl.stopped != "" }
+	for active := slices.DeleteFunc(slices.Clone(r.claimants), done); len(active) > 0; active = slices.DeleteFunc(active, done) {
 		r.serve(slices.MinFunc(active, r.neediest))
 	}
 	r.breakDeadlock()
@@ -143,7 +145,9 @@ func (r *round) fallShort(cl *claimant, reason Reason) {
 	want := cl.left[0]
 	cl.wait(want, want.Count, reason)
 	since, unmet := r.demand.unmet[unmetWant{cl.ID, want.Size}]
-	if reason == MesosFull && unmet && r.now.Sub(since) >= starveTime || slices.Contains([]Reason{NoNode, TooLarge, Cordoned, Kept, TaskRoom, NodeMax}, reason) {
+	starved := reason == MesosFull && unmet && r.now.Sub(since) >= starveTime
+	needsNoLease := reason == ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Covers(want.Size)
+	if starved || needsNoLease || slices.Contains([]Reason{NoNode, TooLarge, Cordoned, Kept, TaskRoom, NodeMax}, reason) {
 		want.Count = min(want.Count, cl.budget)
 		r.shortfalls = append(r.shortfalls, shortfall{cl, want, len(cl.waits) - 1})
 	}

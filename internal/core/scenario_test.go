@@ -96,7 +96,7 @@ func (s *script) printf(format string, args ...any) {
 func (s *script) run(t *testing.T, c scenario.Command) {
 	switch c.Verb {
 	case "config", "profile", "service", "unconfigure", "autoscale":
-		s.configure(c)
+		s.configure(t, c)
 	case "node":
 		s.startNode(t, c.Words[0], append(c.Words, "zero")[1])
 	case "subscribe":
@@ -281,7 +281,7 @@ func describe(pool resource.Pool) string {
 	return strings.Join(words, " ")
 }
 
-func (s *script) print(t *testing.T, plan Plan) {
+func (s *script) persist(t *testing.T, plan Plan) {
 	for _, node := range plan.Save {
 		encoded, err := json.Marshal(node)
 		require.NoError(t, err)
@@ -298,6 +298,10 @@ func (s *script) print(t *testing.T, plan Plan) {
 		require.NoError(t, err)
 		s.printf("save settings")
 	}
+}
+
+func (s *script) print(t *testing.T, plan Plan) {
+	s.persist(t, plan)
 	if plan.Reconcile || len(plan.Verify) > 0 {
 		line := "ask about"
 		if plan.Reconcile {
@@ -341,7 +345,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("anchor %s", scenario.Short(s.room))
 	}
 	for _, note := range plan.Notes {
-		if note.Warning || strings.Contains(note.Text, "waits") {
+		if note.Warning || strings.Contains(note.Text, "restart done") || strings.Contains(note.Text, "waits") {
 			s.printf("log: %s", note.Text)
 		}
 	}
