@@ -100,7 +100,9 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 		Hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.root.acl_administer_queue": "*"}},
 	})
 	conf := func(name string) string { return filepath.Join(r.Hadoop.ConfDir, name) }
-	r.rewrite(conf("yarn-site.xml"), "<value>yarn</value>", "<value>bob</value>")
+	// With _HOST, the RM holds the caller's principal against its address.
+	r.rewrite(conf("yarn-site.xml"), "<value>yarn</value>", "<value>bob</value>", "nm/localhost", "nm/_HOST",
+		"</configuration>", "<property><name>hadoop.security.dns.interface</name><value>lo</value></property></configuration>")
 	r.rewrite(conf("core-site.xml"), "(rm|nm)", "(rm)", " DEFAULT", " RULE:[2:$1] DEFAULT")
 	require.NoError(t, r.StartMesos(r.ctx))
 	require.NoError(t, r.StartRM(r.ctx))
