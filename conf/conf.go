@@ -16,9 +16,18 @@ type Config struct {
 	FrameworkFailoverTimeout time.Duration
 	Checkpoint               bool
 
+	MesosAuthenticationPrincipal      string
+	MesosAuthenticationSecretFilename string // empty means that the principal is only claimed
+	MesosTLS                          MesosTLS
+
 	RestAPIHost      string // empty means the address that reaches the Mesos master
 	RestAPIPort      int
 	RestAPITokenFile string // empty means the default; see TokenFile
+	// RestAPIAnonymous is the role of a caller without credentials: none, viewer or operator.
+	// Empty means operator on loopback, and else none.
+	RestAPIAnonymous string
+	RestAPIHostNames []string // further names under which the API may be called, in lower case
+	RestAPITLS       APITLS
 
 	HadoopConfDir string // on the scheduler's machine
 	StateStore    string // a file://, hdfs:// or zk:// URL; see Store
@@ -26,6 +35,8 @@ type Config struct {
 	HAEnabled bool     // the schedulers of one StateStore elect a leader
 	ZKServers []string // each is host:port; not empty if HAEnabled
 	ZKTimeout time.Duration
+	// ZKAuthFile holds user:password for the store and the election, unless StateStore has its own.
+	ZKAuthFile string
 
 	// Executors has DefaultExecutor, which the file's top level describes, and the named ones.
 	Executors map[string]Executor
@@ -46,6 +57,20 @@ type Config struct {
 	DrainTimeout time.Duration // how long a flexed-down node may wait for its work
 	// UnreachableTimeout is how long a node on an unreachable agent is waited for.
 	UnreachableTimeout time.Duration
+}
+
+// MesosTLS is how the masters and the agents are reached by HTTPS.
+type MesosTLS struct {
+	Enabled           bool   // by any of the files, or by https:// in mesosMaster
+	CAFile            string // empty means this machine's authorities
+	CertFile, KeyFile string // of a client certificate, or empty
+}
+
+// APITLS is how the API serves HTTPS. It is off if CertFile is empty.
+type APITLS struct {
+	CertFile, KeyFile string
+	ClientCAFile      string   // empty means that no client certificate counts
+	Operators         []string // the common names of operators' certificates; the others are viewers'
 }
 
 // NodeManager is what a node's JVM takes beyond the size of its profile.

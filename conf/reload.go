@@ -11,6 +11,9 @@ func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 			changed bool
 		}{
 			{"mesosMaster", keep(&next.MesosMaster, c.MesosMaster)},
+			{"mesosAuthenticationPrincipal", keep(&next.MesosAuthenticationPrincipal, c.MesosAuthenticationPrincipal)},
+			{"mesosAuthenticationSecretFilename", keep(&next.MesosAuthenticationSecretFilename, c.MesosAuthenticationSecretFilename)},
+			{"mesosTls", keep(&next.MesosTLS, c.MesosTLS)},
 			{"frameworkName", keep(&next.FrameworkName, c.FrameworkName)},
 			{"frameworkRole", keep(&next.FrameworkRole, c.FrameworkRole)},
 			{"frameworkUser", keep(&next.FrameworkUser, c.FrameworkUser)},
@@ -19,11 +22,18 @@ func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 			{"restApiHost", keep(&next.RestAPIHost, c.RestAPIHost)},
 			{"restApiPort", keep(&next.RestAPIPort, c.RestAPIPort)},
 			{"restApiTokenFile", keep(&next.RestAPITokenFile, c.RestAPITokenFile)},
+			{"restApiAnonymous", keep(&next.RestAPIAnonymous, c.RestAPIAnonymous)},
+			{"restApiHostNames", keep(&next.RestAPIHostNames, c.RestAPIHostNames)},
+			{"restApiTls.certFile", keep(&next.RestAPITLS.CertFile, c.RestAPITLS.CertFile)},
+			{"restApiTls.keyFile", keep(&next.RestAPITLS.KeyFile, c.RestAPITLS.KeyFile)},
+			{"restApiTls.clientCaFile", keep(&next.RestAPITLS.ClientCAFile, c.RestAPITLS.ClientCAFile)},
+			{"restApiTls.operators", keep(&next.RestAPITLS.Operators, c.RestAPITLS.Operators)},
 			{"hadoopConfDir", keep(&next.HadoopConfDir, c.HadoopConfDir)},
 			{"stateStore", keep(&next.StateStore, c.StateStore)},
 			{"haEnabled", keep(&next.HAEnabled, c.HAEnabled)},
 			{"zkServers", keep(&next.ZKServers, c.ZKServers)},
 			{"zkTimeout", keep(&next.ZKTimeout, c.ZKTimeout)},
+			{"zkAuthFile", keep(&next.ZKAuthFile, c.ZKAuthFile)},
 			{"anchor", keep(&next.Anchor, c.Anchor)},
 		} {
 			if !k.changed {

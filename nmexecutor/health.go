@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/logtail"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
@@ -27,11 +28,12 @@ const startingInterval = time.Second
 type health struct {
 	task.HealthCheck
 	site    *overlay.Service
+	secrets secret.Values
 	address string // of the checked port, if any
 }
 
-func newHealth(check task.HealthCheck, site *overlay.Service, host string) (*health, error) {
-	h := &health{HealthCheck: check, site: site}
+func newHealth(check task.HealthCheck, site *overlay.Service, host string, secrets secret.Values) (*health, error) {
+	h := &health{HealthCheck: check, site: site, secrets: secrets}
 	if check.Port != "" {
 		port, ok := site.Port(check.Port)
 		if !ok {
@@ -109,7 +111,7 @@ func (h *health) get(ctx context.Context) error {
 
 // tellStatus runs a command, prints its exit status, and ends whatever it has left in the
 // group. The reaper takes the status of every child, so Wait cannot be trusted to get it.
-const tellStatus = `/bin/sh -c "$1" >&2; echo $?; kill -KILL 0`
+const tellStatus = runCommand + ` >&2; echo $?; kill -KILL 0`
 
 func (h *health) run(ctx context.Context) error {
 	shell := h.site.Shell(ctx, tellStatus, h.Command)
@@ -131,5 +133,5 @@ func (h *health) run(ctx context.Context) error {
 	case ctx.Err() != nil:
 		err = fmt.Errorf("no end within its timeout of %v", h.Timeout)
 	}
-	return fmt.Errorf("`%s`: %w\n%s", h.Command, err, logtail.Of(log.Name()))
+	return fmt.Errorf("`%s`: %w\n%s", h.Command, err, logtail.Without(h.secrets, log.Name()))
 }

@@ -5,6 +5,7 @@
 package nmexecutor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/mesos"
 	"github.com/bobbin-project/bobbin/internal/mesos/executorpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/secret"
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
@@ -60,7 +62,7 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 
 // serve waits for the first task, and runs it if it is a node or a service.
 func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb.Event, log logrus.FieldLogger) error {
-	var host string
+	var subscribed *executorpb.Event_Subscribed
 	for {
 		var event *executorpb.Event
 		select {
@@ -68,35 +70,47 @@ func serve(ctx context.Context, agent *mesos.Executor, events <-chan *executorpb
 		case <-ctx.Done():
 			return nil
 		}
-		if subscribed := event.GetSubscribed(); subscribed != nil {
-			host = subscribed.GetAgentInfo().GetHostname()
-		}
+		subscribed = cmp.Or(event.GetSubscribed(), subscribed)
 		info := event.GetLaunch().GetTask()
 		if info == nil {
 			continue
 		}
 
-		id, kind := info.GetTaskId().GetValue(), "node"
+		id, kind, host := info.GetTaskId().GetValue(), "node", subscribed.GetAgentInfo().GetHostname()
 		data, err := task.DecodeData(info.GetData())
+		err = cmp.Or(err, checkUser(subscribed, os.Geteuid()))
+		secrets := secretsOf(data)
 		switch {
 		case err != nil:
 		case data.Service != nil:
 			kind = "service"
-			s := &service{info: info, agent: agent, log: log}
+			s := &service{info: info, agent: agent, log: log, secrets: secrets}
 			err = s.run(ctx, host, data.Service, events)
 		case data.Node == nil:
 			// Mesos starts a new executor for a task whose own has just died.
 			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, "unused: the node ended before this lease reached it", label(task.UnusedLabel, "true")))
 			return nil
 		default:
-			n := &node{info: info, agent: agent, log: log}
+			n := &node{info: info, agent: agent, log: log, secrets: secrets}
 			err = n.run(ctx, host, data.Node, events)
 		}
 		if err != nil {
+			err = errors.New(secrets.Hide(err.Error()))
 			agent.Update(status(id, mesospb.TaskState_TASK_FAILED, err.Error()))
 			return err
 		}
 		agent.Update(status(id, mesospb.TaskState_TASK_KILLED, "the "+kind+" has stopped"))
 		return nil
 	}
+}
+
+// secretsOf returns what neither a task's status nor the executor's log may show.
+func secretsOf(data task.Data) secret.Values {
+	switch s := data.Service; {
+	case s != nil:
+		return secret.In(s.Env, s.JVMOptions, s.Command, s.Health.Command, s.Health.Path)
+	case data.Node != nil:
+		return secret.In(data.Node.Env, data.Node.JVMOptions)
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ package recordio
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,19 +32,19 @@ func (r *Reader) Next() ([]byte, error) {
 	case err != nil && !errors.Is(err, bufio.ErrBufferFull):
 		return nil, fmt.Errorf("read a record's length: %w", unexpected(err))
 	}
-	line = line[:len(line)-1]
+	line, whole := bytes.CutSuffix(line, []byte("\n"))
 	size, err := strconv.ParseUint(string(line), 10, 64)
-	if err != nil {
+	if err != nil || !whole {
 		return nil, fmt.Errorf("not a RecordIO stream: found %.40q where a record's length belongs", line)
 	}
 	if size > maxSize {
 		return nil, fmt.Errorf("a record of %d bytes is over the limit of %d", size, maxSize)
 	}
-	record := make([]byte, size)
-	if _, err := io.ReadFull(r.in, record); err != nil {
+	var record bytes.Buffer // which grows with what arrives, not with what is claimed
+	if _, err := io.CopyN(&record, r.in, int64(size)); err != nil {
 		return nil, fmt.Errorf("read a record of %d bytes: %w", size, unexpected(err))
 	}
-	return record, nil
+	return record.Bytes(), nil
 }
 
 func unexpected(err error) error {
