@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,7 +28,8 @@ const patience, poll = 30 * time.Second, 20 * time.Millisecond
 
 func TestMain(m *testing.M) {
 	localmesos.InitIfAsked()
-	if slices.Equal(os.Args[1:], []string{"executor"}) { // the agents have fetched this program
+	// The agents fetch this program, and a test may need them in a process of their own.
+	if len(os.Args) > 1 && (os.Args[1] == "executor" || os.Args[1] == "local-mesos") {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())
@@ -89,6 +91,7 @@ func sees(t *testing.T, s fmt.Stringer, text string) {
 type rig struct {
 	*testing.T
 	dir, server string
+	trust       *tls.Config
 	scheduler   *job
 }
 
@@ -107,6 +110,14 @@ services:
 `
 
 func newRig(t *testing.T, moreConfig ...string) *rig {
+	r, mesos := layOut(t, moreConfig...)
+	start(t, "", mesos...)
+	r.startScheduler()
+	return r
+}
+
+// layOut starts nothing. It also returns the arguments for Mesos.
+func layOut(t *testing.T, moreConfig ...string) (*rig, []string) {
 	ports, err := freeport.Reserve(3)
 	require.NoError(t, err)
 	t.Cleanup(ports.Release)
@@ -121,10 +132,7 @@ func newRig(t *testing.T, moreConfig ...string) *rig {
 	r.write("speech", "")
 	r.write("agents.yml", "- {hostname: 127.0.0.1, resources: 'cpus:4;mem:4096'}")
 	r.write("bobbin.yml", fmt.Sprintf(rigConfig, ports.First, ports.First+1, r.dir)+strings.Join(moreConfig, "\n"))
-
-	start(t, "", "local-mesos", "--listen", address(0), "--agents", r.path("agents.yml"), "--work-dir", r.path("mesos"))
-	r.startScheduler()
-	return r
+	return r, []string{"local-mesos", "--listen", address(0), "--agents", r.path("agents.yml"), "--work-dir", r.path("mesos")}
 }
 
 func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
@@ -142,7 +150,7 @@ func (r *rig) editConfig(from, to string) {
 func (r *rig) startScheduler() {
 	r.scheduler = start(r.T, "", "scheduler", "--config", r.path("bobbin.yml"))
 	require.EventuallyWithT(r, func(t *assert.CollectT) {
-		response, err := http.Get(r.server + "/readyz")
+		response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: r.trust, DisableKeepAlives: true}}).Get(r.server + "/readyz")
 		require.NoError(t, err)
 		defer response.Body.Close()
 		assert.Equal(t, http.StatusOK, response.StatusCode)

@@ -1,13 +1,11 @@
 package overlay
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/bobbin-project/bobbin/internal/secret"
@@ -66,7 +64,7 @@ func (c copier) copy(to, from string, avoid []string) error {
 		return nil
 	}
 	data, err := os.ReadFile(from)
-	if err != nil || isKeytab(from, data) || within(c.sandbox, c.dir) && mayBeSecret(data) {
+	if err != nil || secret.IsKeytab(from, data) || within(c.sandbox, c.dir) && mayBeSecret(data) {
 		return os.Symlink(from, to)
 	}
 	return writeFile(to, data, info.Mode().Perm()&0o755|0o644)
@@ -86,11 +84,6 @@ func (c copier) public(path string, info fs.FileInfo) bool {
 		}
 	}
 	return true
-}
-
-// isKeytab knows both versions of the format, whose first byte is 5.
-func isKeytab(path string, data []byte) bool {
-	return strings.HasSuffix(path, ".keytab") || bytes.HasPrefix(data, []byte{5, 1}) || bytes.HasPrefix(data, []byte{5, 2})
 }
 
 // mayBeSecret takes what is not text for a key store.

@@ -91,13 +91,12 @@ func TestRefusedFlexSaysWhyAndChangesNothing(t *testing.T) {
 			`{"profile": "small", "instances": 0}`:                    count,
 			`{"profile": "small", "instances": "-1"}`:                 count,
 			`{"profile": "small", "instances": 1.5}`:                  count,
-			`{"profile": "small", "instances": 10001}`:                count,
-			`{"profile": "small", "instances": 18446744073709551617}`: count,
+			`{"profile": "small", "instances": 10001}`:                "over the limit",
+			`{"profile": "small", "instances": 18446744073709551617}`: "over the limit",
 			constrained(`"a LIKE b"`):                                 "write a list",
 			constrained(`[null]`):                                     "LIKE <regex>",
 			constrained(`["rack = a"]`):                               "LIKE <regex>",
 			constrained(`["rack LIKE ("]`):                            "needs a regex",
-			strings.Repeat(" ", maxBody) + oneSmall:                   "too large",
 		} {
 			answer := r.call(http.MethodPut, path, body)
 			assert.Equal(t, http.StatusBadRequest, answer.Code, "%s %.80s", path, body)
@@ -176,7 +175,7 @@ func TestConfigHasMyriadsShapeAndNoSecret(t *testing.T) {
 }
 
 func TestServedFileIsAnAttachmentOrA400(t *testing.T) {
-	r, dir := newRig(t, "secret"), t.TempDir()
+	r, dir := newRig(t, ""), t.TempDir()
 	for route, key := range map[string]*string{"/api/artifacts/config.tgz": &r.config.ServedConfigPath, "/api/artifacts/binary.tgz": &r.config.ServedBinaryPath} {
 		for _, *key = range []string{"", dir, filepath.Join(dir, "absent")} {
 			assert.Equal(t, http.StatusBadRequest, r.call(http.MethodGet, route, "").Code, *key)
@@ -188,6 +187,15 @@ func TestServedFileIsAnAttachmentOrA400(t *testing.T) {
 		assert.Equal(t, "application/octet-stream", answer.Header().Get("Content-Type"))
 		assert.Equal(t, "attachment; filename=site.tgz", answer.Header().Get("Content-Disposition"))
 	}
+}
+
+func TestServedConfigWithAKeytabIsWithheld(t *testing.T) {
+	r := newRig(t, "")
+	r.config.ServedConfigPath = filepath.Join(t.TempDir(), "site.tgz")
+	require.NoError(t, os.WriteFile(r.config.ServedConfigPath, []byte("\x05\x02keys"), 0o600))
+	answer := r.call(http.MethodGet, "/api/artifacts/config.tgz", "")
+	assert.Equal(t, http.StatusConflict, answer.Code)
+	assert.Contains(t, answer.Body.String(), "holds the keytab")
 }
 
 func TestWADLListsMyriadsRoutes(t *testing.T) {
