@@ -56,7 +56,8 @@ func TestAddresses(t *testing.T) {
 
 func TestBadSites(t *testing.T) {
 	for want, conf := range map[string]settings{
-		"does not support Kerberos":               {"hadoop.security.authentication": "kerberos"},
+		"make it simple or kerberos":              {"hadoop.security.authentication": "token"},
+		"yarn.nodemanager.principal is":           {"hadoop.security.authentication": "kerberos"},
 		"ha.rm-ids is empty":                      {rmKey + "ha.enabled": "true"},
 		"neither yarn.resourcemanager.hostname.a": {rmKey + "ha.enabled": "true", rmKey + "ha.rm-ids": "a"},
 		`admin.address comes to "rm:port"`:        {rmKey + "admin.address": "rm:port"},
@@ -65,5 +66,21 @@ func TestBadSites(t *testing.T) {
 	} {
 		_, err := NewClient(site.New(conf))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestWebURLFollowsTheSite(t *testing.T) {
+	const rm = "yarn.resourcemanager."
+	for want, properties := range map[string]map[string]string{
+		"http://localhost:8088": {},
+		"http://rm:8088":        {rm + "hostname": "rm"},
+		"http://web:80":         {rm + "hostname": "rm", rm + "webapp.address": "web:80"},
+		"https://rm:8090":       {rm + "hostname": "rm", "yarn.http.policy": "HTTPS_ONLY"},
+		"http://a:8088":         {rm + "ha.enabled": "true", rm + "ha.rm-ids": "one,two", rm + "hostname.one": "a", rm + "hostname.two": "b"},
+	} {
+		c, err := NewClient(site.New(properties))
+		require.NoError(t, err)
+		assert.Equal(t, want, c.WebURL())
+		assert.NoError(t, c.Close())
 	}
 }

@@ -108,6 +108,9 @@ func (fs *HDFS) configure() error {
 		"dfs.client.use.datanode.hostname":   "true",
 		"dfs.datanode.use.datanode.hostname": "true",
 	}
+	if fs.cluster.security != nil {
+		maps.Copy(properties, fs.cluster.secureHDFS())
+	}
 	if first := fs.NameNodes[0]; len(fs.NameNodes) == 1 {
 		fs.URL = "hdfs://" + first.rpc
 		properties["dfs.namenode.rpc-address"], properties["dfs.namenode.http-address"] = first.rpc, first.web
@@ -202,5 +205,5 @@ func (n *NameNode) serving(ctx context.Context, dataNodes int) error {
 
 // Get reads JSON from the NameNode's web server, which has /jmx and /webhdfs.
 func (n *NameNode) Get(ctx context.Context, path string, answer any) error {
-	return getJSON(ctx, "http://"+n.web+path, answer)
+	return n.cluster.getJSON(ctx, "http://"+n.web+path, answer)
 }

@@ -44,6 +44,9 @@ type Loaded struct {
 // API is that of a scheduler for one term as the leader. It goes behind a Front, which says who calls.
 type API struct {
 	http.Handler
+	// NodeManagers may be replaced before the first request.
+	NodeManagers NodeManagers
+
 	scheduler Scheduler
 	journal   *Journal
 	logger    logrus.FieldLogger
@@ -55,7 +58,7 @@ type API struct {
 // New returns an API whose events are the journal's.
 func New(scheduler Scheduler, journal *Journal, log logrus.FieldLogger) *API {
 	a := &API{
-		scheduler: scheduler, journal: journal, logger: log,
+		NodeManagers: plainNodeManagers, scheduler: scheduler, journal: journal, logger: log,
 		streams: make(chan struct{}, maxStreams), samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{}),
 	}
 	a.Handler = a.audited(newRouter(a.routes()))

@@ -49,7 +49,7 @@ func serve(t *testing.T, l net.Listener, f func(context.Context, text) (text, er
 }
 
 func clientOf(t *testing.T, l net.Listener) *Client {
-	c := NewClient(l.Addr().String(), protocol, "alice")
+	c := NewClient(l.Addr().String(), protocol, "alice", nil)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -210,7 +210,7 @@ func TestServerRefusesWhatItDoesNotSpeak(t *testing.T) {
 		"GET / H":                          "only Hadoop IPC, version 9",
 		"hrpc\x08\x00\x00":                 "only Hadoop IPC, version 9",
 		"hrpc\x09\x00\xdf\x00\x00\x00\x00": "does not support SASL",
-		"hrpc\x09\x00\x00\x08\x00\x00\x01": "above the limit of 128 MiB",
+		"hrpc\x09\x00\x00\x08\x00\x00\x01": "above the limit of 134217728",
 		"hrpc\x09\x00\x00\x00\x00\x00\x00": "no whole RpcRequestHeaderProto",
 	} {
 		conn, err := net.Dial("tcp", l.Addr().String())
@@ -221,7 +221,7 @@ func TestServerRefusesWhatItDoesNotSpeak(t *testing.T) {
 		reusable, err := receive(conn, 1, wrapperspb.String(""))
 		assert.ErrorContains(t, err, want)
 		assert.False(t, reusable)
-		_, err = readFrame(conn)
+		_, err = readFrame(conn, maxFrame)
 		assert.ErrorIs(t, err, io.EOF)
 		conn.Close()
 	}
