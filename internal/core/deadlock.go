@@ -14,6 +14,17 @@ const (
 	stallTime    = 5 * time.Minute  // if a neighbour may be to blame, or a quota that we cannot see
 )
 
+// evictionLag is how long after an AM's end its requests may still be in the estimate.
+const evictionLag = time.Second
+
+// awaitEviction keeps leases off the node for a moment. YARN would put new AMs on those for
+// the tasks of one that has just been stopped, and the deadlock would be back.
+func (n *node) awaitEviction(now time.Time) {
+	if until := now.Add(evictionLag); until.After(n.leaseAfter) {
+		n.leaseAfter = until
+	}
+}
+
 // breakDeadlock stops AMs that hold the room that their tasks need. Tasks may be larger
 // than admission could know, and YARN may put an AM on a task's lease. An AM that is stopped
 // so loses none of its attempts.

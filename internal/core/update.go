@@ -97,7 +97,10 @@ func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
 		n.leaseAfter = now.Add(rejectionPause)
 		c.warnf("%s gets no lease for %v, because one was rejected: %s", n.ID, rejectionPause, u.Message)
 	}
-	if u.Used && !le.revoked { // an AM that had to go may have been smaller than its lease
+	switch {
+	case le.revoked:
+		n.awaitEviction(now)
+	case u.Used:
 		n.ended = append(n.ended, lease{size: named.Size, at: now})
 	}
 	c.free(now, n, n.Launch.cost(named.Size).Pool())
