@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // A NodeManager does not start in less.
@@ -71,7 +73,7 @@ func (n *NodeManager) keys() section {
 	return section{
 		"cpus":           to(&n.CPUs, cpus),
 		"jvmMaxMemoryMB": to(&n.JVMMaxMemoryMB, megabytes(minNodeManagerMB)),
-		"jvmOpts":        clearing(&n.JVMOpts, to(&n.JVMOpts, oneLine)),
+		"jvmOpts":        clearing(&n.JVMOpts, to(&n.JVMOpts, jvmOptions)),
 		"ports":          {reader: func(v value) { n.Ports = readPorts(v, n.Ports, checkNodeManagerPort) }},
 	}
 }
@@ -133,7 +135,10 @@ func (e *Executor) readEnvironment(v value) (env map[string]string, ok bool) {
 			continue
 		}
 		text, read := parser[string](oneLine).read(entry)
+		unsafe := task.CheckVariable(entry.name, text)
 		switch ok = ok && read; {
+		case unsafe != nil:
+			entry.fault("%v", unsafe)
 		case slices.Contains(places, entry.name) && isRelative(text) && !e.unpacks():
 			entry.fault("is %q, which is not an absolute path: name the folder on the agents, or add the archive that holds it", text)
 		case shellVariable.MatchString(text):

@@ -91,5 +91,5 @@ func (v value) shown() string {
 	if strings.Contains(v.path, "yarnEnvironment.") {
 		return secret.RedactNamed(v.name, v.node.Value)
 	}
-	return secret.RedactArgument(v.node.Value)
+	return secret.RedactAddresses(v.node.Value)
 }

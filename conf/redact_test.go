@@ -20,7 +20,7 @@ yarnEnvironment:
   http_proxy: http://«me:a/b»@proxy:3128
   HADOOP_OPTS: -Da=b -Djavax.net.ssl.keyStorePassword=«c» -ea
 nodemanager:
-  jvmOpts: -Dx.token=«"a b"» "-Dx.secret=«c d»" '-Dpasswd=«e f»' -Dplain=g
+  jvmOpts: -Dx.token=«"a b"» "-Dx.secret=«c d»" -Dplain=g
 executor:
   binary: https://«token»@h/bobbin
   archives: ["https://h/a.tgz?«sig=a&b=c»", "hdfs://nn:8020/keys.tgz"]
@@ -33,7 +33,7 @@ executors:
   named: {configUri: "http://«a:b»@h/c.tgz", yarnEnvironment: {Token: "«a»"}}
 services:
   s:
-    command: API_KEY=«a» run --password «b» --port 1
+    command: API_KEY=«a» run --password «b» --port 1 '-Dpasswd=«e f»'
     jvmOpts: -Dsecret=«a»
     ports: {a: 0}
     healthCheck: {path: "/a?«b»"}
@@ -76,6 +76,8 @@ func TestFaultsQuoteNoSecret(t *testing.T) {
 	inScratch(t)
 	for _, text := range []string{
 		"stateStore: zk://me:planted" + strings.Repeat("x", 80) + "@z",
+		"mesosMaster: m1:5050,me:planted@m2:5050",
+		"zkServers: me:planted@z1:2181",
 		"stateStore: zk://me:a planted@z/s",
 		`nodemanager: {jvmOpts: "-Dpassword=planted\a"}`,
 		`yarnEnvironment: {YARN_HOME: /h, PASSWORD: "planted\a"}`,

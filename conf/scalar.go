@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // A parser reads one scalar. Its error goes on from `key is "text", which`.
@@ -45,6 +48,11 @@ func oneLine(text string) (string, error) {
 		return "", errors.New("holds a control character: remove it")
 	}
 	return text, nil
+}
+
+func jvmOptions(text string) (string, error) {
+	line, err := oneLine(text)
+	return line, cmp.Or(err, task.CheckJVMOptions(line))
 }
 
 // script keeps the lines of a block, which a shell runs one by one.

@@ -41,7 +41,7 @@ func (s *Service) keys(c *Config, name string) section {
 		"command":        to(&s.Command, script).required(example),
 		"cpus":           to(&s.CPUs, cpus),
 		"jvmMaxMemoryMB": to(&s.JVMMaxMemoryMB, megabytes(minMB)),
-		"jvmOpts":        to(&s.JVMOpts, oneLine),
+		"jvmOpts":        to(&s.JVMOpts, jvmOptions),
 		"ports":          {reader: func(v value) { s.Ports = readPorts(v, nil, checkServicePort) }},
 		"maxInstances": {reader: func(v value) {
 			n, _ := whole("a count of instances", 0, maxInstances).read(v)

@@ -98,13 +98,14 @@ func (h *health) get(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	shown := secret.RedactURLs(request.URL.String())
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {
-		return fmt.Errorf("%s: %w", request.URL, err)
+		return fmt.Errorf("%s: %w", shown, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusBadRequest {
-		return fmt.Errorf("%s answers %s", request.URL, response.Status)
+		return fmt.Errorf("%s answers %s", shown, response.Status)
 	}
 	return nil
 }

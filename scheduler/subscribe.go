@@ -73,6 +73,9 @@ func (s *scheduler) handle(r *round, event *schedulerpb.Event) {
 		r.core.Rescind(event.GetRescindInverseOffer().GetInverseOfferId().GetValue())
 	case schedulerpb.Event_UPDATE:
 		status := event.GetUpdate().GetStatus()
+		if status == nil {
+			return
+		}
 		status.Message = new(s.secrets().Hide(status.GetMessage())) // the fetcher's quotes its URL
 		r.core.Update(r.now, framework.Update(status))
 		if ack := framework.Acknowledgement(status); ack != nil {

@@ -164,6 +164,13 @@ func serveWeb(t *testing.T, status int, body string) string {
 	return strings.TrimPrefix(server.URL, "http://")
 }
 
+func TestAnAnswerOverTheLimitIsRefused(t *testing.T) {
+	defer func(stated int64) { maxBody = stated }(maxBody)
+	maxBody = 1 << 20
+	_, err := clientOf(t, serveWeb(t, http.StatusOK, strings.Repeat(" ", 1<<20)+`{"apps": null}`)).Apps(t.Context())
+	assert.ErrorContains(t, err, "over the limit of 1 MiB")
+}
+
 func TestListsInEverySpelling(t *testing.T) {
 	const request = `{"priority": 20, "resourceName": "*", "capability": {"memory": 512, "vCores": 2}, "numContainers": 3,
 		"relaxLocality": true, "nodeLabelExpression": "gpu", "executionTypeRequest": {"executionType": "OPPORTUNISTIC"}}`

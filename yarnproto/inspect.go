@@ -105,7 +105,11 @@ func (c *Client) decode(ctx context.Context, target string, answer any) error {
 	case code == http.StatusOK && answer == nil:
 		return nil
 	case code == http.StatusOK:
-		return json.NewDecoder(response.Body).Decode(answer)
+		body, err := readBody(response)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(body, answer)
 	case code >= http.StatusBadRequest && code < http.StatusInternalServerError:
 		return refusal(code)
 	}

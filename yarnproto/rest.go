@@ -95,7 +95,7 @@ func (c *Client) fetch(ctx context.Context, target, root string) (json.RawMessag
 		return nil, errors.Unwrap(err) // without the URL, which the caller adds
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	body, err := readBody(response)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +111,17 @@ func (c *Client) fetch(ctx context.Context, target, root string) (json.RawMessag
 	// A standby that knows of no active ResourceManager says so in plain text, even with 200.
 	line, _, _ := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))
 	return nil, fmt.Errorf("unexpected answer: %s: %.120q", response.Status, line)
+}
+
+// maxBody is far above the list of 10,000 nodes, or of as many applications with their requests.
+var maxBody int64 = 512 << 20
+
+func readBody(response *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	if int64(len(body)) > maxBody {
+		return nil, fmt.Errorf("the answer is over the limit of %d MiB: see that this is a ResourceManager's web address", maxBody>>20)
+	}
+	return body, err
 }
 
 // A list is a JSON array, for which some versions of Hadoop write its only

@@ -21,6 +21,9 @@ func (l *Login) Transport(next http.RoundTripper) http.RoundTripper {
 	return &negotiator{login: l, next: next, cookies: map[string]*http.Cookie{}}
 }
 
+// maxCookies keeps those of NodeManagers that are gone from piling up.
+const maxCookies = 1000
+
 type negotiator struct {
 	login *Login
 	next  http.RoundTripper
@@ -73,6 +76,9 @@ func (n *negotiator) authenticate(request *http.Request) (*http.Response, error)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if len(n.cookies) >= maxCookies {
+		clear(n.cookies)
+	}
 	for _, cookie := range response.Cookies() {
 		if cookie.Name == authCookie {
 			n.cookies[request.URL.Host] = cookie

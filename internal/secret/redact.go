@@ -19,7 +19,8 @@ var (
 	assignment = regexp.MustCompile(`(?s)^([\w.-]*` + suggestive + `[\w.-]*=).*`)
 	yamlKey    = regexp.MustCompile(`(` + suggestive + `[\w.-]*["']?:\s*)\S.*`)
 
-	zkUser   = regexp.MustCompile(`(?i)(zk://)[^/]*@`) // with spaces too
+	bareUser = regexp.MustCompile(`(^|[\s,])[^\s,/]+:[^\s,/]*@`) // as in an address without a scheme
+	zkUser   = regexp.MustCompile(`(?i)(zk://)[^/]*@`)           // with spaces too
 	urlUser  = regexp.MustCompile(`(\w://)([^\s/:]*:\S*|[^\s/]*)@`)
 	urlQuery = regexp.MustCompile(`(\w://[^\s?]*\?)([^\s"']+)`)
 )
@@ -39,6 +40,11 @@ func Redact(text string) string {
 // RedactArgument knows that the value in NAME=value runs to the end, spaces and all.
 func RedactArgument(text string) string {
 	return Redact(assignment.ReplaceAllString(text, "${1}"+Hidden))
+}
+
+// RedactAddresses hides the credentials of addresses that have no scheme too.
+func RedactAddresses(text string) string {
+	return bareUser.ReplaceAllString(RedactArgument(text), "${1}"+Hidden+"@")
 }
 
 // RedactNamed takes the value of a variable or an option.

@@ -4,15 +4,12 @@ package secret
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 )
 
 const (
 	// suggestive is a part of a name that suggests a secret.
 	suggestive = `(?i:passw|passphrase|secret|token|key|credential)`
-	// shortest spares values such as "1" and "on", which would be hidden all over a log.
-	shortest = 4
 )
 
 var (
@@ -39,16 +36,19 @@ func In(env map[string]string, texts ...string) Values {
 	for _, text := range texts {
 		for _, match := range inText.FindAllStringSubmatch(text, -1) {
 			found = append(found, cmp.Or(match[1:]...))
+			if end := strings.IndexAny(match[3], ";&|)"); end >= 0 { // where a shell would end it
+				found = append(found, match[3][:end])
+			}
 		}
+		found = append(found, InURLs(text)...)
 	}
-	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
-	return slices.DeleteFunc(found, func(value string) bool { return len(value) < shortest })
+	return Join(found)
 }
 
 // Hide returns text with "***" for each of the values.
 func (v Values) Hide(text string) string {
 	for _, value := range v {
-		text = strings.ReplaceAll(text, value, "***")
+		text = strings.ReplaceAll(text, value, Hidden)
 	}
 	return text
 }

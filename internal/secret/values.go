@@ -3,12 +3,17 @@ package secret
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 )
 
+// harmless values would be hidden all over a log: the short, the switches, and the paths of files
+// such as a keytab.
+var harmless = regexp.MustCompile(`^(.{0,3}|(?i:true|false)|(/[\w.-]+){2,}\.\w+)$`).MatchString
+
 // Join makes one list of several, each in any order.
 func Join(lists ...Values) Values {
-	all := slices.DeleteFunc(slices.Concat(lists...), func(value string) bool { return len(value) < shortest })
+	all := slices.DeleteFunc(slices.Concat(lists...), harmless)
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	return slices.Compact(all)
 }

@@ -35,12 +35,12 @@ var (
 
 // hideOptions keeps secrets off java's command line, which every user of the host can
 // read. If it cannot, it returns a warning: the options work either way.
-func (env environment) hideOptions() (warnings []error) {
+func (env environment) hideOptions(options Options) (warnings []error) {
 	hide := func(option string) string {
 		if !strings.HasPrefix(option, "-") || len(secret.In(nil, option)) == 0 {
 			return option
 		}
-		path, err := env.argumentFile(option)
+		path, err := env.argumentFile(options, option)
 		if err != nil {
 			warnings = []error{fmt.Errorf("a JVM option seems to hold a secret, and stays on the command line for all to see: %w", err)}
 			return option
@@ -56,8 +56,9 @@ func (env environment) hideOptions() (warnings []error) {
 }
 
 // argumentFile returns a path for java's @path, which came in the same release as modules.
-func (env environment) argumentFile(option string) (string, error) {
-	if _, err := os.Stat(filepath.Join(env["JAVA_HOME"], "lib", "modules")); err != nil || env["JAVA_HOME"] == "" {
+// The agent's JAVA_HOME does not count: the site's hadoop-env.sh may well choose another.
+func (env environment) argumentFile(options Options, option string) (string, error) {
+	if _, err := os.Stat(filepath.Join(env["JAVA_HOME"], "lib", "modules")); err != nil || options.Env["JAVA_HOME"] == "" {
 		return "", errors.New("name Java 9 or later as JAVA_HOME in yarnEnvironment")
 	}
 	return inMemory([]byte(`"` + inArgument.Replace(option) + `"`))

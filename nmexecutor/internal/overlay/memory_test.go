@@ -48,3 +48,12 @@ func TestJava8KeepsItsOptionsAndGetsAWarning(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(arguments), "-Dstore.password=hunter2")
 }
+
+func TestTheAgentsJavaIsNotTrustedWithArgumentFiles(t *testing.T) {
+	options := newSiteWithSecrets(t)
+	put(t, options.Env["JAVA_HOME"]+"/lib/modules", "")
+	t.Setenv("JAVA_HOME", options.Env["JAVA_HOME"])
+	delete(options.Env, "JAVA_HOME")
+	o, _ := prepare(t, options)
+	assert.Len(t, o.Warnings, 1)
+}

@@ -121,7 +121,7 @@ func (o *Overlay) lay(options Options) error {
 		return fmt.Errorf("copying Hadoop's configuration: %w", err)
 	}
 	o.env.redirect(confDir, options.JVMOptions, options.MemoryMB)
-	o.Warnings = append(o.Warnings, o.env.hideOptions()...)
+	o.Warnings = append(o.Warnings, o.env.hideOptions(options)...)
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,6 +29,11 @@ func newSite(t *testing.T, yarnSite map[string]string) Options {
 		Node: "n1", Sandbox: t.TempDir(), Host: "agent.example", Relay: "127.0.0.1:9", MemoryMB: 512,
 		Env: map[string]string{"YARN_HOME": home, "JAVA_HOME": home, "HADOOP_CONF_DIR": home + "/etc/hadoop"},
 	}
+}
+
+func TestMain(m *testing.M) {
+	syscall.Umask(0o022) // whether others may read a file decides how it is copied
+	m.Run()
 }
 
 func put(t *testing.T, path, content string) {
@@ -153,7 +159,7 @@ func TestFaultsNameTheirFix(t *testing.T) {
 		"cannot name a folder":                func(o *Options) { o.Node = "../x" },
 		"change the agent's --work_dir":       func(o *Options) { o.Sandbox += "/a,b" },
 		"raise nodemanager.jvmMaxMemoryMB":    func(o *Options) { o.MemoryMB = 128 },
-		"would run them as shell code":        func(o *Options) { o.JVMOptions = "-Dx='y'" },
+		"would run it as shell code":        func(o *Options) { o.JVMOptions = "-Dx='y'" },
 		"correct yarnEnvironment's YARN_HOME": func(o *Options) { o.Env["YARN_HOME"] = "absent" },
 		"yarnEnvironment's HADOOP_CONF_DIR":   func(o *Options) { o.Env["HADOOP_CONF_DIR"] = "absent" },
 	} {

@@ -57,7 +57,7 @@ func PrepareService(options Options) (*Service, error) {
 	env.redirect(confDir, options.JVMOptions, memoryMB)
 	env["BOBBIN_SERVICE_LIMITS"] = consoleOptions + " " + memoryOptions(memoryMB)
 	env["JAVA_OPTS"] = strings.TrimSpace(env["JAVA_OPTS"] + " " + options.JVMOptions + " " + memoryOptions(memoryMB))
-	s.Warnings = env.hideOptions()
+	s.Warnings = env.hideOptions(options)
 	env["HOST"] = options.Host
 	for i, name := range slices.Sorted(maps.Keys(s.ports)) {
 		port := strconv.Itoa(s.ports[name])

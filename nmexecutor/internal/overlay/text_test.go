@@ -89,6 +89,6 @@ func TestVariablesThatAreNotTheUsersToSet(t *testing.T) {
 		options := newSite(t, nil)
 		options.Env[name] = "() { touch ran; }"
 		_, err := Prepare(options)
-		assert.ErrorContains(t, err, "cannot set")
+		assert.ErrorContains(t, err, "cannot be set")
 	}
 }

@@ -42,7 +42,7 @@ func (f *Front) handler() http.Handler {
 	router.PathPrefix("/api/artifacts/").Handler(f.guard(access.Operator, f.relay(leaderPatience)))
 	router.PathPrefix("/api/").Handler(f.guard(access.Viewer, f.relay(leaderPatience)))
 	router.NotFoundHandler = webui.Handler()
-	return f.shield(router)
+	return shield(router)
 }
 
 func (f *Front) routes() routes {

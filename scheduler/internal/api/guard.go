@@ -62,6 +62,8 @@ func (f *Front) admit(r *http.Request, needed access.Role) (access.Caller, *fail
 		return caller, refuse(http.StatusForbidden, "", "the request comes from a page of another site", "use the dashboard, and have any proxy pass the Host header on")
 	case err != nil:
 		return caller, refuse(http.StatusUnauthorized, "", err.Error(), tokenFix)
+	case caller.Role >= needed && caller.Proof != access.ByToken && !f.Policy.IsOwnHost(r.Host): // a page under a rebound name has no token
+		return caller, refuse(http.StatusForbidden, "", fmt.Sprintf("this scheduler does not go by the name %.260q", r.Host), "add the name to restApiHostNames, or use the address or a token")
 	case caller.Role >= needed:
 		return caller, nil
 	case caller.Proof == access.ByNothing:

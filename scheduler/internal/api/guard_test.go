@@ -199,12 +199,13 @@ func TestPageOfAnotherOriginOrHostNameGetsNothingOnLoopback(t *testing.T) {
 	r := readyForAnything(t, "")
 	before := r.snapshot()
 	for _, op := range operations() {
+		if leastRoles[op.route()] == access.None {
+			continue
+		}
 		assert.Equal(t, http.StatusForbidden, op.try(r, "Host: rebound.example:8192", "Sec-Fetch-Site: same-origin"), op.route())
 		assert.Equal(t, http.StatusForbidden, op.try(r, "Host: rebound.example:8192", "Authorization: Bearer any"), op.route())
 		for _, header := range []string{"Sec-Fetch-Site: cross-site", "Sec-Fetch-Site: same-site", "Origin: http://localhost:8088", "Origin: null"} {
-			if leastRoles[op.route()] > access.None {
-				assert.Equal(t, http.StatusForbidden, op.try(r, header), "%s %s", op.route(), header)
-			}
+			assert.Equal(t, http.StatusForbidden, op.try(r, header), "%s %s", op.route(), header)
 		}
 	}
 	assert.Equal(t, before, r.snapshot())
@@ -214,6 +215,11 @@ func TestPageOfAnotherOriginOrHostNameGetsNothingOnLoopback(t *testing.T) {
 func TestAnyHostNameWillDoWithAToken(t *testing.T) {
 	r := newRig(t, tokens)
 	assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/metrics", "", "Host: alias.example", asViewer).Code)
+	for _, path := range []string{"/", "/healthz"} {
+		assert.Equal(t, http.StatusOK, r.call(http.MethodGet, path, "", "Host: alias.example").Code, "a load balancer and the sign-in form need %s", path)
+	}
+
+	r = newRig(t, "")
 	assert.Contains(t, r.refused(http.StatusForbidden, http.MethodGet, "status", "", "Host: alias.example").Fix, "restApiHostNames")
 }
 

@@ -1,11 +1,6 @@
 package api
 
-import (
-	"fmt"
-	"net/http"
-
-	"github.com/bobbin-project/bobbin/internal/access"
-)
+import "net/http"
 
 // A browser reaches loopback and shows its certificate for any page that asks. What is here keeps
 // other sites' pages from using that.
@@ -18,17 +13,10 @@ var shieldHeaders = map[string]string{
 	"Cache-Control":                "no-store",
 }
 
-// shield refuses a host name that is not the scheduler's. A token lifts that, since a page under such a name has none.
-func (f *Front) shield(next http.Handler) http.Handler {
+func shield(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range shieldHeaders {
 			w.Header().Set(name, value)
-		}
-		if !f.Policy.IsOwnHost(r.Host) {
-			if caller, err := f.Policy.Identify(r); err != nil || caller.Proof != access.ByToken {
-				fail(w, r, refuse(http.StatusForbidden, "", fmt.Sprintf("this scheduler does not go by the name %.260q", r.Host), "add the name to restApiHostNames, or use the address or a valid token"))
-				return
-			}
 		}
 		next.ServeHTTP(w, r)
 	})
