@@ -300,6 +300,19 @@ func (s *script) persist(t *testing.T, plan Plan) {
 	}
 }
 
+func (s *script) printAccept(accept Accept) {
+	s.printf("accept %s %v", accept.Agent, accept.Offers)
+	for _, launched := range accept.Tasks {
+		s.printf("  %s %s, executor %s", s.short(launched.ID), describe(launched.Resources), describe(launched.Node.Launch.Executor))
+		if data := launched.Data.Node; data != nil && len(data.Properties) > 0 {
+			s.printf("    told %v", data.Properties)
+		}
+		if data := launched.Data.Lease; data != nil && data.IdleTimeout != s.config.Lease.IdleTimeout {
+			s.printf("    may idle for %v", data.IdleTimeout)
+		}
+	}
+}
+
 func (s *script) print(t *testing.T, plan Plan) {
 	s.persist(t, plan)
 	if plan.Reconcile || len(plan.Verify) > 0 {
@@ -316,16 +329,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("kill %s %s", s.short(kill.ID), strings.Replace(fmt.Sprint("within ", kill.Grace), fmt.Sprint("within ", forever), "when it is free", 1))
 	}
 	for _, accept := range plan.Accepts {
-		s.printf("accept %s %v", accept.Agent, accept.Offers)
-		for _, launched := range accept.Tasks {
-			s.printf("  %s %s, executor %s", s.short(launched.ID), describe(launched.Resources), describe(launched.Node.Launch.Executor))
-			if data := launched.Data.Node; data != nil && len(data.Properties) > 0 {
-				s.printf("    told %v", data.Properties)
-			}
-			if data := launched.Data.Lease; data != nil && data.IdleTimeout != s.config.Lease.IdleTimeout {
-				s.printf("    may idle for %v", data.IdleTimeout)
-			}
-		}
+		s.printAccept(accept)
 	}
 	flags := map[string]bool{
 		fmt.Sprint("decline ", plan.Declines): len(plan.Declines) > 0,

@@ -159,7 +159,7 @@ func TestFaultsNameTheirFix(t *testing.T) {
 		"cannot name a folder":                func(o *Options) { o.Node = "../x" },
 		"change the agent's --work_dir":       func(o *Options) { o.Sandbox += "/a,b" },
 		"raise nodemanager.jvmMaxMemoryMB":    func(o *Options) { o.MemoryMB = 128 },
-		"would run it as shell code":        func(o *Options) { o.JVMOptions = "-Dx='y'" },
+		"would run it as shell code":          func(o *Options) { o.JVMOptions = "-Dx='y'" },
 		"correct yarnEnvironment's YARN_HOME": func(o *Options) { o.Env["YARN_HOME"] = "absent" },
 		"yarnEnvironment's HADOOP_CONF_DIR":   func(o *Options) { o.Env["HADOOP_CONF_DIR"] = "absent" },
 	} {
