@@ -53,10 +53,11 @@ func TestRealLabels(t *testing.T) {
 	eventually(t, func(t *assert.CollectT) { // a starting RM is a standby for a while
 		assert.ErrorContains(t, c.SetNodeLabel(ctx, id, "gpu"), "yarn rmadmin -addToClusterNodeLabels gpu")
 	})
-	addLabel(t, c, "gpu")
+	addLabel(t, c, "gpu", "true")
+	addLabel(t, c, "spot", "false")
 	labels, err := c.Labels(ctx)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]Label{"gpu": {Shared: false}}, labels)
+	assert.Equal(t, map[string]Label{"gpu": {Shared: false}, "spot": {Shared: true}}, labels)
 
 	t.Log("A label may come before its node, and is not the host's.")
 	require.NoError(t, c.SetNodeLabel(ctx, id, "gpu"))
@@ -78,8 +79,8 @@ func TestRealLabels(t *testing.T) {
 	shows(id, "RUNNING", "")
 }
 
-func addLabel(t *testing.T, c *Client, name string) {
-	body := `<nodeLabelsInfo><nodeLabelInfo><name>` + name + `</name></nodeLabelInfo></nodeLabelsInfo>`
+func addLabel(t *testing.T, c *Client, name, exclusive string) {
+	body := `<nodeLabelsInfo><nodeLabelInfo><name>` + name + `</name><exclusivity>` + exclusive + `</exclusivity></nodeLabelInfo></nodeLabelsInfo>`
 	response, err := http.Post(c.rms[0].web.String()+"/ws/v1/cluster/add-node-labels?user.name="+c.user, "application/xml", strings.NewReader(body))
 	require.NoError(t, err)
 	defer response.Body.Close()
