@@ -29,7 +29,7 @@ func TestWordCountRunsOnLeasesAlone(t *testing.T) {
 
 func TestCheckerCatchesAnExecutorThatReleasesEarly(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, build(dir+"/bobbin", mutant.Overlay(t, "../internal/ledger/nodemanager.go",
+	require.NoError(t, localcluster.Build(t.Context(), dir+"/bobbin", mutant.Overlay(t, "../internal/ledger/nodemanager.go",
 		"return le.phase == closing && le.heard",
 		"return slices.ContainsFunc(l.live, func(c *container) bool { return !c.Waiting })")))
 

@@ -6,15 +6,14 @@ package e2e
 import (
 	"context"
 	"flag"
-	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/bobbin-project/bobbin/internal/localcluster"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
 )
 
@@ -40,7 +39,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	binary = filepath.Join(dir, "bobbin")
-	if err = build(binary); err == nil {
+	if err = localcluster.Build(context.Background(), binary); err == nil {
 		hadoop, err = localhadoop.Install(context.Background(), logrus.StandardLogger())
 	}
 	status := 1
@@ -58,13 +57,4 @@ func TestMain(m *testing.M) {
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(status)
-}
-
-func build(output string, flags ...string) error {
-	cmd := exec.Command("go", append(append([]string{"build", "-o", output}, flags...), "../cmd/bobbin")...)
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
-	}
-	return nil
 }

@@ -1,0 +1,42 @@
+package measure
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestSample(t *testing.T) {
+	assert.Equal(t, "3 (1 to 9, n=5)", Sample{9, 1, 3, 2, 4}.String())
+	assert.Equal(t, "2.5 (1 to 4, n=4)", Sample{4, 1, 3, 2}.String())
+	assert.Equal(t, Sample{2, 0.5}, Sample{4, 1}.Over(Sample{2, 2}))
+
+	var hundred Sample
+	for i := range 100 {
+		hundred.Add(float64(100 - i))
+	}
+	assert.Equal(t, 99.0, hundred.Quantile(0.99))
+}
+
+func TestSidesTakeTurnsAtGoingFirst(t *testing.T) {
+	var order string
+	Alternate(func() { order += "a" }, func() { order += "b" })
+	assert.Equal(t, "abbaabbaab", order)
+}
+
+func TestCostRisesWithWork(t *testing.T) {
+	before, err := CostOf(os.Getpid())
+	require.NoError(t, err)
+	const megabytes = 64
+	ballast := make([]byte, megabytes<<20)
+	for now := before; now.CPU == before.CPU; now, _ = CostOf(os.Getpid()) {
+		for i := 0; i < len(ballast); i += 1024 {
+			ballast[i]++
+		}
+	}
+	after, err := CostOf(os.Getpid())
+	require.NoError(t, err)
+	assert.Greater(t, after.PeakMB, before.MB+megabytes/2)
+}
