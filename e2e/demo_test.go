@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/localcluster"
 )
 
 // demo runs `bobbin demo` in an empty folder, with Ctrl-C at the first line that has
@@ -35,7 +37,7 @@ func demo(t *testing.T, binary, interruptAt string, args ...string) (output stri
 	}
 	err = cmd.Wait()
 
-	assert.Empty(t, processesIn(tmp))
+	assert.Empty(t, localcluster.ProcessesIn(tmp))
 	left, _ := os.ReadDir(tmp)
 	assert.Empty(t, left)
 	return output, err

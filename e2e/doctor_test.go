@@ -61,7 +61,7 @@ func TestDoctorFindsNothingOnTheDemosCluster(t *testing.T) {
 		{Hostname: "127.0.0.2", Attributes: "rack:a", Resources: "cpus:3;mem:3072;cpus(yarn):1;mem(yarn):1024"},
 		agentB,
 	}})
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(t, r.StartRM(r.ctx))
 
 	r.assertDoctor(r.ConfigFile, "")
@@ -114,7 +114,7 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 			},
 		},
 	})
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	fit := []string{`^fault fit: profile huge`}
 	settings := []string{
 		`^fault myriad: .*aux-services:mapreduce_shuffle\]`,
@@ -172,7 +172,7 @@ func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
 		Home: oldest, Agents: []localmesos.Agent{agentA}, Store: "zk://" + z.Address + "/bobbin",
 		Hadoop: localhadoop.Options{ZooKeeper: z.Address},
 	})
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(t, r.Hadoop.Pair[1].Start(r.ctx))
 	r.await("the second RM to lead", func(t *assert.CollectT) {
 		_, err := r.rm.Metrics(r.ctx)
@@ -204,7 +204,7 @@ func TestDoctorMendsAWebPortThatKnowsNoUsers(t *testing.T) {
 		"yarn.acl.enable": "true", "yarn.admin.acl": "boss", "hadoop.http.filter.initializers": filters,
 	}}})
 	r.rewrite(filepath.Join(r.Hadoop.ConfDir, "fair-scheduler.xml"), "</allocations>", `<queue name="root"><aclAdministerApps>boss</aclAdministerApps></queue></allocations>`)
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(t, r.StartRM(r.ctx))
 	r.assertDoctor(r.ConfigFile, "boss", `^fault visibility: .*initializers:`+mended)
 

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -78,18 +79,22 @@ func TestMaintenanceMovesANodeAndTeardownLeavesNothing(t *testing.T) {
 			states = append(states, node.State)
 		}
 		assert.Equal(t, slices.Repeat([]string{"SHUTDOWN"}, 2+2), states)
-		assert.Empty(t, processesIn(r.Path("mesos")))
+		assert.Empty(t, localcluster.ProcessesIn(r.FrameworkDirs()...))
 	})
 }
 
 // scheduleMaintenance sets a window that is near enough for a drain to begin.
 func (r *rig) scheduleMaintenance(host string) {
-	_, err := mesos.Operate(r.ctx, r.Master, &masterpb.Call{
-		Type: masterpb.Call_UPDATE_MAINTENANCE_SCHEDULE.Enum(),
-		UpdateMaintenanceSchedule: &masterpb.Call_UpdateMaintenanceSchedule{Schedule: &masterpb.Schedule{Windows: []*masterpb.Window{{
-			MachineIds:     []*mesospb.MachineID{{Hostname: &host, Ip: &host}},
-			Unavailability: &mesospb.Unavailability{Start: &mesospb.TimeInfo{Nanoseconds: new(time.Now().Add(5 * time.Minute).UnixNano())}},
-		}}}},
+	schedule := func(windows ...*masterpb.Window) {
+		_, err := mesos.Operate(context.WithoutCancel(r.ctx), r.Master, &masterpb.Call{
+			Type:                      masterpb.Call_UPDATE_MAINTENANCE_SCHEDULE.Enum(),
+			UpdateMaintenanceSchedule: &masterpb.Call_UpdateMaintenanceSchedule{Schedule: &masterpb.Schedule{Windows: windows}},
+		})
+		require.NoError(r.t, err)
+	}
+	schedule(&masterpb.Window{
+		MachineIds:     []*mesospb.MachineID{{Hostname: &host, Ip: &host}},
+		Unavailability: &mesospb.Unavailability{Start: &mesospb.TimeInfo{Nanoseconds: new(time.Now().Add(5 * time.Minute).UnixNano())}},
 	})
-	require.NoError(r.t, err)
+	r.t.Cleanup(func() { schedule() })
 }

@@ -38,7 +38,8 @@ func TestJobSurvivesEachFailure(t *testing.T) {
 		name    string
 		strike  func(haRig)
 		always  bool
-		replace int // nodes
+		mesos   bool // is what fails
+		replace int  // nodes
 	}{
 		{name: "SIGKILL of the leader", strike: haRig.killLeader, always: true},
 		{name: "SIGKILL of every scheduler", strike: haRig.killSchedulers},
@@ -48,14 +49,17 @@ func TestJobSurvivesEachFailure(t *testing.T) {
 		{name: "SIGKILL of an NM", strike: func(r haRig) { r.killOne("nodemanager.NodeManager") }, replace: 1},
 		{name: "SIGKILL of an executor", strike: func(r haRig) { r.killOne("bobbin executor") }, replace: 1},
 		{name: "unhealthy NMs", strike: haRig.sicken},
-		{name: "the agents' restart", strike: haRig.restartAgents},
-		{name: "an unreachable agent", strike: haRig.partition},
-		{name: "the master's failover", strike: haRig.failMasterOver},
+		{name: "the agents' restart", strike: haRig.restartAgents, mesos: true},
+		{name: "an unreachable agent", strike: haRig.partition, mesos: true},
+		{name: "the master's failover", strike: haRig.failMasterOver, mesos: true},
 		{name: "the store away for 30 s", strike: haRig.pauseStore},
 	} {
 		t.Run(failure.name, func(t *testing.T) {
 			if !failure.always {
 				long(t)
+			}
+			if failure.mesos {
+				breaksMesos(t)
 			}
 			r := cluster.within(t)
 			before := r.nodes()
@@ -98,7 +102,7 @@ func newHARig(t *testing.T) haRig {
 			"yarn.nodemanager.health-checker.interval-ms": "1000",
 		}},
 	})
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	for _, rm := range r.Hadoop.Pair {
 		require.NoError(t, rm.Start(r.ctx))
 	}
@@ -125,7 +129,7 @@ func (r haRig) within(t *testing.T) haRig {
 }
 
 func (r haRig) processes(text string) (pids []int) {
-	for pid, args := range processesIn(r.Path()) {
+	for pid, args := range r.Processes() {
 		if strings.Contains(args, text) {
 			pids = append(pids, pid)
 		}
@@ -228,7 +232,7 @@ func (r haRig) killRMAtResync() {
 	}
 	rmLogs := []string{r.Path("hadoop/logs/rm0.log"), r.Path("hadoop/logs/rm1.log")}
 	elected, resynced := awaitMore("Transitioning to active state", rmLogs...), awaitMore("Node not found resyncing 127.0.0.", rmLogs...)
-	answered := awaitMore("Registered with ResourceManager", r.sandboxFiles("stdout")...)
+	answered := awaitMore("Registered with ResourceManager", r.SandboxFiles("stdout")...)
 
 	r.awaitActiveRM().Kill()
 	elected()

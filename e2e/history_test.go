@@ -3,13 +3,13 @@
 package e2e
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/task"
 )
@@ -20,21 +20,17 @@ type run struct {
 	ended   time.Time
 }
 
-var transition = regexp.MustCompile(`(?m)^(\S+ \S+) .*Container (container_\w+) transitioned from (\w+) to (\w+)$`)
-
 // history returns every container that has run.
 func (r *rig) history() map[string]run {
+	transitions, err := localhadoop.Transitions(r.SandboxFiles("stdout")...)
+	require.NoError(r.t, err)
 	runs := map[string]run{}
-	for _, log := range r.sandboxFiles("stdout") {
-		for _, m := range transition.FindAllStringSubmatch(r.read(log), -1) {
-			at, err := time.ParseInLocation("2006-01-02 15:04:05,000", m[1], time.Local)
-			require.NoError(r.t, err)
-			switch id, from, to := m[2], m[3], m[4]; {
-			case to == "RUNNING":
-				runs[id] = run{}
-			case from == "RUNNING":
-				runs[id] = run{to, at}
-			}
+	for _, t := range transitions {
+		switch {
+		case t.To == "RUNNING":
+			runs[t.Container] = run{}
+		case t.From == "RUNNING":
+			runs[t.Container] = run{t.To, t.At}
 		}
 	}
 	return runs

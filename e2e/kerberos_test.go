@@ -104,7 +104,7 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 	r.rewrite(conf("yarn-site.xml"), "<value>yarn</value>", "<value>bob</value>", "nm/localhost", "nm/_HOST",
 		"</configuration>", "<property><name>hadoop.security.dns.interface</name><value>lo</value></property></configuration>")
 	r.rewrite(conf("core-site.xml"), "(rm|nm)", "(rm)", " DEFAULT", " RULE:[2:$1] DEFAULT")
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(t, r.StartRM(r.ctx))
 	// The scheduler starts anew for each, since it would go on with the tickets that it has.
 	assertScheduler := func(want string) {
@@ -154,7 +154,7 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 	r.await("the executor to say why its node fails", func(t *assert.CollectT) {
 		failed := r.tasks(t, func(task localcluster.Task) bool { return task.Ended })
 		require.NotEmpty(t, failed)
-		assert.Contains(t, r.read(r.sandboxFiles("stderr")[0]), "wrong or outdated key")
+		assert.Contains(t, r.read(r.SandboxFiles("stderr")[0]), "wrong or outdated key")
 		assert.Regexp(t, failed[0].ID+".*wrong or outdated key", r.read(r.Path("scheduler.log")))
 	})
 }
@@ -168,7 +168,7 @@ func TestStateIsKeptInASecuredHDFS(t *testing.T) {
 			require.NoError(t, err)
 			defer fs.Close()
 			r.rewrite(r.ConfigFile, r.Path("state"), fs.URL+"/bobbin")
-			require.NoError(t, r.StartMesos(r.ctx))
+			r.startMesos()
 
 			// No agent has that rack, so the node stays a record in the store.
 			require.NoError(t, r.StartScheduler(r.ctx))

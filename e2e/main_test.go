@@ -5,6 +5,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"log"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sirupsen/logrus"
+	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/localcluster"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
@@ -20,6 +22,8 @@ import (
 var (
 	binary string
 	hadoop *localhadoop.Home
+
+	borrowedMesos = os.Getenv("BOBBIN_MESOS")
 
 	total use // of the metered tests
 
@@ -31,6 +35,24 @@ func long(t *testing.T) {
 	if !*all {
 		t.Skip("runs with scripts/test --all")
 	}
+}
+
+// breaksMesos keeps a test off a Mesos that it does not run itself.
+func breaksMesos(t *testing.T) {
+	if borrowedMesos != "" {
+		t.Skip("it cannot cause its faults at BOBBIN_MESOS")
+	}
+}
+
+func startMesos(t *testing.T, cluster *localcluster.Cluster) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	err := cluster.StartMesos(ctx)
+	if errors.Is(err, localcluster.ErrTooSmall) {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
 }
 
 func TestMain(m *testing.M) {

@@ -47,14 +47,14 @@ func TestFixedNodeComesAndGoesAtARealSite(t *testing.T) {
 
 	r.wordCount(2, 1)
 	assert.Empty(t, r.tasks(t, isLease))
-	require.NotEmpty(t, processesIn(r.Path("mesos")))
+	require.NotEmpty(t, localcluster.ProcessesIn(r.FrameworkDirs()...))
 
 	id := r.nodes()[0]
 	r.flex("down", `{"profile": "medium", "instances": 1}`)
 	r.awaitOverheadOnly(0)
 	assert.Equal(t, mesospb.TaskState_TASK_KILLED, r.task(id).Proto.GetState())
-	assert.Empty(t, processesIn(r.Path("mesos")))
-	assert.Empty(t, processesIn(disk))
+	assert.Empty(t, localcluster.ProcessesIn(r.FrameworkDirs()...))
+	assert.Empty(t, localcluster.ProcessesIn(disk))
 	r.await("the RM and the scheduler to forget the node", func(t *assert.CollectT) {
 		node, err := r.rm.Node(r.ctx, address)
 		require.NoError(t, err)
@@ -90,7 +90,7 @@ func TestDeadNodeManagerTakesItsContainersAlongAndIsReplaced(t *testing.T) {
 		assert.NotEmpty(t, running)
 	})
 
-	for pid, args := range processesIn(r.Path("mesos")) {
+	for pid, args := range localcluster.ProcessesIn(r.FrameworkDirs()...) {
 		if strings.Contains(args, "nodemanager.NodeManager") {
 			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 		}
@@ -100,7 +100,7 @@ func TestDeadNodeManagerTakesItsContainersAlongAndIsReplaced(t *testing.T) {
 	assert.Contains(t, r.task(first).Status().GetMessage(), "the NodeManager was ended by signal 9")
 	for container := range running {
 		assert.Equal(t, ledger.Aborted, r.ends(t)[container].exitStatus)
-		for _, args := range processesIn(r.Path()) {
+		for _, args := range r.Processes() {
 			assert.NotContains(t, args, container)
 		}
 	}

@@ -40,7 +40,7 @@ func TestLeasesEndWithTheSchedulerAndTheRMDown(t *testing.T) {
 	wait()
 	r.awaitOverheadOnly(2)
 	assert.Equal(t, nodes, r.nodes())
-	assert.Len(t, r.sandboxFiles("stdout"), 2, "no other node was ever launched")
+	assert.Len(t, r.SandboxFiles("stdout"), 2, "no other node was ever launched")
 	r.requireEveryContainerNamed()
 }
 
@@ -97,13 +97,13 @@ func (r *rig) requireMapsFreeTheirLeases() {
 	require.NoError(r.t, err)
 	rest, total := map[string]resource.Amount{}, resource.Amount{}
 	for _, agent := range agents {
-		free := localcluster.AmountOf(agent.GetTotalResources()).Sub(nodeOverhead)
+		free := agent.Total.Beyond(nodeOverhead)
 		for _, lease := range live {
-			if lease.Agent == agent.GetAgentInfo().GetId().GetValue() {
+			if lease.Agent == agent.ID {
 				free = free.Sub(lease.Size)
 			}
 		}
-		rest[agent.GetAgentInfo().GetHostname()], total = free, total.Add(free)
+		rest[agent.Host], total = free, total.Add(free)
 	}
 	rival := r.startRival(once(rest))
 	rival.awaitHolding(total)
@@ -112,7 +112,7 @@ func (r *rig) requireMapsFreeTheirLeases() {
 
 // runningReducers counts the processes of reducers, which wait for every map.
 func (r *rig) runningReducers() (count int) {
-	for _, args := range processesIn(r.Path()) {
+	for _, args := range r.Processes() {
 		if !strings.Contains(args, "bash") && strings.Contains(args, "YarnChild") && strings.Contains(args, "_r_0") {
 			count++
 		}
@@ -121,10 +121,11 @@ func (r *rig) runningReducers() (count int) {
 }
 
 func TestAbsentMasterAndRMGetOneLogLineEach(t *testing.T) {
+	breaksMesos(t)
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA}, Config: "nmInstances: {zero: 1}"})
 	require.NoError(t, r.StartScheduler(r.ctx))
 	require.NoError(t, r.StartRM(r.ctx)) // many retries pass while it starts
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
 
 	log := r.read(r.Path("scheduler.log"))

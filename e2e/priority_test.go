@@ -55,6 +55,7 @@ services: {ballast: {command: sleep infinity, jvmMaxMemoryMB: 4032, priority: 9}
 
 func TestRevocationInMidJobLeavesTheOutputRight(t *testing.T) {
 	long(t)
+	breaksMesos(t)
 	spare := localmesos.Agent{Hostname: "127.0.0.3", Resources: "cpus:0.01;mem:32", Revocable: "cpus:4;mem:4096"}
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{agentA, spare},

@@ -63,7 +63,7 @@ func TestQueuesGetTheirSharesBesideAStaticNM(t *testing.T) {
 			},
 		},
 	}).metered()
-	require.NoError(t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(t, r.StartRM(r.ctx))
 	_, err := r.Hadoop.StartNM(r.ctx, staticHost, 2048, 2)
 	require.NoError(t, err)
@@ -146,7 +146,7 @@ func TestOpportunisticMapsFailNoTask(t *testing.T) {
 
 	// They are no demand, so they find room only on a node of a fixed size.
 	r.await("the guard to turn one away", func(t *assert.CollectT) {
-		assert.Contains(t, r.read(r.sandboxFiles("stdout")[0]), "transitioned from SCHEDULED to KILLING")
+		assert.Contains(t, r.read(r.SandboxFiles("stdout")[0]), "transitioned from SCHEDULED to KILLING")
 	})
 	r.flex("up", `{"profile": "small", "instances": 1}`)
 

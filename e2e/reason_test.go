@@ -92,6 +92,7 @@ func (r *rig) killApp(id string) {
 
 func TestEachReasonIsSeenInTheAPITheCLIAndTheDashboard(t *testing.T) {
 	long(t)
+	breaksMesos(t)
 	const a, b, static = "127.0.0.2", "127.0.0.3", "127.0.0.4"
 	const onA, onB = "hostname LIKE " + a, "hostname LIKE " + b
 	r := newRig(t, localcluster.Options{
@@ -214,7 +215,7 @@ services:
 }
 
 func (r *rig) signalExecutors(signal syscall.Signal) {
-	for pid, args := range processesIn(r.Path("mesos")) {
+	for pid, args := range localcluster.ProcessesIn(r.FrameworkDirs()...) {
 		if strings.HasSuffix(args, "bobbin executor ") {
 			require.NoError(r.t, syscall.Kill(pid, signal))
 		}

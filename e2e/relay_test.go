@@ -110,14 +110,14 @@ func TestANodeRunsAsFrameworkUserAndItsContainersCannotSpeakThroughTheRelay(t *t
 
 	const hungUp = `: .*(closed without an answer|connection reset|broken pipe).*\n`
 	require.Regexp(t, "^heartbeat"+hungUp+"register"+hungUp+"unregister"+hungUp+"$", r.runAsContainer(r.share(self)+" pose-as-nodemanager"))
-	assert.Equal(t, 1, strings.Count(r.read(r.sandboxFiles("stderr")[0]), "not from the NodeManager's own process"))
+	assert.Equal(t, 1, strings.Count(r.read(r.SandboxFiles("stderr")[0]), "not from the NodeManager's own process"))
 
 	// The node goes on. Its containers have the NM's user, and the NM has got its secret.
 	assert.Equal(t, worker+" "+password+"\n", r.runAsContainer("echo $(id -un) $(printenv TOLD)"))
 	r.awaitOverheadOnly(1)
 	assert.Equal(t, nodes, r.nodes())
-	commandLines := fmt.Sprint(processesIn(r.Path()))
+	commandLines := fmt.Sprint(r.Processes())
 	assert.Contains(t, commandLines, "nodemanager.NodeManager")
 	assert.NotContains(t, commandLines, "hunter2")
-	assert.Contains(t, r.read(r.sandboxFiles("stdout")[0]), "Registered with ResourceManager")
+	assert.Contains(t, r.read(r.SandboxFiles("stdout")[0]), "Registered with ResourceManager")
 }

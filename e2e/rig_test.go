@@ -5,12 +5,9 @@ package e2e
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +56,7 @@ func newRig(t *testing.T, options localcluster.Options) *rig {
 	dir, err := os.MkdirTemp("", "bobbin-e2e-") //nolint:usetesting // t.TempDir would go on failure too
 	require.NoError(t, err)
 	options.Dir, options.Binary, options.Home = dir, cmp.Or(options.Binary, binary), cmp.Or(options.Home, hadoop)
+	options.Master = borrowedMesos
 	cluster, err := localcluster.New(options)
 	require.NoError(t, err)
 	conf, err := site.Load(cluster.Hadoop.ConfDir)
@@ -71,14 +69,14 @@ func newRig(t *testing.T, options localcluster.Options) *rig {
 	t.Cleanup(func() {
 		cancel()
 		assert.Empty(t, r.checker.stop(), "containers ran without Mesos resources behind them")
-		cluster.Close()
+		assert.NoError(t, cluster.Close())
 		assert.NoError(t, rm.Close())
-		assert.Empty(t, processesIn(dir), "processes outlived the cluster")
+		assert.Empty(t, cluster.Processes(), "processes outlived the cluster")
 		if !t.Failed() {
 			assert.NoError(t, os.RemoveAll(dir))
 			return
 		}
-		for _, log := range append(r.sandboxFiles("stderr"), cluster.Path("scheduler.log")) {
+		for _, log := range append(r.SandboxFiles("stderr"), cluster.Path("scheduler.log")) {
 			t.Log(logtail.Of(log))
 		}
 	})
@@ -98,10 +96,12 @@ func (r *rig) metered() *rig {
 	return r
 }
 
+func (r *rig) startMesos() { startMesos(r.t, r.Cluster) }
+
 // up starts the cluster and waits for that many nodes.
 func (r *rig) up(nodes int) *rig {
 	r.t.Helper()
-	require.NoError(r.t, r.StartMesos(r.ctx))
+	r.startMesos()
 	require.NoError(r.t, r.StartRM(r.ctx))
 	require.NoError(r.t, r.StartScheduler(r.ctx))
 	require.NoError(r.t, r.AwaitNodes(r.ctx, nodes))
@@ -210,7 +210,7 @@ func (r *rig) awaitOverheadOnly(nodes int) {
 		require.NoError(t, err)
 		var held, want resource.Amount
 		for _, agent := range agents {
-			held = held.Add(localcluster.AmountOf(agent.GetAllocatedResources())).Add(localcluster.AmountOf(agent.GetOfferedResources()))
+			held = held.Add(agent.Allocated).Add(agent.Offered)
 		}
 		for range nodes {
 			want = want.Add(nodeOverhead)
@@ -219,33 +219,9 @@ func (r *rig) awaitOverheadOnly(nodes int) {
 	})
 }
 
-// sandboxFiles returns the file of that name in each node's sandbox.
-func (r *rig) sandboxFiles(name string) []string {
-	paths, _ := filepath.Glob(r.Path("mesos/slaves/*/frameworks/*/executors/nm.*/runs/latest", name))
-	return paths
-}
-
 func (r *rig) read(path string) string {
 	r.t.Helper()
 	text, err := os.ReadFile(path)
 	require.NoError(r.t, err)
 	return string(text)
-}
-
-// processesIn returns the command lines of the processes that work in dir or name it, by ID.
-func processesIn(dir string) map[int]string {
-	found := map[int]string{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-		args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-		if strings.HasPrefix(cwd, dir+"/") || strings.Contains(string(args), dir+"/") {
-			found[pid] = strings.ReplaceAll(string(args), "\x00", " ")
-		}
-	}
-	return found
 }

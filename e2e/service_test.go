@@ -34,7 +34,7 @@ services:
 `}).up(2)
 	service := list[apiv1.Service](r, t, "services")[0]
 	web := service.Addresses["mapreduce.jobhistory.webapp.address"]
-	assert.Contains(t, r.read(filepath.Join(r.sandboxFiles("nodemanager-conf")[0], "core-site.xml")), web)
+	assert.Contains(t, r.read(filepath.Join(r.SandboxFiles("nodemanager-conf")[0], "core-site.xml")), web)
 
 	report := r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1})()
 	showsTheJob := func(t *assert.CollectT) {
@@ -43,7 +43,7 @@ services:
 	}
 	r.await("the job's history", showsTheJob)
 
-	for pid, args := range processesIn(r.Path("mesos")) {
+	for pid, args := range localcluster.ProcessesIn(r.FrameworkDirs()...) {
 		if strings.Contains(args, "JobHistoryServer") {
 			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 		}

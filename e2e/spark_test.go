@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -24,14 +25,14 @@ import (
 )
 
 const (
-	sparkVersion = "4.0.1"
 	sparkMaps    = 3
 	sparkNumbers = 100_000
 )
 
 func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 	long(t)
-	spark := installSpark(t)
+	spark, err := localhadoop.InstallSpark(t.Context(), logrus.StandardLogger())
+	require.NoError(t, err)
 	port, err := freeport.Reserve(1)
 	require.NoError(t, err)
 	t.Cleanup(port.Release)
@@ -47,7 +48,7 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 		Hadoop: localhadoop.Options{Properties: map[string]string{
 			"yarn.nodemanager.aux-services":                         "spark_shuffle",
 			"yarn.nodemanager.aux-services.spark_shuffle.class":     "ShuffleService",
-			"yarn.nodemanager.aux-services.spark_shuffle.classpath": service + ":" + spark.jars(),
+			"yarn.nodemanager.aux-services.spark_shuffle.classpath": service + ":" + spark.Jars(),
 			"spark.shuffle.service.port":                            fmt.Sprint(port.First),
 		}},
 	}).metered()
@@ -89,42 +90,11 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 	assert.GreaterOrEqual(t, r.requireEveryContainerNamed(), 1+sparkMaps+1)
 }
 
-// sparkHome is a folder into which pip has installed pyspark.
-type sparkHome string
-
-func (h sparkHome) jars() string { return filepath.Join(string(h), "pyspark", "jars", "*") }
-
-// installSpark fetches about 450 MB into the user's cache, the first time.
-func installSpark(t *testing.T) sparkHome {
-	cache, err := os.UserCacheDir()
-	require.NoError(t, err)
-	dir := filepath.Join(cache, "bobbin", "pyspark-"+sparkVersion)
-	if exists(dir) {
-		return sparkHome(dir)
-	}
-	require.NoError(t, os.MkdirAll(filepath.Dir(dir), 0o755))
-	partial, err := os.MkdirTemp(filepath.Dir(dir), "pyspark-partial-") //nolint:usetesting // a rename cannot cross file systems
-	require.NoError(t, err)
-	defer os.RemoveAll(partial)
-	t.Logf("Fetching Spark %s with pip into %s", sparkVersion, dir)
-	out, err := exec.CommandContext(t.Context(), "python3", "-m", "pip", "install", "--no-cache-dir", "--target", partial, "pyspark=="+sparkVersion).CombinedOutput()
-	require.NoError(t, err, "Spark needs python3 and its pip: %s", out)
-	if err := os.Rename(partial, dir); !exists(dir) { // another run may have been faster
-		require.NoError(t, err)
-	}
-	return sparkHome(dir)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func (r *rig) compileShuffleService(spark sparkHome, dir string) {
+func (r *rig) compileShuffleService(spark *localhadoop.Spark, dir string) {
 	r.t.Helper()
 	env := r.Hadoop.Env()
 	classpath := strings.Join([]string{
-		spark.jars(),
+		spark.Jars(),
 		filepath.Join(env["YARN_HOME"], "share/hadoop/yarn/*"),
 		filepath.Join(env["YARN_HOME"], "share/hadoop/mapreduce/*"),
 	}, ":")
@@ -140,43 +110,19 @@ type sparkDriver struct {
 	stdin   io.WriteCloser
 }
 
-func (r *rig) startDriver(spark sparkHome) *sparkDriver {
+func (r *rig) startDriver(spark *localhadoop.Spark) *sparkDriver {
 	r.t.Helper()
 	d := &sparkDriver{rig: r}
 	require.NoError(r.t, os.MkdirAll(d.path("maps"), 0o755))
 	script, err := filepath.Abs("testdata/spark/driver.py")
 	require.NoError(r.t, err)
-	// Executors need the driver's own Python, and what is on the PATH may be a shim.
-	python, err := exec.CommandContext(r.ctx, "python3", "-c", "import sys; print(sys.executable, end='')").Output()
-	require.NoError(r.t, err, "Spark needs python3")
-
-	jvm := "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
-	cmd := exec.Command(string(python), script, d.path(), fmt.Sprint(sparkMaps), fmt.Sprint(sparkNumbers),
+	cmd := r.Hadoop.SparkDriver(spark, d.path(), script, d.path(), fmt.Sprint(sparkMaps), fmt.Sprint(sparkNumbers),
 		"spark.dynamicAllocation.enabled=true",
 		"spark.dynamicAllocation.executorIdleTimeout=3s",
 		"spark.shuffle.service.enabled=true",
 		// On a real cluster only the service can reach another host's files.
 		"spark.shuffle.readHostLocalDisk=false",
-		// With Spark's overhead, each container has 1024 MB.
-		"spark.executor.memory=640m",
-		"spark.yarn.am.memory=640m",
-
-		"spark.yarn.jars=local:"+spark.jars(),
-		"spark.executorEnv.PYTHONPATH="+string(spark),
-		"spark.yarn.stagingDir="+d.path("staging"),
-		"spark.local.dir="+d.path("local"),
-		"spark.ui.enabled=false",
-		"spark.driver.host=127.0.0.1",
-		"spark.driver.extraJavaOptions="+jvm+" -Djava.io.tmpdir="+d.path(),
-		"spark.executor.extraJavaOptions="+jvm,
-		"spark.yarn.am.extraJavaOptions="+jvm,
 	)
-	cmd.Dir = d.path()
-	env := r.Hadoop.Env()
-	cmd.Env = []string{
-		"PATH=" + env["PATH"], "JAVA_HOME=" + env["JAVA_HOME"], "HADOOP_CONF_DIR=" + env["HADOOP_CONF_DIR"],
-		"PYTHONPATH=" + string(spark), "PYSPARK_PYTHON=" + string(python), "SPARK_LOCAL_IP=127.0.0.1",
-	}
 	d.stdin, err = cmd.StdinPipe()
 	require.NoError(r.t, err)
 	d.process, err = child.Start(cmd, d.path("driver.log"))

@@ -41,12 +41,12 @@ func newStoreRig(t *testing.T, url string) *storeRig {
 	for i := range 4 {
 		agents = append(agents, localmesos.Agent{Hostname: fmt.Sprint("127.0.0.", i+2), Resources: "cpus:4;mem:4096"})
 	}
-	cluster, err := localcluster.New(localcluster.Options{Binary: binary, Home: hadoop, Dir: t.TempDir(), Agents: agents})
+	cluster, err := localcluster.New(localcluster.Options{Binary: binary, Home: hadoop, Dir: t.TempDir(), Agents: agents, Master: borrowedMesos})
 	require.NoError(t, err)
-	t.Cleanup(cluster.Close)
+	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	require.NoError(t, os.MkdirAll(cluster.Path("sleeper", "bin"), 0o755))
 	require.NoError(t, os.WriteFile(cluster.Path("sleeper", "bin", "yarn"), fmt.Appendf(nil, "#!/bin/sh\necho >>%q\nexec sleep 3600\n", cluster.Path("sleeper", "starts")), 0o755))
-	require.NoError(t, cluster.StartMesos(t.Context()))
+	startMesos(t, cluster)
 	return &storeRig{cluster, t, url}
 }
 
@@ -198,8 +198,12 @@ func (r *storeRig) requireOneStartEach() int {
 		seen[task.ID] = true
 	}
 	// The master forgets old tasks, and the agents keep every sandbox.
-	sandboxes, err := filepath.Glob(r.Path("mesos/slaves/*/frameworks/*/executors/*/runs/*-*"))
-	require.NoError(r.t, err)
+	var sandboxes []string
+	for _, dir := range r.FrameworkDirs() {
+		runs, err := filepath.Glob(dir + "/executors/*/runs/*-*")
+		require.NoError(r.t, err)
+		sandboxes = append(sandboxes, runs...)
+	}
 	require.NotEmpty(r.t, sandboxes)
 	started := map[string]bool{}
 	for _, sandbox := range sandboxes {
@@ -255,4 +259,9 @@ func (p *tap) pass(client net.Conn, address string) {
 func (p *tap) Write(data []byte) (int, error) {
 	p.sent.Add(int64(len(data)))
 	return len(data), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -163,7 +163,9 @@ func (r *storeRig) outageLosesNothing(server *localhadoop.Daemon) {
 		require.NoError(collect, err)
 		offered := 0
 		for _, agent := range agents {
-			offered += min(1, len(agent.GetOfferedResources()))
+			if !agent.Offered.IsZero() {
+				offered++
+			}
 		}
 		assert.LessOrEqual(collect, offered, 1, "only the offer for a launch that waits may be kept")
 	}, patience/8, poll)

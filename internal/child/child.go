@@ -115,5 +115,8 @@ func (p *Process) Await(ctx context.Context, what string, ready func() error) er
 	}
 }
 
+// Log returns the path of the process's log.
+func (p *Process) Log() string { return p.logPath }
+
 // LogTail returns the log's path and last lines, for an error message.
 func (p *Process) LogTail() string { return logtail.Of(p.logPath) }

@@ -60,8 +60,7 @@ func run(ctx context.Context, story *story, keep bool) error {
 
 	err = play(ctx, story, cluster, keep)
 	story.tell("Stopping the cluster")
-	cluster.Close()
-	if err != nil && ctx.Err() == nil {
+	if err = errors.Join(err, cluster.Close()); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w\nThe logs are in %s", err, dir)
 	}
 	return errors.Join(err, os.RemoveAll(dir))

@@ -29,7 +29,7 @@ func watch(ctx context.Context, story *story, cluster *localcluster.Cluster) (*l
 	}
 	l := &leases{story: story, hosts: map[string]string{}, ended: map[string]bool{}}
 	for _, agent := range agents {
-		l.hosts[agent.GetAgentInfo().GetId().GetValue()] = agent.GetAgentInfo().GetHostname()
+		l.hosts[agent.ID] = agent.Host
 	}
 
 	ctx, cancel := context.WithCancel(ctx)

@@ -24,6 +24,8 @@ import (
 const (
 	portsPerAgent = 10
 	stopGrace     = 10 * time.Second
+	pollInterval  = 50 * time.Millisecond
+	role          = "yarn"
 )
 
 // Options describe a cluster.
@@ -33,6 +35,7 @@ type Options struct {
 	Home   *localhadoop.Home
 	Hadoop localhadoop.Options
 	Agents []localmesos.Agent // free ports are added to their resources
+	Master string             // host:port of a Mesos on this machine, to borrow in place of local-mesos
 	Store  string             // the default is a file in Dir
 	Config string             // YAML, added to the scheduler's file, which ends in its profiles
 }
@@ -49,6 +52,7 @@ type Cluster struct {
 
 	options Options
 	ports   *freeport.Block
+	loan    loan
 }
 
 // New writes the cluster's files, and starts nothing.
@@ -62,11 +66,10 @@ func New(options Options) (*Cluster, error) {
 		ports.Release()
 		return nil, err
 	}
-	c.Master, c.API = fmt.Sprintf("127.0.0.1:%d", ports.First), fmt.Sprintf("http://127.0.0.1:%d", ports.First+1)
+	c.Master, c.API = cmp.Or(options.Master, fmt.Sprintf("127.0.0.1:%d", ports.First)), fmt.Sprintf("http://127.0.0.1:%d", ports.First+1)
 	c.ConfigFile, c.Faults.WorkDir = c.Path("bobbin.yml"), c.Path("mesos")
 	if err := errors.Join(c.writeAgents(), c.writeConfig()); err != nil {
-		c.Close()
-		return nil, err
+		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
@@ -89,7 +92,7 @@ func (c *Cluster) writeConfig() error {
 		StateStore      string            `yaml:"stateStore"`
 		YarnEnvironment map[string]string `yaml:"yarnEnvironment"`
 	}{c.Master, c.ports.First + 1, c.Hadoop.ConfDir, cmp.Or(c.options.Store, c.Path("state")), c.Hadoop.Env()})
-	text = append(text, `frameworkRole: yarn
+	text = append(text, `frameworkRole: `+role+`
 nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}
 executor: {cpus: 0.1, jvmMaxMemoryMB: 64}
 profiles:
@@ -107,6 +110,9 @@ func (c *Cluster) Path(names ...string) string {
 
 // StartMesos returns once the master answers.
 func (c *Cluster) StartMesos(ctx context.Context) (err error) {
+	if c.options.Master != "" {
+		return c.borrow(ctx)
+	}
 	c.Mesos, err = c.start("mesos.log", "local-mesos", "--listen", c.Master, "--agents", c.Path("agents.yml"), "--work-dir", c.Faults.WorkDir)
 	if err != nil {
 		return err
@@ -149,12 +155,16 @@ func (c *Cluster) start(log string, args ...string) (*child.Process, error) {
 }
 
 // Close ends every process of the cluster. The files stay.
-func (c *Cluster) Close() {
+func (c *Cluster) Close() (err error) {
 	for _, process := range []*child.Process{c.Scheduler, c.Mesos} {
 		if process != nil {
 			process.Stop(stopGrace)
 		}
 	}
+	if c.loan.ballast != nil {
+		err = c.giveBack()
+	}
 	c.Hadoop.Close()
 	c.ports.Release()
+	return err
 }

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/bobbin-project/bobbin/internal/mesos"
+	"github.com/bobbin-project/bobbin/internal/localmesos/resources"
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/resource"
@@ -36,10 +36,13 @@ func (t Task) Status() *mesospb.TaskStatus {
 
 // Tasks returns all tasks that the master remembers. A failover loses the completed ones.
 func (c *Cluster) Tasks(ctx context.Context) ([]Task, error) {
-	response, err := mesos.Operate(ctx, c.Master, &masterpb.Call{Type: masterpb.Call_GET_TASKS.Enum()})
+	response, err := operate(ctx, c.Master, masterpb.Call_GET_TASKS)
 	var tasks []Task
 	all := response.GetGetTasks()
 	for _, p := range slices.Concat(all.GetCompletedTasks(), all.GetUnreachableTasks(), all.GetTasks()) {
+		if c.loan.foreign[p.GetFrameworkId().GetValue()] {
+			continue
+		}
 		t := Task{ID: p.GetTaskId().GetValue(), Agent: p.GetAgentId().GetValue(), Size: AmountOf(p.GetResources()), Ended: p.GetState().Terminal(), Proto: p}
 		if lease, ok := task.ParseLease(t.ID); ok {
 			t.Node, t.Lease = lease.Node, true
@@ -51,10 +54,25 @@ func (c *Cluster) Tasks(ctx context.Context) ([]Task, error) {
 	return tasks, err
 }
 
-// Agents returns the agents, as the master has them.
-func (c *Cluster) Agents(ctx context.Context) ([]*masterpb.Response_GetAgents_Agent, error) {
-	response, err := mesos.Operate(ctx, c.Master, &masterpb.Call{Type: masterpb.Call_GET_AGENTS.Enum()})
-	return response.GetGetAgents().GetAgents(), err
+// Agent is an agent as the master has it.
+type Agent struct {
+	ID, Host                  string
+	Total, Allocated, Offered resource.Amount // without the revocable part of the total
+}
+
+// Agents returns them all.
+func (c *Cluster) Agents(ctx context.Context) (agents []Agent, err error) {
+	response, err := operate(ctx, c.Master, masterpb.Call_GET_AGENTS)
+	for _, p := range response.GetGetAgents().GetAgents() {
+		host := p.GetAgentInfo().GetHostname()
+		surplus := AmountOf(c.loan.surplus[host].List(resources.Legacy, ""))
+		firm := slices.DeleteFunc(p.GetTotalResources(), func(r *mesospb.Resource) bool { return r.Revocable != nil })
+		agents = append(agents, Agent{
+			p.GetAgentInfo().GetId().GetValue(), host,
+			AmountOf(firm).Sub(surplus), AmountOf(p.GetAllocatedResources()).Sub(surplus), AmountOf(p.GetOfferedResources()),
+		})
+	}
+	return agents, err
 }
 
 // AmountOf sums the cpus and memory among resources.

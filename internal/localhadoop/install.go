@@ -130,7 +130,7 @@ func acquire(ctx context.Context, log logrus.FieldLogger, path string) (*os.File
 			return nil, fmt.Errorf("locking %s: %w", path, err)
 		}
 		if first {
-			log.Info("Waiting for another run of Bobbin, which is fetching Hadoop")
+			log.Info("Waiting for another run of Bobbin, which is fetching the same")
 		}
 		select {
 		case <-ctx.Done():

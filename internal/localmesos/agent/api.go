@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 
@@ -15,6 +16,9 @@ func (a *Agent) Handler() http.Handler {
 	routes := http.NewServeMux()
 	for _, prefix := range []string{"", "/slave(1)"} {
 		routes.HandleFunc(prefix+"/health", func(http.ResponseWriter, *http.Request) {})
+		routes.HandleFunc("GET "+prefix+"/flags", func(w http.ResponseWriter, _ *http.Request) {
+			_ = json.NewEncoder(w).Encode(map[string]map[string]string{"flags": {"work_dir": a.workDir}})
+		})
 		routes.Handle("POST "+prefix+"/api/v1", wire.Handler(a.serveOperator))
 		routes.Handle("POST "+prefix+"/api/v1/executor", wire.Handler(a.serveExecutor))
 	}

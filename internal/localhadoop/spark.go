@@ -1,0 +1,75 @@
+package localhadoop
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+)
+
+const sparkVersion = "4.0.1"
+
+// Spark is pyspark, which holds all of Spark and its client for YARN.
+type Spark struct{ dir, python string }
+
+// InstallSpark fetches about 450 MB into the user's cache, the first time.
+func InstallSpark(ctx context.Context, log logrus.FieldLogger) (*Spark, error) {
+	// Executors need the driver's own Python, and what is on the PATH may be a shim.
+	python, err := exec.CommandContext(ctx, "python3", "-c", "import sys; print(sys.executable, end='')").Output()
+	if err != nil {
+		return nil, fmt.Errorf("install python3 and its pip, which Spark needs: %w", err)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	s := &Spark{filepath.Join(cache, "bobbin", "pyspark-"+sparkVersion), string(python)}
+	lock, err := acquire(ctx, log, s.dir+".lock")
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(s.dir); err == nil {
+		return s, nil
+	}
+	log.Infof("Fetching Spark %s with pip into %s", sparkVersion, s.dir)
+	partial := s.dir + ".partial"
+	if out, err := exec.CommandContext(ctx, s.python, "-m", "pip", "install", "--no-cache-dir", "--upgrade", "--target", partial, "pyspark=="+sparkVersion).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("pip could not fetch Spark: %w\n%s", err, out)
+	}
+	return s, os.Rename(partial, s.dir)
+}
+
+// Jars returns Spark's classpath.
+func (s *Spark) Jars() string { return filepath.Join(s.dir, "pyspark", "jars", "*") }
+
+// SparkDriver returns the command of a Python driver in client mode, which works in dir. After
+// args, the script gets the PROPERTY=VALUE pairs that it must give its SparkConf.
+func (c *Cluster) SparkDriver(s *Spark, dir, script string, args ...string) *exec.Cmd {
+	const jvm = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+	cmd := exec.Command(s.python, slices.Concat([]string{script}, args, []string{
+		// With Spark's overhead, each container has 1024 MB.
+		"spark.executor.memory=640m",
+		"spark.yarn.am.memory=640m",
+
+		"spark.yarn.jars=local:" + s.Jars(),
+		"spark.executorEnv.PYTHONPATH=" + s.dir,
+		"spark.yarn.stagingDir=" + filepath.Join(dir, "staging"),
+		"spark.local.dir=" + filepath.Join(dir, "local"),
+		"spark.ui.enabled=false",
+		"spark.driver.host=127.0.0.1",
+		"spark.driver.extraJavaOptions=" + jvm + " -Djava.io.tmpdir=" + dir,
+		"spark.executor.extraJavaOptions=" + jvm,
+		"spark.yarn.am.extraJavaOptions=" + jvm,
+	})...)
+	cmd.Dir = dir
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "JAVA_HOME=" + c.home.javaHome, "HADOOP_CONF_DIR=" + c.ConfDir,
+		"PYTHONPATH=" + s.dir, "PYSPARK_PYTHON=" + s.python, "SPARK_LOCAL_IP=127.0.0.1",
+	}
+	return cmd
+}
