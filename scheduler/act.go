@@ -27,6 +27,9 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 			return
 		}
 	}
+	if r.frameworkID != nil {
+		s.storedID.Store(r.frameworkID)
+	}
 	for _, durable := range r.durable {
 		close(durable)
 	}

@@ -33,6 +33,7 @@ type scheduler struct {
 	master      atomic.Pointer[mesos.Scheduler]
 	subscribed  atomic.Bool
 	frameworkID atomic.Pointer[string]            // nil until the store is read
+	storedID    atomic.Pointer[string]            // the same pointer, once a subscription's ID is durable
 	agents      atomic.Pointer[map[string]string] // their addresses by ID, as of the last survey
 
 	// working ends with the term. Every effect on the world must ask it first, or a
@@ -118,6 +119,9 @@ func (s *scheduler) Ready() error {
 	}
 	if !s.subscribed.Load() {
 		return mesos.ErrNotSubscribed
+	}
+	if s.storedID.Load() != s.frameworkID.Load() {
+		return errors.New("the store has yet to take the framework's ID")
 	}
 	if s.anchor != nil {
 		return s.anchor.Ready()
