@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -84,11 +85,8 @@ func (j *job) measure(s *site) {
 
 func (s *site) endedAtRM() map[string]time.Time {
 	ended := s.entered("COMPLETED", s.rmLog())
-	for _, state := range []string{"RELEASED", "KILLED"} {
-		for container, at := range s.entered(state, s.rmLog()) {
-			ended[container] = at
-		}
-	}
+	maps.Copy(ended, s.entered("RELEASED", s.rmLog()))
+	maps.Copy(ended, s.entered("KILLED", s.rmLog()))
 	return ended
 }
 

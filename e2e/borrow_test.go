@@ -32,7 +32,7 @@ func TestBorrowedMesosIsCutToSizeAndGivenBack(t *testing.T) {
 	reserving := agentA
 	reserving.Resources += ";cpus(yarn):2;mem(yarn):2048"
 	lender, err := start("", reserving, agentB)
-	defer lender.Close()
+	t.Cleanup(func() { assert.NoError(t, lender.Close()) })
 	require.NoError(t, err)
 
 	borrower, err := start(lender.Master, fourGB...)

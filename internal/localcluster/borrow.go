@@ -137,7 +137,8 @@ func (c *Cluster) giveBack() error {
 	for _, f := range response.GetGetFrameworks().GetFrameworks() {
 		err = errors.Join(err, tearDown(ctx, c.Master, f.GetFrameworkInfo().GetId()))
 	}
-	for len(ProcessesIn(dirs...)) > 0 && sleep.For(ctx, pollInterval) {
+	for len(ProcessesIn(dirs...)) > 0 && ctx.Err() == nil {
+		sleep.For(ctx, pollInterval)
 	}
 	return errors.Join(err, listErr, context.Cause(ctx))
 }
