@@ -149,6 +149,7 @@ func TestAViewerSeesNoControlsUntilAnOperatorSignsIn(t *testing.T) {
 		visit(t, page, route, text)
 		assert.Zero(t, page.Count(controls), route)
 	}
+	visit(t, page, "profiles", "hadoop-3.5") // off the page of a node that is about to go
 	s.with(func() { s.Status.Paused, s.Nodes = false, nil })
 	refresh(page)
 	page.WaitGone("#paused")
