@@ -34,6 +34,7 @@ type scaler struct {
 	spec     spec
 	count    int // of autoscaled nodes, without those that drain
 	arrivals []*arrival
+	hosts    placement.Hosts // of the slots; nil until it is asked for
 }
 
 // arrival is a node that does not take containers yet, with the room that it will bring.
@@ -73,10 +74,6 @@ func (c *Core) Autoscaled() int {
 }
 
 func (s *scaler) findArrivals() {
-	listed := map[*node]bool{}
-	for _, slot := range s.slots {
-		listed[slot.node] = true
-	}
 	for _, n := range s.nodes {
 		switch {
 		case n.Service, !n.lostAt.IsZero():
@@ -88,8 +85,8 @@ func (s *scaler) findArrivals() {
 			if n.Executor == "" { // a rollout's choice may be one that cannot start
 				s.expect(n)
 			}
-		case n.State == Staging, n.serving() && !listed[n] && s.now.Sub(n.runningSince) < arrivalTime:
-			s.arrivals = append(s.arrivals, &arrival{n, n.Launch.Label, n.Launch.Size.Add(s.growth(n.Launch, n.leased, s.agent(n.Launch.Agent).spare))})
+		case n.State == Staging, n.serving() && !n.listed && s.now.Sub(n.runningSince) < arrivalTime:
+			s.arrivals = append(s.arrivals, &arrival{n, n.Launch.Label, n.Launch.Size.Add(s.growth(n.Launch, n.leased, n.agent.spare))})
 		}
 	}
 	slices.SortStableFunc(s.arrivals, func(a, b *arrival) int { return first(a.Launch != nil, b.Launch != nil) })
@@ -181,7 +178,7 @@ func (s *scaler) followHints(cl *claimant) {
 		if i := slices.IndexFunc(s.arrivals, func(a *arrival) bool { return a.isOn(host) }); i >= 0 {
 			s.arrivals[i].expect(s.now, want.Size)
 			s.awaitHost(cl)
-		} else if !slices.ContainsFunc(s.slots, func(slot *slot) bool { return host.Is(placement.Host{Name: slot.host}) }) {
+		} else if !s.hasSlot(host) {
 			bare = append(bare, name)
 			continue
 		}
@@ -201,6 +198,16 @@ func (s *scaler) followHints(cl *claimant) {
 	}
 }
 
+func (s *scaler) hasSlot(host placement.Host) bool {
+	if s.hosts == nil {
+		s.hosts = placement.Hosts{}
+		for _, slot := range s.slots {
+			s.hosts.Add(placement.Host{Name: slot.host})
+		}
+	}
+	return s.hosts.Has(host)
+}
+
 // awaitHost gives a request that insists on its hosts its reason.
 func (s *scaler) awaitHost(cl *claimant) {
 	for _, short := range s.shortfalls {
@@ -218,8 +225,12 @@ func (n *node) isOn(host placement.Host) bool {
 // shrink removes the newest of the nodes that nothing has needed for a while.
 func (s *scaler) shrink(view Estimate) {
 	a := s.config.Autoscale
+	nodes := s.nodesWhere(func(n *node) bool { return n.Auto && n.State != Stopping })
+	if len(nodes) == 0 {
+		return
+	}
 	busy := view.load()
-	for _, n := range slices.Backward(s.nodesWhere(func(n *node) bool { return n.Auto && n.State != Stopping })) {
+	for _, n := range slices.Backward(nodes) {
 		if n.neededAt.IsZero() || view.Taken.IsZero() || s.settings.Paused || n.State == Staging || n.unconfirmed ||
 			n.Replaces != "" || len(n.leases) > 0 || busy[n.Address] != (load{}) {
 			n.neededAt = s.now
@@ -249,7 +260,7 @@ func (s *sites) prospect() (fixed, leased resource.Amount) {
 		case n.State == Pending && n.Host == "" && !n.soughtAt.IsZero() && s.now.Sub(n.soughtAt) >= starveTime:
 			on = false // a quota may withhold what looks free
 		case n.State == Staging && n.Launch.Label == "":
-			fixed, leased = fixed.Add(n.Launch.Size), leased.Add(s.growth(n.Launch, n.leased, s.agent(n.Launch.Agent).spare))
+			fixed, leased = fixed.Add(n.Launch.Size), leased.Add(s.growth(n.Launch, n.leased, n.agent.spare))
 		}
 		if n.State != Pending {
 			left--

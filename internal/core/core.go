@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/placement"
 )
 
 // Core is not safe for concurrent use.
@@ -20,6 +22,12 @@ type Core struct {
 	started  time.Time            // of its first round
 	surveyed bool                 // a census has listed the agents
 
+	offered map[string]*agent // by the ID of each offer that is held
+	// These are made when they are asked for, and set to nil when they are out of date.
+	byAddress map[string]*node
+	ordered   []*agent
+	cordons   placement.Hosts
+
 	session session
 	demand  demand
 	plan    Plan // so far
@@ -31,12 +39,14 @@ func New(config Config, stored []Node, settings Settings) *Core {
 		settings: settings,
 		byID:     map[string]*node{},
 		agents:   map[string]*agent{},
+		offered:  map[string]*agent{},
 		strays:   map[string]time.Time{},
 		demand:   demand{estimates: map[string]Estimate{}},
 	}
 	for _, record := range slices.SortedFunc(slices.Values(stored), func(a, b Node) int { return cmp.Compare(a.Serial, b.Serial) }) {
-		if c.insert(record); record.Launch != nil {
-			c.agent(record.Launch.Agent).host = record.Launch.Host
+		if n := c.insert(record); n.Launch != nil {
+			n.agent = c.agent(n.Launch.Agent)
+			n.agent.host = n.Launch.Host
 		}
 	}
 	for _, posted := range settings.Posted {

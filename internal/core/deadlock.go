@@ -95,11 +95,11 @@ func (r *round) blamesNeighbours(cl *claimant) bool {
 		return false
 	}
 	want := cl.left[0]
-	return slices.ContainsFunc(r.candidates(cl, want), func(s *slot) bool {
+	return find(r.candidates(cl, want, everySlot), func(s *slot) bool {
 		if s.agent == nil {
 			return false
 		}
 		more := s.potential().Beyond(s.node.size()).Min(r.allowed).Min(r.config.MaxLeasedPerNode.Beyond(s.node.leased))
 		return s.vacant.Add(more).Covers(want.Size)
-	})
+	}) != nil
 }

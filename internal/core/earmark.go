@@ -16,8 +16,11 @@ const (
 
 // starved is how long Mesos has kept the claimant waiting, if it has a right to an earmark now.
 func (r *round) starved(cl *claimant) time.Duration {
+	if cl.unmetSince.IsZero() {
+		return 0
+	}
 	waited := r.now.Sub(cl.unmetSince)
-	if cl.unmetSince.IsZero() || waited%(earmarkAfter+earmarkFor) < earmarkAfter {
+	if waited%(earmarkAfter+earmarkFor) < earmarkAfter {
 		return 0
 	}
 	return waited
@@ -30,7 +33,7 @@ func (r *round) earmark(cl *claimant) {
 		return
 	}
 	want := cl.left[0]
-	slots := slices.DeleteFunc(r.candidates(cl, want), func(s *slot) bool {
+	slots := slices.DeleteFunc(slices.Collect(r.candidates(cl, want, everySlot)), func(s *slot) bool {
 		return s.agent == nil || !s.forTasks().Covers(want.Size)
 	})
 	if len(slots) > 0 {

@@ -49,7 +49,12 @@ func (c *Core) end(now time.Time, n *node, why string, fault bool) {
 
 // suspicion is how many of the node's forerunners have failed on the agent, beyond the
 // one that may be chance.
-func (n *node) suspicion(a *agent) int { return max(0, n.FailedOn[a.host.Key()]-1) }
+func (n *node) suspicion(a *agent) int {
+	if len(n.FailedOn) == 0 {
+		return 0
+	}
+	return max(0, n.FailedOn[a.host.Key()]-1)
+}
 
 // lose takes the master's word that a node's agent is out of reach. The node may well be
 // alive, and its containers with it.
@@ -66,18 +71,22 @@ func (c *Core) lose(now time.Time, n *node) {
 func (c *Core) giveUpLost(now time.Time) {
 	for _, n := range c.nodesWhere(func(n *node) bool { return !n.lostAt.IsZero() && now.Sub(n.lostAt) >= c.config.UnreachableTimeout }) {
 		c.end(now, n, fmt.Sprintf("its agent has been unreachable for %v", c.config.UnreachableTimeout), true)
-		c.agent(n.Launch.Agent).spare = nil
+		n.agent.spare = nil
 	}
 }
 
 // noteMissing holds the nodes against the RM's list. Mesos takes an unhealthy one for running.
 func (c *Core) noteMissing(now time.Time, view Estimate) {
-	listed := make(map[string]bool, len(view.Nodes))
+	for _, n := range c.nodes {
+		n.listed = false
+	}
 	for _, usage := range view.Nodes {
-		listed[usage.Address] = true
+		if n := c.nodeAt(usage.Address); n != nil {
+			n.listed = true
+		}
 	}
 	for _, n := range c.nodes {
-		if listed[n.Address] || view.Taken.IsZero() || !n.serving() {
+		if n.listed || view.Taken.IsZero() || !n.serving() {
 			n.missedSince = time.Time{}
 		} else {
 			n.missedSince = cmp.Or(n.missedSince, now)

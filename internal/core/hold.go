@@ -23,16 +23,25 @@ type Hold struct {
 // stock is the room that no hold has been matched with yet.
 type stock struct {
 	leases map[Hold][]*lease // with a Count of 0
-	nodes  []*node           // those flexed up by hand first, so that the others can idle
-	fixed  map[*node]resource.Amount
+	fixed  []*fixedRoom      // on the nodes flexed up by hand first, so that the others can idle
+}
+
+// fixedRoom is what is left of a node's profile.
+type fixedRoom struct {
+	*node
+	left resource.Amount
 }
 
 func (r *round) takeStock() stock {
-	st := stock{leases: map[Hold][]*lease{}, nodes: r.nodesWhere((*node).serving), fixed: map[*node]resource.Amount{}}
-	slices.SortStableFunc(st.nodes, func(a, b *node) int { return first(!a.Auto, !b.Auto) })
-	for _, n := range st.nodes {
+	st := stock{leases: map[Hold][]*lease{}}
+	nodes := r.nodesWhere(func(n *node) bool { return n.serving() && (n.heldLeases > 0 || !n.Launch.Size.IsZero()) })
+	slices.SortStableFunc(nodes, func(a, b *node) int { return first(!a.Auto, !b.Auto) })
+	for _, n := range nodes {
 		if !n.sick(r.now) {
-			st.fixed[n] = n.Launch.Size
+			st.fixed = append(st.fixed, &fixedRoom{n, n.Launch.Size})
+		}
+		if n.heldLeases == 0 {
+			continue
 		}
 		for _, id := range slices.Sorted(maps.Keys(n.leases)) {
 			switch le := n.leases[id]; {
@@ -80,16 +89,18 @@ func (r *round) keepHolds() {
 func (r *round) scattered() bool {
 	room := r.allowed
 	for _, s := range r.slots {
-		room = room.Add(s.vacant.Min(s.leased()))
+		if s.node != nil {
+			room = room.Add(s.vacant.Min(s.node.leased))
+		}
 	}
 	return slices.ContainsFunc(r.claimants, func(cl *claimant) bool { return cl.stopped == ClusterMax && room.Covers(cl.left[0].Size) })
 }
 
 func (st stock) match(now time.Time, hold Hold) (missing int) {
 	missing = hold.Count
-	for _, n := range st.nodes {
-		for ; missing > 0 && n.Launch.Label == hold.Label && st.fixed[n].Covers(hold.Size); missing-- {
-			st.fixed[n], n.neededAt = st.fixed[n].Sub(hold.Size), now
+	for _, room := range st.fixed {
+		for ; missing > 0 && room.Launch.Label == hold.Label && room.left.Covers(hold.Size); missing-- {
+			room.left, room.neededAt = room.left.Sub(hold.Size), now
 		}
 	}
 	shape := Hold{Size: hold.Size, Label: hold.Label}

@@ -13,9 +13,24 @@ const (
 	// choosyFor is how long a node waits for the offer of a better host, before it takes one
 	// that it does not prefer, or on which its forerunners keep failing.
 	choosyFor = 5 * time.Second
-	// launchesPerRound keeps a round short, since each launch ranks all agents.
-	launchesPerRound = 50
+	// These keep a round short. A launch ranks all agents, unless it follows one of its kind.
+	launchesPerRound = 500
+	rankingsPerRound = 50
 )
+
+// launcher places one round's pending nodes. It remembers by kind, so that a long queue costs little.
+type launcher struct {
+	*sites
+	refused map[string]obstacle
+	kind    string   // of the last node, if that was launched and the next of its kind can use its ranking
+	ranked  []*agent // that were open to it, the best first
+
+	launches, rankings int
+}
+
+func (l *launcher) spent() bool {
+	return l.launches == launchesPerRound || l.rankings == rankingsPerRound
+}
 
 // launchNodes places the pending nodes, and reports whether any waits for an offer. The
 // highest priority goes first, then services, whose addresses the nodes are told, then the oldest.
@@ -24,13 +39,12 @@ func (s *sites) launchNodes() (waiting bool) {
 	slices.SortStableFunc(pending, func(a, b *node) int {
 		return cmp.Or(cmp.Compare(s.priority(b), s.priority(a)), first(a.Service, b.Service))
 	})
-	for _, a := range s.known {
+	for _, a := range s.allAgents() {
 		a.wanted, a.claimant = false, nil
 	}
 	s.reviewClaims(pending)
 
-	refused := map[string]obstacle{} // by kind, so that a long queue costs little
-	launches := 0
+	l := &launcher{sites: s, refused: map[string]obstacle{}}
 	for _, n := range pending {
 		sp, known := s.spec(n.Node)
 		switch {
@@ -42,16 +56,16 @@ func (s *sites) launchNodes() (waiting bool) {
 			n.reason, n.message = Backoff, "the one that it replaces has failed, so it pauses"
 		case n.Service && s.byID[n.Replaces] != nil:
 			n.reason, n.message = Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
-		case launches == launchesPerRound:
+		case l.spent():
 			n.reason, n.message, n.soughtAt, waiting = Behind, "others are being launched first", time.Time{}, true
-		case s.seek(n, sp, refused):
-			launches++
+		case l.seek(n, sp):
+			l.launches++
 		default:
 			waiting = true
 		}
 	}
-	for _, a := range s.known {
-		a.wanted = a.wanted || waiting && launches == launchesPerRound
+	for _, a := range s.allAgents() {
+		a.wanted = a.wanted || waiting && l.spent()
 	}
 	return waiting
 }
@@ -64,60 +78,56 @@ func (s *sites) setAside(n *node, reason Reason, message string) {
 }
 
 // seek launches the node, or evicts for it, or gives it a reason.
-func (s *sites) seek(n *node, sp spec, refused map[string]obstacle) (launched bool) {
+func (l *launcher) seek(n *node, sp spec) (launched bool) {
 	if n.soughtAt.IsZero() {
-		n.soughtAt, s.session.revive = s.now, true
+		n.soughtAt, l.session.revive = l.now, true
 	}
 	kind := n.kind()
-	o, tried := refused[kind]
+	o, tried := l.refused[kind]
 	if !tried {
-		if o = s.place(n, sp); o.reason == "" {
+		if kind == l.kind && l.follow(n, sp) {
 			return true
 		}
-		if s.preempt(n, sp); n.Claim == "" {
-			refused[kind] = o
+		if o = l.place(n, sp); o.reason == "" {
+			l.rankings++
+			return true
+		}
+		if l.preempt(n, sp); n.Claim == "" {
+			l.refused[kind] = o
 		}
 	}
 	if n.Claim != "" {
-		s.noteWait(n, Evicting, "it needs the room of those that drain on "+s.agents[n.Claim].host.Name)
+		l.noteWait(n, Evicting, "it needs the room of those that drain on "+l.agents[n.Claim].host.Name)
 	} else {
-		s.noteWait(n, o.reason, "it needs "+o.needs)
+		l.noteWait(n, o.reason, "it needs "+o.needs)
 	}
 	return false
 }
 
-// first orders true before false.
-func first(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
-}
-
 // place launches the node on the best agent that offers enough, or returns the nearest obstacle.
-func (s *sites) place(n *node, sp spec) obstacle {
-	agents, nearest := s.open(n, sp, false)
-	slices.SortStableFunc(agents, func(a, b *agent) int {
-		return cmp.Or(n.compare(a, b), roomiestFirst(a.pool, b.pool, sp.Grade))
-	})
+func (l *launcher) place(n *node, sp spec) obstacle {
+	agents, nearest := l.open(n, sp, false)
+	slices.SortFunc(agents, n.order(sp))
+	l.kind, l.ranked = "", agents
 	var short []*agent
 	var awaited *agent // the best that may yet offer enough
-	for _, a := range agents {
+	for i, a := range agents {
 		launch, left, lacks := sp.fit(n, a.pool)
-		choosy := n.suspicion(a) > 0 || len(n.Prefer) > 0 && n.preference(a) == len(n.Prefer) || awaited != nil && n.compare(awaited, a) < 0
+		choosy := n.dislikes(a) || awaited != nil && n.compare(awaited, a) < 0
 		switch {
 		case lacks != "":
 			short, nearest = append(short, a), nearer(nearest, obstacle{MesosFull, "an offer of " + lacks})
 			if len(a.offers) == 0 {
 				awaited = cmp.Or(awaited, a)
 			}
-		case choosy && s.now.Sub(n.soughtAt) < choosyFor:
+		case choosy && l.now.Sub(n.soughtAt) < choosyFor:
 			short, n.passedOver = append(short, a), true
 		default:
-			s.launch(n, sp, a, launch, left)
+			if len(sp.constraints) == 0 && n.Claim == "" { // else a launch may open other agents
+				l.kind = n.kind()
+			}
+			l.launch(n, sp, a, launch, left)
+			sink(agents[i:], n.order(sp))
 			return obstacle{}
 		}
 	}
@@ -125,12 +135,39 @@ func (s *sites) place(n *node, sp spec) obstacle {
 		a.wanted = true
 	}
 	if n.passedOver {
-		if s.now.Sub(n.soughtAt) < choosyFor {
+		if l.now.Sub(n.soughtAt) < choosyFor {
 			return obstacle{BetterHost, "a host that it prefers and on which its forerunners have not kept failing, if one offers in time"}
 		}
-		n.passedOver, s.session.revive = false, true
+		n.passedOver, l.session.revive = false, true
 	}
 	return cmp.Or(nearest, obstacle{MesosFull, "an offer of " + sp.need(n.room).String()})
+}
+
+// follow launches the node on the best agent of the last ranking, if there is no choice to weigh.
+func (l *launcher) follow(n *node, sp spec) (launched bool) {
+	i := slices.IndexFunc(l.ranked, func(a *agent) bool { return l.obstacle(n, sp, a, false).reason == "" })
+	if i < 0 || n.dislikes(l.ranked[i]) {
+		return false
+	}
+	l.ranked = l.ranked[i:]
+	launch, left, lacks := sp.fit(n, l.ranked[0].pool)
+	if lacks != "" {
+		return false
+	}
+	l.launch(n, sp, l.ranked[0], launch, left)
+	sink(l.ranked, n.order(sp))
+	return true
+}
+
+// order ranks agents for the node: by its liking, then by what they offer.
+func (n *node) order(sp spec) func(a, b *agent) int {
+	return func(a, b *agent) int {
+		return cmp.Or(n.compare(a, b), roomiestFirst(a.pool, b.pool, sp.Grade), cmp.Compare(a.id, b.id))
+	}
+}
+
+func (n *node) dislikes(a *agent) bool {
+	return n.suspicion(a) > 0 || len(n.Prefer) > 0 && n.preference(a) == len(n.Prefer)
 }
 
 // compare orders agents by the node's own liking.
@@ -149,17 +186,14 @@ func (n *node) preference(a *agent) int {
 // memory, which lets an elastic node grow.
 func roomiestFirst(a, b resource.Pool, grade resource.Grade) int {
 	all := func(p resource.Pool) int64 { return p.Stock().For(grade).MemMB }
-	reserved := func(p resource.Pool) int64 {
-		return all(slices.DeleteFunc(slices.Clone(p), func(s resource.Share) bool { return !s.Reserved }))
-	}
-	return cmp.Or(cmp.Compare(reserved(b), reserved(a)), cmp.Compare(all(b), all(a)))
+	return cmp.Or(cmp.Compare(all(b.Reserved()), all(a.Reserved())), cmp.Compare(all(b), all(a)))
 }
 
 func (s *sites) launch(n *node, sp spec, a *agent, launch Launch, left resource.Pool) {
 	addresses := s.Addresses("")
 	launch.Agent, launch.Host, launch.Marks = a.id, a.host, sp.marks(addresses)
 	s.dropClaim(n)
-	n.State, n.Launch = Staging, &launch
+	n.State, n.Launch, n.agent = Staging, &launch, a
 	s.save(n)
 	s.settle(n)
 	a.launch(Task{ID: n.ID, Resources: launch.Task, Node: n.Node, Data: sp.data(launch.Ports, addresses)}, left)

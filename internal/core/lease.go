@@ -16,50 +16,50 @@ const localityWait = 500 * time.Millisecond
 // findRoom finds room for one container: a vacancy if there is one anywhere, since YARN
 // would use it, or else a lease. It returns OnItsWay, or what stood in the way.
 func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
-	ranked, admits := r.ranking(cl, *want), r.admission(*want)
-	if s := ranked.vacancy(want.Size, admits); s != nil {
+	admits := r.admission(*want)
+	r.prune(*want)
+	if s := find(r.candidates(cl, *want, vacantSlots), func(s *slot) bool { return s.hasRoom(want.Size) && admits(s) }); s != nil {
 		if s.Free.Covers(want.Size) {
 			cl.vacancies[s.Address] = s.Used.MemMB
 		}
-		r.take(s, want)
+		r.take(s, cl, want)
 		return OnItsWay
 	}
-	if s := r.leaseFor(cl, *want, probe, ranked, admits); s != nil {
+	if s := r.leaseFor(cl, *want, probe, admits); s != nil {
 		cl.unmetSince, cl.probed = time.Time{}, cl.probed || probe
-		r.take(s, want)
+		r.take(s, cl, want)
 		return OnItsWay
 	}
 
 	reason := NoNode
-	for _, s := range ranked.all {
-		if s.agent != nil && reason != MesosFull {
+	for s := range r.candidates(cl, *want, everySlot) {
+		if s.agent != nil {
 			reason = further(reason, cmp.Or(r.hurdle(cl, *want, s, want.Size.Beyond(s.vacant), admits), MesosFull))
+		}
+		if reason == MesosFull {
+			break
 		}
 	}
 	return reason
 }
 
 // leaseFor launches a lease for the container, and returns its slot, or nil.
-func (r *round) leaseFor(cl *claimant, want Want, probe bool, ranked *ranking, admits func(*slot) bool) *slot {
+func (r *round) leaseFor(cl *claimant, want Want, probe bool, admits func(*slot) bool) *slot {
 	terms := r.config.Lease
 	if probe && !cl.probed {
 		terms.IdleTimeout = 3 * r.patience(cl)
 	}
 	awaited := anywhere // the best locality at which an offer is still to be expected
 	fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
-	for _, s := range ranked.offered {
+	for s := range r.candidates(cl, want, leasableSlots) {
 		// Only what the node lacks is leased, so that a fragment is used and not stranded.
 		need := want.Size.Beyond(s.vacant)
-		offered := s.agent != nil && s.agent.pool.Stock().Covers(s.node.Launch.cost(need))
-		if !offered && s == ranked.offered[0] {
-			ranked.offered = ranked.offered[1:]
-		}
 		switch {
-		case s.agent == nil, r.hurdle(cl, want, s, need, admits) != "":
-		case want.locality(s) <= awaited && r.lease(s, need, terms):
+		case want.locality(s) > awaited, s.agent == nil, r.hurdle(cl, want, s, need, admits) != "":
+		case r.lease(s, need, terms):
 			return s
-		case fresh && len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(need)):
-			awaited = min(awaited, want.locality(s))
+		case fresh && s.expects(need):
+			awaited = want.locality(s)
 		}
 	}
 	return nil
@@ -74,6 +74,13 @@ func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount, a
 		return r.closure(s.agent)
 	case !admits(s):
 		return TaskRoom
+	}
+	return r.limit(s, need)
+}
+
+// limit returns the hurdles that are the same for all applications, and only grow in a round.
+func (r *round) limit(s *slot, need resource.Amount) Reason {
+	switch {
 	case !r.config.MaxLeasedPerNode.Beyond(s.node.leased).Covers(need):
 		return NodeMax
 	case !r.allowed.Covers(need):
@@ -85,16 +92,11 @@ func (r *round) hurdle(cl *claimant, want Want, s *slot, need resource.Amount, a
 }
 
 // take plans a container into the slot's vacancy.
-func (r *round) take(s *slot, want *Want) {
+func (r *round) take(s *slot, cl *claimant, want *Want) {
 	s.vacant = s.vacant.Sub(want.Size)
-	if want.Hosts[s.host] > 0 {
-		want.Hosts[s.host]--
-	}
-	if want.Racks[s.Rack] > 0 {
-		want.Racks[s.Rack]--
-	}
+	cl.useHints(s)
 	if want.Master {
-		s.masters = s.masters.Add(want.Size)
+		s.addMaster(want.Size)
 	}
 }
 
@@ -110,5 +112,6 @@ func (r *round) lease(s *slot, size resource.Amount, terms task.LeaseData) bool 
 	a.launch(Task{ID: named.ID(), Resources: taken, Node: n.Node, Data: task.Data{Lease: &terms}}, left)
 	n.addLease(r.now, named.ID(), named)
 	s.vacant, r.allowed = s.vacant.Add(size), r.allowed.Sub(size)
+	s.partition.leasable = s.partition.leasable.Sub(size)
 	return true
 }

@@ -8,15 +8,25 @@ import (
 )
 
 func (r *round) countMasters() {
-	homes := make(map[string]*slot, len(r.slots))
-	r.partitions = map[string][]*slot{}
-	for _, s := range r.slots {
-		homes[s.Address], r.partitions[s.Label] = s, append(r.partitions[s.Label], s)
-	}
+	tenants := map[string][]*claimant{}
 	for _, cl := range r.claimants {
-		if home := homes[cl.MasterNode]; home != nil && cl.Containers > 0 {
-			cl.home, home.masters = home, home.masters.Add(cl.master)
+		if cl.Containers > 0 {
+			tenants[cl.MasterNode] = append(tenants[cl.MasterNode], cl)
 		}
+	}
+	for _, s := range r.slots {
+		for _, cl := range tenants[s.Address] {
+			cl.home = s
+			s.addMaster(cl.master)
+		}
+	}
+}
+
+func (s *slot) addMaster(size resource.Amount) {
+	p := s.partition
+	s.masters, p.masters = s.masters.Add(size), p.masters.Add(size)
+	if s == p.roomiest {
+		p.roomiest = nil
 	}
 }
 
@@ -33,42 +43,44 @@ func (r *round) admission(want Want) (admits func(*slot) bool) {
 		return noSlot
 	}
 
-	partition := r.partitions[want.Label]
-	var total, masters, leasable resource.Amount
-	for _, s := range partition {
-		total, masters = total.Add(s.reach), masters.Add(s.masters)
-		if s.agent != nil {
-			leasable = leasable.Add(s.reach.Sub(s.node.size()))
-		}
-	}
-	if masters.IsZero() {
+	p := r.partition(want.Label)
+	if p.masters.IsZero() {
 		return anySlot
 	}
-	total = total.Sub(leasable.Beyond(r.allowed))
+	total := p.reach.Sub(p.leasable.Beyond(r.allowed))
 
-	keep := r.taskRoom(partition, total)
+	keep := r.taskRoom(p, total)
 	roomy := func(s *slot) bool { return s.forTasks().Covers(keep) }
-	i := slices.IndexFunc(partition, roomy)
+	i := slices.IndexFunc(p.slots, roomy)
 	switch {
-	case i < 0 || !total.Beyond(masters.Add(want.Size)).Covers(keep):
+	case i < 0 || !total.Beyond(p.masters.Add(want.Size)).Covers(keep):
 		return noSlot
-	case slices.ContainsFunc(partition[i+1:], roomy):
+	case slices.ContainsFunc(p.slots[i+1:], roomy):
 		return anySlot
 	}
-	return func(s *slot) bool { return s != partition[i] || s.forTasks().Beyond(want.Size).Covers(keep) }
+	return func(s *slot) bool { return s != p.slots[i] || s.forTasks().Beyond(want.Size).Covers(keep) }
 }
 
 // taskRoom is how much AMs must leave on one node of a partition of that total size.
-func (r *round) taskRoom(partition []*slot, total resource.Amount) resource.Amount {
+func (r *round) taskRoom(p *partition, total resource.Amount) resource.Amount {
+	if p.largestTask == nil {
+		p.largestTask = new(r.largestTask(p))
+	}
+	if p.roomiest == nil {
+		p.roomiest = slices.MaxFunc(p.slots, func(a, b *slot) int { return cmp.Compare(a.forTasks().MemMB, b.forTasks().MemMB) })
+	}
 	// The tasks of an application that has not started may be of any allowed size. But
 	// keeping more than half for those would leave a small cluster with one AM.
-	keep := r.config.LargestContainer.Min(resource.Of(float64(total.YARN().VCores/2), total.MemMB/2))
+	unseen := r.config.LargestContainer.Min(resource.Of(float64(total.YARN().VCores/2), total.MemMB/2))
+	return unseen.Max(*p.largestTask).Min(p.roomiest.forTasks())
+}
+
+func (r *round) largestTask(p *partition) (largest resource.Amount) {
 	for _, cl := range r.claimants {
-		task := cl.largestTask[partition[0].Label]
-		if !keep.Covers(task) && slices.ContainsFunc(partition, func(s *slot) bool { return cl.potential(s).Covers(task) }) {
-			keep = keep.Max(task)
+		task := cl.largestTask[p.label]
+		if !largest.Covers(task) && slices.ContainsFunc(p.slots, func(s *slot) bool { return cl.potential(s).Covers(task) }) {
+			largest = largest.Max(task)
 		}
 	}
-	roomiest := slices.MaxFunc(partition, func(a, b *slot) int { return cmp.Compare(a.forTasks().MemMB, b.forTasks().MemMB) })
-	return keep.Min(roomiest.forTasks())
+	return largest
 }

@@ -86,14 +86,17 @@ func (l *Launch) worth(granted resource.Amount) resource.Amount {
 // node adds what a restarted scheduler learns again, or can do without.
 type node struct {
 	Node
+	agent        *agent // nil while Pending
 	leases       map[string]*lease
+	heldLeases   int             // how many of them are held
 	leased       resource.Amount // their sum
 	ended        []lease         // whose containers an estimate may still count as allocated
 	leaseAfter   time.Time
 	runningSince time.Time
 	unconfirmed  bool      // the master has yet to say that it lives
 	lostAt       time.Time // since when its agent is out of reach, if it is
-	missedSince  time.Time // since when the RM's list of healthy nodes lacks it, if it does
+	listed       bool      // among the RM's healthy nodes
+	missedSince  time.Time // since when it is not, though it serves
 	killing      bool      // its executor drains, whoever asked for that
 	killAt       time.Time // when to send the next KILL
 	neededAt     time.Time // when autoscaling last had a use for it
@@ -135,7 +138,29 @@ func (n *node) takesLeases() bool { return n.serving() && n.Launch.Elastic && n.
 func (n *node) addLease(now time.Time, id string, named task.Lease) {
 	if _, known := n.leases[id]; !known {
 		n.leases[id], n.leased = &lease{id: id, size: named.Size, at: now, held: named.Held}, n.leased.Add(named.Size)
+		if named.Held {
+			n.heldLeases++
+		}
 	}
+}
+
+func (n *node) removeLease(le *lease) {
+	delete(n.leases, le.id)
+	n.leased = n.leased.Sub(le.size)
+	if le.held {
+		n.heldLeases--
+	}
+}
+
+// nodeAt returns the newest node with that name at the RM, or nil.
+func (c *Core) nodeAt(address string) *node {
+	if c.byAddress == nil {
+		c.byAddress = make(map[string]*node, len(c.nodes))
+		for _, n := range c.nodes {
+			c.byAddress[n.Address] = n
+		}
+	}
+	return c.byAddress[address]
 }
 
 func (c *Core) nodesWhere(keep func(*node) bool) (nodes []*node) {
@@ -194,7 +219,9 @@ func (c *Core) save(n *node) {
 }
 
 func (c *Core) forget(n *node) {
-	c.nodes = slices.DeleteFunc(c.nodes, func(other *node) bool { return other == n })
+	if i := slices.Index(c.nodes, n); i >= 0 {
+		c.nodes, c.byAddress = slices.Delete(c.nodes, i, i+1), nil
+	}
 	delete(c.byID, n.ID)
 	c.plan.Forget = append(c.plan.Forget, n.ID)
 }

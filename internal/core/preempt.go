@@ -64,7 +64,7 @@ func (s *sites) preempt(n *node, sp spec) {
 
 // evictions returns each set of the agent's residents without which the node would fit.
 func (s *sites) evictions(n *node, sp spec, a *agent, lower func(*node) bool) (ways []eviction) {
-	residents := s.residents[a.host.Key()]
+	residents := s.residents(a)
 	candidates := slices.DeleteFunc(slices.Clone(residents), func(other *node) bool {
 		leaving := other.State == Stopping && !other.Patient
 		return other.Launch.Agent != a.id || other.unconfirmed || !leaving && !lower(other)
@@ -111,7 +111,7 @@ func (s *sites) reviewClaims(pending []*node) {
 		}
 		a := s.agent(n.Claim)
 		sp, known := s.spec(n.Node)
-		if n.claimedAt.IsZero() || slices.ContainsFunc(s.residents[a.host.Key()], func(other *node) bool { return other.State == Stopping && !other.Patient }) {
+		if n.claimedAt.IsZero() || slices.ContainsFunc(s.residents(a), func(other *node) bool { return other.State == Stopping && !other.Patient }) {
 			n.claimedAt = s.now
 		}
 		switch {

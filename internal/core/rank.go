@@ -1,100 +1,122 @@
 package core
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
-// ranking is the slots that suit a container, the best-placed first. Room only shrinks in a
-// round, so a search for a like container begins where the last one ended.
+// ranking is some slots in the round's order, as containers of one shape see them. Room only
+// shrinks in a round, so a search for a like container begins where the last one ended.
 type ranking struct {
-	all     []*slot
-	vacant  []*slot // those before it have no vacancy for one
-	offered []*slot // those before it can take no lease for one
+	all      []*slot
+	vacant   []*slot // those before it have no vacancy for one
+	expected []*slot // those before it can take no lease for one, and no offer that is due would help
+	offered  []*slot // those before it can take none now
 }
 
-// shape is what containers have in common that rank the slots alike.
+// shape is what containers have in common that rank the slots alike, but for their hints.
 type shape struct {
 	size   resource.Amount
 	label  string
 	master bool
 }
 
-func (r *round) ranking(cl *claimant, want Want) *ranking {
+// rankingsFor returns that of the container's own partition, and that of the slots that it may borrow.
+func (r *round) rankingsFor(want Want) []*ranking {
 	key := shape{want.Size, want.Label, want.Master}
-	common := len(cl.shunned) == 0 && !want.Strict && !want.hinted()
-	if common && r.rankings[key] != nil {
-		return r.rankings[key]
+	if r.rankings[key] == nil {
+		var borrowed []*slot
+		for _, s := range r.slots {
+			if want.borrows(s) {
+				borrowed = append(borrowed, s)
+			}
+		}
+		for _, slots := range [][]*slot{r.partition(want.Label).slots, borrowed} {
+			r.rankings[key] = append(r.rankings[key], &ranking{slots, slots, slots, slots})
+		}
 	}
-	slots := r.candidates(cl, want)
-	ranked := &ranking{slots, slots, slots}
-	if common {
-		r.rankings[key] = ranked
-	}
-	return ranked
+	return r.rankings[key]
 }
 
-// vacancy returns the first slot that has room for a container of that size, or nil.
-func (ranked *ranking) vacancy(size resource.Amount, admits func(*slot) bool) *slot {
-	for _, s := range ranked.vacant {
-		switch free := !s.earmarked && s.vacant.Covers(size); {
-		case free && admits(s):
+func (w *Want) borrows(s *slot) bool { return s.Shared && s.Label != "" && w.Label == "" && !w.Master }
+
+// prune moves the rankings past the slots that are of no more use to such a container.
+func (r *round) prune(want Want) {
+	barred := func(s *slot) bool {
+		return s.agent == nil || r.closure(s.agent) != "" || r.limit(s, want.Size.Beyond(s.vacant)) != ""
+	}
+	dry := func(s *slot) bool { return barred(s) || !s.offers(want.Size.Beyond(s.vacant)) }
+	for _, ranked := range r.rankingsFor(want) {
+		ranked.vacant = dropWhile(ranked.vacant, func(s *slot) bool { return !s.hasRoom(want.Size) })
+		ranked.offered = dropWhile(ranked.offered, dry)
+		if len(want.Racks) > 0 {
+			ranked.expected = dropWhile(ranked.expected, func(s *slot) bool {
+				return dry(s) && (barred(s) || !s.expects(want.Size.Beyond(s.vacant)))
+			})
+		}
+	}
+}
+
+// scope is the parts of a ranking that a search needs: for slots on a named rack, and for the rest.
+type scope func(*ranking) (near, far []*slot)
+
+func everySlot(r *ranking) (near, far []*slot)     { return r.all, r.all }
+func vacantSlots(r *ranking) (near, far []*slot)   { return r.vacant, r.vacant }
+func leasableSlots(r *ranking) (near, far []*slot) { return r.expected, r.offered }
+
+// candidates yields the slots that suit the claimant's next container, the best-placed first.
+func (r *round) candidates(cl *claimant, want Want, within scope) iter.Seq[*slot] {
+	if len(cl.shunned) == 0 {
+		return r.suited(cl, want, within)
+	}
+	// Where YARN has refused the application, the node may be on its blacklist. But if
+	// no other could take a lease, it has to try there again.
+	shunned := func(s *slot) bool { _, is := cl.shunned[s.Address]; return is }
+	elsewhere := find(r.suited(cl, want, everySlot), func(s *slot) bool {
+		return s.agent != nil && !shunned(s) && s.reach.Beyond(s.Used).Covers(want.Size)
+	}) != nil
+	return func(yield func(*slot) bool) {
+		for s := range r.suited(cl, want, within) {
+			if avoided := shunned(s) && (elsewhere || s.agent == nil); !avoided && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// suited yields the slots of the container's own partition first, and within a partition by its hints.
+func (r *round) suited(cl *claimant, want Want, within scope) iter.Seq[*slot] {
+	return func(yield func(*slot) bool) {
+		each := func(slots []*slot, keep func(*slot) bool) (more bool) {
+			return !slices.ContainsFunc(slots, func(s *slot) bool { return keep(s) && !yield(s) })
+		}
+		for i, ranked := range r.rankingsFor(want) {
+			near, far := within(ranked)
+			if len(want.Racks) == 0 {
+				near = nil
+			}
+			if want.Strict {
+				far = nil
+			}
+			own := i == 0
+			more := each(r.named(cl), func(s *slot) bool { return own == (s.Label == want.Label) }) &&
+				each(near, func(s *slot) bool { return want.locality(s) == onRack }) &&
+				each(far, func(s *slot) bool { return want.locality(s) == anywhere })
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// find returns the first slot that fits, or nil.
+func find(slots iter.Seq[*slot], fits func(*slot) bool) *slot {
+	for s := range slots {
+		if fits(s) {
 			return s
-		case !free && s == ranked.vacant[0]:
-			ranked.vacant = ranked.vacant[1:]
 		}
 	}
 	return nil
 }
-
-// candidates returns the slots that suit a container: those of its own partition first, and
-// within a partition by the container's hints.
-func (r *round) candidates(cl *claimant, want Want) []*slot {
-	var own, borrowed [anywhere + 1][]*slot
-	for _, s := range r.slots {
-		switch near := want.locality(s); {
-		case want.Strict && near == anywhere:
-		case s.Label == want.Label:
-			own[near] = append(own[near], s)
-		case s.Shared && want.Label == "" && !want.Master:
-			borrowed[near] = append(borrowed[near], s)
-		}
-	}
-	for _, named := range [][]*slot{own[onHost], borrowed[onHost]} {
-		slices.SortStableFunc(named, func(a, b *slot) int { return cmp.Compare(want.Hosts[b.host], want.Hosts[a.host]) })
-	}
-	slots := slices.Concat(append(own[:], borrowed[:]...)...)
-	if len(cl.shunned) == 0 {
-		return slots
-	}
-
-	// Where YARN has refused the application, the node may be on its blacklist. But if
-	// no other could take a lease, it has to try there again.
-	shunned := func(s *slot) bool { _, is := cl.shunned[s.Address]; return is }
-	elsewhere := slices.ContainsFunc(slots, func(s *slot) bool {
-		return s.agent != nil && !shunned(s) && s.reach.Beyond(s.Used).Covers(want.Size)
-	})
-	return slices.DeleteFunc(slots, func(s *slot) bool { return shunned(s) && (elsewhere || s.agent == nil) })
-}
-
-type locality int
-
-const (
-	onHost locality = iota
-	onRack
-	anywhere
-)
-
-func (w Want) locality(s *slot) locality {
-	switch {
-	case w.Hosts[s.host] > 0:
-		return onHost
-	case w.Racks[s.Rack] > 0:
-		return onRack
-	}
-	return anywhere
-}
-
-func (w Want) hinted() bool { return len(w.Hosts)+len(w.Racks) > 0 }

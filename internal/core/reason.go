@@ -55,6 +55,9 @@ const (
 
 // further returns the later of two hurdles. The node that came nearest says most.
 func further(a, b Reason) Reason {
+	if a == b {
+		return a
+	}
 	return hurdles[max(slices.Index(hurdles, a), slices.Index(hurdles, b))]
 }
 

@@ -38,7 +38,7 @@ func (c *Core) Survey(asked time.Time, census []Census) {
 		}
 	}
 	maps.DeleteFunc(c.agents, func(id string, a *agent) bool { return !present[id] && len(a.offers) == 0 && asked.After(a.seenAt) })
-	c.surveyed = true
+	c.ordered, c.surveyed = nil, true
 }
 
 // room is what Mesos could still grant, as leases and as autoscaled nodes. YARN takes it
@@ -48,14 +48,19 @@ func (s *sites) room() resource.Amount {
 	since := s.demand.starvingSince
 	starved := !since.IsZero() && s.now.Sub(since) >= starveTime
 	fixed, leased := s.prospect()
-	counted := map[*agent]bool{} // its nodes share what it has
-	for _, n := range s.nodesWhere((*node).takesLeases) {
-		a := s.agent(n.Launch.Agent)
+	for _, a := range s.allAgents() {
+		a.counted = false
+	}
+	for _, n := range s.nodes {
+		if !n.takesLeases() {
+			continue
+		}
+		a := n.agent
 		if starved && a.changedAt.Before(since) { // it has not answered the REVIVE
 			a.spare = nil
 		}
-		if n.Launch.Label == "" && !counted[a] && s.closure(a) == "" { // the anchor is in the default partition
-			leased, counted[a] = leased.Add(s.growth(n.Launch, n.leased, a.spare)), true
+		if n.Launch.Label == "" && !a.counted && s.closure(a) == "" { // the anchor is in the default partition
+			leased, a.counted = leased.Add(s.growth(n.Launch, n.leased, a.spare)), true
 		}
 	}
 	if starved || s.settings.Paused {

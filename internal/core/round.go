@@ -14,8 +14,9 @@ import (
 type round struct {
 	*sites
 	slots      []*slot
-	partitions map[string][]*slot // by label
-	rankings   map[shape]*ranking
+	partitions map[string]*partition // by label
+	byHost     map[string][]*slot    // nil until a hint asks
+	rankings   map[shape][]*ranking
 	claimants  []*claimant // oldest first
 	estimates  []*claimant // those that lack room
 	shortfalls []shortfall
@@ -31,7 +32,9 @@ type claimant struct {
 	App
 	*record
 	kind      Kind
-	left      []Want // that have no room yet, with their counts and hints used up so far
+	age       int     // its place among the claimants
+	left      []Want  // that have no room yet, with their counts and hints used up so far
+	named     []*slot // on the hosts that left[0] names, the most wanted first; nil until it is asked for
 	budget    int
 	share     int64            // MB that it has or that room is found for
 	vacancies map[string]int64 // for record.judge
@@ -52,23 +55,29 @@ func (cl *claimant) potential(s *slot) resource.Amount {
 func (s *sites) serveDemand(view Estimate) {
 	s.demand.learn(s.now, view.Apps)
 	r := &round{
-		sites: s, slots: s.slots(s.now, view), rankings: map[shape]*ranking{}, allowed: s.allowance(),
+		sites: s, slots: s.slots(s.now, view), rankings: map[shape][]*ranking{}, allowed: s.allowance(),
 		masterWaits: map[string]bool{}, probed: map[string]bool{},
 	}
-	for _, app := range view.Apps {
+	for age, app := range view.Apps {
 		record := s.demand.records[app.ID]
-		cl := &claimant{App: app, record: record, kind: ForContainers, budget: record.budget(s.now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
+		cl := &claimant{App: app, record: record, kind: ForContainers, age: age, budget: record.budget(s.now, app), share: app.Allocated.MemMB, vacancies: map[string]int64{}}
 		for _, want := range app.Wants {
 			want.Hosts, want.Racks = maps.Clone(want.Hosts), maps.Clone(want.Racks)
 			cl.left = append(cl.left, want)
 		}
 		r.claimants = append(r.claimants, cl)
 	}
+	r.divide()
 	r.countMasters()
 
 	done := func(cl *claimant) bool { return len(cl.left) == 0 || cl.stopped != "" }
-	for active := slices.DeleteFunc(slices.Clone(r.claimants), done); len(active) > 0; active = slices.DeleteFunc(active, done) {
-		r.serve(slices.MinFunc(active, r.neediest))
+	active := slices.DeleteFunc(slices.Clone(r.claimants), done)
+	for slices.SortFunc(active, r.neediest); len(active) > 0; {
+		if r.serve(active[0]); done(active[0]) {
+			active = active[1:]
+		} else {
+			sink(active, r.neediest)
+		}
 	}
 	r.breakDeadlock()
 	r.keepHolds()
@@ -77,9 +86,9 @@ func (s *sites) serveDemand(view Estimate) {
 }
 
 // neediest orders those that starve by how long they have, and the rest by their shares.
-// Among equals, the one that has gone longest without a probe is first.
+// Among equals, the one that has gone longest without a probe is first, and then the oldest.
 func (r *round) neediest(a, b *claimant) int {
-	return cmp.Or(cmp.Compare(r.starved(b), r.starved(a)), cmp.Compare(a.share, b.share), a.pausedUntil.Compare(b.pausedUntil))
+	return cmp.Or(cmp.Compare(r.starved(b), r.starved(a)), cmp.Compare(a.share, b.share), a.pausedUntil.Compare(b.pausedUntil), cmp.Compare(a.age, b.age))
 }
 
 // serve finds room for the claimant's next container, or gives it a reason.
@@ -118,7 +127,7 @@ func (r *round) serve(cl *claimant) {
 		r.earmark(cl)
 	}
 	if want.Count <= 0 {
-		cl.left = cl.left[1:]
+		cl.left, cl.named = cl.left[1:], nil
 	}
 }
 

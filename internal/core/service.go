@@ -31,10 +31,13 @@ func (c *Core) adoptServices() {
 func (c *Core) Addresses(service string) map[string]string {
 	addresses := map[string]string{}
 	for _, n := range slices.Backward(c.nodes) {
+		if !n.Service {
+			continue
+		}
 		var host string
 		var ports map[string]int
 		switch {
-		case !n.Service, n.State == Stopping, service != "" && n.Profile != service:
+		case n.State == Stopping, service != "" && n.Profile != service:
 		case n.Launch != nil:
 			host, ports = n.Launch.Host.Name, n.Launch.Ports
 		case service == "" && len(n.Prefer) > 0:

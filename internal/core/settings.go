@@ -36,7 +36,7 @@ type Posted struct {
 // Settings returns the present ones.
 func (c *Core) Settings() Settings { return c.settings }
 
-func (c *Core) saveSettings() { c.plan.Settings = new(c.settings) }
+func (c *Core) saveSettings() { c.plan.Settings, c.cordons = new(c.settings), nil }
 
 // Pause stops new leases, launches, scaling and replacement, or lets them go on.
 func (c *Core) Pause(paused bool) {
@@ -63,7 +63,7 @@ func (c *Core) Cordon(name string) (known bool, err error) {
 		c.saveSettings()
 		c.infof("cordoned %s", name)
 	}
-	return len(c.agentsWhere(func(a *agent) bool { return a.host.Is(host) })) > 0, nil
+	return slices.ContainsFunc(c.allAgents(), func(a *agent) bool { return a.host.Is(host) }), nil
 }
 
 // Uncordon is the reverse of Cordon.
@@ -77,7 +77,13 @@ func (c *Core) Uncordon(name string) {
 }
 
 func (c *Core) cordoned(host placement.Host) bool {
-	return slices.ContainsFunc(c.settings.Cordoned, func(name string) bool { return host.Is(placement.Host{Name: name}) })
+	if c.cordons == nil {
+		c.cordons = placement.Hosts{}
+		for _, name := range c.settings.Cordoned {
+			c.cordons.Add(placement.Host{Name: name})
+		}
+	}
+	return c.cordons.Has(host)
 }
 
 // Post takes an estimate and stores it. One that has expired withdraws its source's last.

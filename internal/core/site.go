@@ -12,32 +12,47 @@ import (
 // sites is who is where, for deciding which agents may take a node.
 type sites struct {
 	*Core
-	now       time.Time
-	known     []*agent           // by ID
-	residents map[string][]*node // by host
-	static    []placement.Host
+	now    time.Time
+	listed []Usage // by the RM
+
+	// Most rounds place no node, so these are nil until they are asked for.
+	byHost map[string][]*node
+	static placement.Hosts
 }
 
 func (c *Core) sites(now time.Time, view Estimate) *sites {
-	s := &sites{Core: c, now: now, known: c.agentsWhere(func(*agent) bool { return true }), residents: map[string][]*node{}}
-	ours := map[string]bool{}
-	for _, n := range c.nodes {
-		if n.Launch != nil {
+	return &sites{Core: c, now: now, listed: view.Nodes}
+}
+
+// residents returns the nodes and services that are launched on the agent's host.
+func (s *sites) residents(a *agent) []*node {
+	if s.byHost == nil {
+		s.byHost = make(map[string][]*node, len(s.nodes))
+		for _, n := range s.nodes {
 			s.settle(n)
-			ours[n.Address] = true
 		}
 	}
-	for _, usage := range view.Nodes {
-		if !ours[usage.Address] {
-			s.static = append(s.static, placement.Host{Name: usage.host()})
-		}
-	}
-	return s
+	return s.byHost[a.host.Key()]
 }
 
 func (s *sites) settle(n *node) {
-	key := n.Launch.Host.Key()
-	s.residents[key] = append(s.residents[key], n)
+	if s.byHost != nil && n.Launch != nil {
+		key := n.Launch.Host.Key()
+		s.byHost[key] = append(s.byHost[key], n)
+	}
+}
+
+// hasStatic reports whether the RM lists a NodeManager on the host that is not Bobbin's.
+func (s *sites) hasStatic(host placement.Host) bool {
+	if s.static == nil {
+		s.static = placement.Hosts{}
+		for _, usage := range s.listed {
+			if s.nodeAt(usage.Address) == nil {
+				s.static.Add(placement.Host{Name: usage.host()})
+			}
+		}
+	}
+	return s.static.Has(host)
 }
 
 // obstacle is what keeps a node off an agent. The zero value is nothing.
@@ -60,7 +75,7 @@ func nearer(a, b obstacle) obstacle {
 // obstacle among the others. With evicting, it does not mind who is there.
 func (s *sites) open(n *node, sp spec, evicting bool) (open []*agent, nearest obstacle) {
 	var hosts, peers []placement.Host
-	for _, a := range s.known {
+	for _, a := range s.allAgents() {
 		if o := s.obstacle(n, sp, a, evicting); o.reason != "" {
 			nearest = nearer(nearest, o)
 		} else {
@@ -94,9 +109,9 @@ func (s *sites) obstacle(n *node, sp spec, a *agent, evicting bool) obstacle {
 		return obstacle{Cordoned, "a host that is not cordoned"}
 	case s.due(s.now, a.window):
 		return obstacle{Maintenance, "a host that is not about to go down for maintenance"}
-	case !evicting && crowd(n, s.residents[a.host.Key()]) >= sp.MaxPerHost:
-		return hostTaken(n, sp, s.residents[a.host.Key()])
-	case !n.Service && slices.ContainsFunc(s.static, a.host.Is):
+	case !evicting && crowd(n, s.residents(a)) >= sp.MaxPerHost:
+		return hostTaken(n, sp, s.residents(a))
+	case !n.Service && s.hasStatic(a.host):
 		return obstacle{StaticHost, "a host that has no static NodeManager"}
 	case a.claimant != nil && a.claimant != n && (evicting || s.priority(a.claimant) >= sp.Priority):
 		return obstacle{Kept, "room that is not being kept for " + a.claimant.ID}
@@ -134,7 +149,7 @@ func (s *sites) hostsFor(n *node, most int) (hosts []string) {
 	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Or(n.compare(a, b), roomiestFirst(a.spare, b.spare, sp.Grade)) })
 	for _, a := range agents {
 		pool := a.spare
-		for places := sp.MaxPerHost - crowd(n, s.residents[a.host.Key()]); places > 0 && len(hosts) < most; places-- {
+		for places := sp.MaxPerHost - crowd(n, s.residents(a)); places > 0 && len(hosts) < most; places-- {
 			_, left, lacks := sp.fit(n, pool)
 			if lacks != "" {
 				break

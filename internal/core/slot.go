@@ -19,11 +19,14 @@ var unlimited = resource.Amount{MilliCPU: math.MaxInt32, MemMB: math.MaxInt32}
 // slot is a node that can take containers, for the length of one round. All its
 // amounts are in YARN's units.
 type slot struct {
-	Usage
-	host  string
-	node  *node  // nil for a static NM
-	agent *agent // nil unless it takes leases
+	*Usage
+	host      string
+	node      *node  // nil for a static NM
+	agent     *agent // nil unless it takes leases
+	partition *partition
+	place     int // in the round's order
 
+	leased    resource.Amount // at the round's start
 	vacant    resource.Amount // unallocated, or on its way, and not planned for yet
 	reach     resource.Amount // the size that it could have now
 	masters   resource.Amount // what AMs take of that
@@ -32,19 +35,19 @@ type slot struct {
 
 // slots lists the nodes, those with the most leases first, so that leases pack and
 // other nodes empty.
-func (c *Core) slots(now time.Time, view Estimate) (slots []*slot) {
-	ours := make(map[string]*node, len(c.nodes))
+func (c *Core) slots(now time.Time, view Estimate) []*slot {
 	looked := view.Taken
 	if looked.IsZero() {
 		looked = now.Add(-reportLag) // a look that is under way may have begun this long ago
 	}
 	for _, n := range c.nodes {
-		ours[n.Address] = n
 		n.ended = slices.DeleteFunc(n.ended, func(e lease) bool { return looked.Sub(e.at) >= reportLag })
 	}
 
-	for _, usage := range view.Nodes {
-		s := &slot{Usage: usage, host: usage.host(), node: ours[usage.Address], vacant: usage.Free, reach: usage.Used.Add(usage.Free)}
+	store, slots := make([]slot, len(view.Nodes)), make([]*slot, 0, len(view.Nodes))
+	for i := range view.Nodes {
+		s, usage := &store[i], &view.Nodes[i]
+		*s = slot{Usage: usage, host: usage.host(), node: c.nodeAt(usage.Address), vacant: usage.Free, reach: usage.Used.Add(usage.Free)}
 		if n := s.node; n != nil {
 			if !n.serving() {
 				continue
@@ -53,9 +56,9 @@ func (c *Core) slots(now time.Time, view Estimate) (slots []*slot) {
 			for _, e := range n.ended {
 				used = used.Beyond(e.size)
 			}
-			s.vacant, s.reach = n.size().Beyond(used), n.size()
+			s.leased, s.vacant, s.reach = n.leased, n.size().Beyond(used), n.size()
 			if n.takesLeases() {
-				s.agent = c.agent(n.Launch.Agent)
+				s.agent = n.agent
 			}
 			if s.agent != nil && c.closure(s.agent) == "" {
 				s.reach = s.reach.Add(c.growth(n.Launch, n.leased, s.agent.spare))
@@ -63,17 +66,28 @@ func (c *Core) slots(now time.Time, view Estimate) (slots []*slot) {
 		}
 		slots = append(slots, s)
 	}
-	slices.SortStableFunc(slots, func(a, b *slot) int {
-		return cmp.Or(cmp.Compare(b.leased().MemMB, a.leased().MemMB), strings.Compare(a.Address, b.Address))
+	slices.SortFunc(slots, func(a, b *slot) int {
+		if a.leased.MemMB != b.leased.MemMB {
+			return cmp.Compare(b.leased.MemMB, a.leased.MemMB)
+		}
+		return strings.Compare(a.Address, b.Address)
 	})
+	for i, s := range slots {
+		s.place = i
+	}
 	return slots
 }
 
-func (s *slot) leased() resource.Amount {
-	if s.node == nil {
-		return resource.Amount{}
-	}
-	return s.node.leased
+func (s *slot) hasRoom(size resource.Amount) bool { return !s.earmarked && s.vacant.Covers(size) }
+
+// offers reports whether the agent offers enough for a lease of that size.
+func (s *slot) offers(size resource.Amount) bool {
+	return s.agent.pool.Stock().Covers(s.node.Launch.cost(size))
+}
+
+// expects reports whether it offers nothing, but had enough when it was last seen.
+func (s *slot) expects(size resource.Amount) bool {
+	return len(s.agent.offers) == 0 && s.agent.spare.Stock().Covers(s.node.Launch.cost(size))
 }
 
 // forTasks is what AMs leave of the size that the node could have now.

@@ -70,7 +70,7 @@ func (c *Core) running(now time.Time, n *node, address string) {
 	}
 	if n.Address != before.Address {
 		c.infof("%s is running at %s", n.ID, n.Address)
-		c.session.revive = true
+		c.byAddress, c.session.revive = nil, true
 	}
 }
 
@@ -91,8 +91,7 @@ func (c *Core) updateLease(now time.Time, u Update, named task.Lease) {
 	if le == nil {
 		return
 	}
-	delete(n.leases, u.ID)
-	n.leased = n.leased.Sub(named.Size)
+	n.removeLease(le)
 	if u.Rejected && !now.Before(n.leaseAfter) {
 		n.leaseAfter = now.Add(rejectionPause)
 		c.warnf("%s gets no lease for %v, because one was rejected: %s", n.ID, rejectionPause, u.Message)

@@ -3,6 +3,7 @@ package placement
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +24,25 @@ func (h Host) Is(other Host) bool {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
+	domain, begins := strings.CutPrefix(long, short)
+	if !begins || domain == "" {
+		return begins
+	}
 	_, notAddress := netip.ParseAddr(long)
-	return short == long || notAddress != nil && strings.HasPrefix(long, short+".")
+	return domain[0] == '.' && notAddress != nil
+}
+
+// Hosts is a set in which a host is found under any of its names.
+type Hosts map[string][]Host // by the first label
+
+// Add puts a host into the set.
+func (hs Hosts) Add(h Host) { hs[h.label()] = append(hs[h.label()], h) }
+
+// Has reports whether h [Host.Is] one of the set.
+func (hs Hosts) Has(h Host) bool { return len(hs) > 0 && slices.ContainsFunc(hs[h.label()], h.Is) }
+
+// label is what all names of a host have in common.
+func (h Host) label() string {
+	label, _, _ := strings.Cut(h.Key(), ".")
+	return label
 }

@@ -39,6 +39,14 @@ func (p Pool) Total() (total Amount) {
 	return total
 }
 
+// Reserved returns the shares that are.
+func (p Pool) Reserved() Pool {
+	if i := slices.IndexFunc(p, func(s Share) bool { return !s.Reserved }); i >= 0 {
+		return p[:i]
+	}
+	return p
+}
+
 // Stock sums the firm shares and the revocable ones.
 func (p Pool) Stock() (stock Stock) {
 	for _, share := range p {
