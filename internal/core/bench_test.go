@@ -13,14 +13,14 @@ import (
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-// BenchmarkRound takes an offer of each host of 16 cpus, and plans for 1,000 containers of 1, 2, 4 and 8.
+// BenchmarkRound takes an offer of each host of 16 cpus, and plans for 1,000 containers of 1, 2, 4 and 8
+// that name hosts, or are AMs. BenchmarkPlacement has plain ones.
 func BenchmarkRound(b *testing.B) {
 	for _, hosts := range []int{1000, 10000} {
 		for _, demand := range []struct {
 			name string
 			want func(i int, size resource.Amount) Want
 		}{
-			{"tasks", func(_ int, size resource.Amount) Want { return Want{Size: size, Count: 250} }},
 			{"maps", func(app int, size resource.Amount) Want {
 				want := Want{Size: size, Count: 250, Hosts: map[string]int{}, Racks: map[string]int{}}
 				for replica := range 3 * want.Count {

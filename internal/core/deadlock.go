@@ -95,7 +95,7 @@ func (r *round) blamesNeighbours(cl *claimant) bool {
 		return false
 	}
 	want := cl.left[0]
-	return find(r.candidates(cl, want, everySlot), func(s *slot) bool {
+	return find(r.candidates(cl, everySlot), func(s *slot) bool {
 		if s.agent == nil {
 			return false
 		}

@@ -14,7 +14,8 @@ type Estimate struct {
 	Source  string
 	Taken   time.Time // when the source began to look at the RM; zero if it does not
 	Expires time.Time
-	Apps    []App // oldest first
+	Lag     time.Duration // how much later than usual the next may come, on a large cluster
+	Apps    []App         // oldest first
 	// Nodes are those that can take containers, Bobbin's or not, without the anchor.
 	// They must be no newer than Apps, so that a race leases too little.
 	Nodes []Usage
@@ -112,7 +113,7 @@ func (d *demand) view() (view Estimate) {
 		e := d.estimates[source]
 		view.Apps = append(view.Apps, e.Apps...)
 		if e.Taken.After(view.Taken) {
-			view.Nodes, view.Taken = e.Nodes, e.Taken
+			view.Nodes, view.Taken, view.Lag = e.Nodes, e.Taken, e.Lag
 		}
 	}
 	return view

@@ -33,7 +33,7 @@ func (r *round) earmark(cl *claimant) {
 		return
 	}
 	want := cl.left[0]
-	slots := slices.DeleteFunc(slices.Collect(r.candidates(cl, want, everySlot)), func(s *slot) bool {
+	slots := slices.DeleteFunc(slices.Collect(r.candidates(cl, everySlot)), func(s *slot) bool {
 		return s.agent == nil || !s.forTasks().Covers(want.Size)
 	})
 	if len(slots) > 0 {

@@ -3,6 +3,7 @@ package core
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -55,11 +56,12 @@ func (c *Core) updateStray(u Update) {
 }
 
 func (c *Core) repeatKills(now time.Time, view Estimate) {
+	loads := sync.OnceValue(view.load)
 	for _, n := range c.nodes {
 		if n.State != Stopping || now.Before(n.killAt) {
 			continue
 		}
-		if n.Patient && !now.Before(n.Deadline) && !view.Taken.IsZero() && view.load()[n.Address].masters == 0 {
+		if n.Patient && !now.Before(n.Deadline) && !view.Taken.IsZero() && loads()[n.Address].masters == 0 {
 			c.stop(n, n.Deadline, false)
 		}
 		kill := Kill{n.ID, max(0, n.Deadline.Sub(now))}

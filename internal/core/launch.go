@@ -196,7 +196,7 @@ func (s *sites) launch(n *node, sp spec, a *agent, launch Launch, left resource.
 	n.State, n.Launch, n.agent = Staging, &launch, a
 	s.save(n)
 	s.settle(n)
-	a.launch(Task{ID: n.ID, Resources: launch.Task, Node: n.Node, Data: sp.data(launch.Ports, addresses)}, left)
+	a.launch(Task{ID: n.ID, Resources: launch.Task, Node: new(n.Node), Data: sp.data(launch.Ports, addresses)}, left)
 	s.infof("launching %s on %s (offers: %d)", n.ID, a.host.Name, len(a.offers))
 }
 

@@ -8,11 +8,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/placement"
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
 func TestManyNodesLaunchOverSeveralRoundsFromOneSetOfOffers(t *testing.T) {
-	const count = 2*launchesPerRound + 1
+	constraints, err := placement.ParseConstraints([]string{"hostname LIKE a.*"})
+	require.NoError(t, err)
+	t.Run("alike", func(t *testing.T) { launchOverRounds(t, nil, launchesPerRound) })
+	t.Run("constrained", func(t *testing.T) { launchOverRounds(t, constraints, rankingsPerRound) })
+}
+
+func launchOverRounds(t *testing.T, constraints placement.Constraints, perRound int) {
+	count := 2*perRound + 1
 	ids, now := 0, time.Now()
 	c := New(Config{
 		Profiles:  map[string]Profile{"zero": {Elastic: true}},
@@ -20,14 +28,14 @@ func TestManyNodesLaunchOverSeveralRoundsFromOneSetOfOffers(t *testing.T) {
 		NewID:     func() string { ids++; return strconv.Itoa(ids) },
 	}, nil, Settings{})
 	c.Subscribed(now.Add(-time.Minute))
-	_, err := c.Flex(now, Flex{Profile: "zero", By: count})
+	_, err := c.Flex(now, Flex{Profile: "zero", By: count, Constraints: constraints})
 	require.NoError(t, err)
 	for i := range count {
 		id := strconv.Itoa(i)
 		c.Offer(now, Offer{ID: id, Agent: id, Host: hostOf("a" + id), Pool: resource.Pool{{Amount: resource.Of(8, 8192)}}})
 	}
 
-	for _, launches := range []int{launchesPerRound, launchesPerRound, 1} {
+	for _, launches := range []int{perRound, perRound, 1} {
 		plan := c.Plan(now)
 		assert.Len(t, plan.Accepts, launches)
 		assert.Empty(t, plan.Declines)

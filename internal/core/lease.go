@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,22 +18,22 @@ const localityWait = 500 * time.Millisecond
 // would use it, or else a lease. It returns OnItsWay, or what stood in the way.
 func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
 	admits := r.admission(*want)
-	r.prune(*want)
-	if s := find(r.candidates(cl, *want, vacantSlots), func(s *slot) bool { return s.hasRoom(want.Size) && admits(s) }); s != nil {
+	r.prune(want)
+	if s := find(r.candidates(cl, vacantSlots), func(s *slot) bool { return s.hasRoom(want.Size) && admits(s) }); s != nil {
 		if s.Free.Covers(want.Size) {
 			cl.vacancies[s.Address] = s.Used.MemMB
 		}
 		r.take(s, cl, want)
 		return OnItsWay
 	}
-	if s := r.leaseFor(cl, *want, probe, admits); s != nil {
+	if s := r.leaseFor(cl, want, probe, admits); s != nil {
 		cl.unmetSince, cl.probed = time.Time{}, cl.probed || probe
 		r.take(s, cl, want)
 		return OnItsWay
 	}
 
 	reason := NoNode
-	for s := range r.candidates(cl, *want, everySlot) {
+	for s := range r.candidates(cl, everySlot) {
 		if s.agent != nil {
 			reason = further(reason, cmp.Or(r.hurdle(cl, *want, s, want.Size.Beyond(s.vacant), admits), MesosFull))
 		}
@@ -44,18 +45,21 @@ func (r *round) findRoom(cl *claimant, want *Want, probe bool) Reason {
 }
 
 // leaseFor launches a lease for the container, and returns its slot, or nil.
-func (r *round) leaseFor(cl *claimant, want Want, probe bool, admits func(*slot) bool) *slot {
+func (r *round) leaseFor(cl *claimant, want *Want, probe bool, admits func(*slot) bool) *slot {
+	if !slices.ContainsFunc(r.rankingsFor(want), func(ranked *ranking) bool { return len(ranked.offered) > 0 }) {
+		return nil
+	}
 	terms := r.config.Lease
 	if probe && !cl.probed {
 		terms.IdleTimeout = 3 * r.patience(cl)
 	}
 	awaited := anywhere // the best locality at which an offer is still to be expected
 	fresh := cl.unmetSince.IsZero() || r.now.Sub(cl.unmetSince) < localityWait
-	for s := range r.candidates(cl, want, leasableSlots) {
+	for s := range r.candidates(cl, leasableSlots) {
 		// Only what the node lacks is leased, so that a fragment is used and not stranded.
 		need := want.Size.Beyond(s.vacant)
 		switch {
-		case want.locality(s) > awaited, s.agent == nil, r.hurdle(cl, want, s, need, admits) != "":
+		case want.locality(s) > awaited, s.agent == nil, r.hurdle(cl, *want, s, need, admits) != "":
 		case r.lease(s, need, terms):
 			return s
 		case fresh && s.expects(need):
@@ -109,7 +113,7 @@ func (r *round) lease(s *slot, size resource.Amount, terms task.LeaseData) bool 
 	}
 	nonce, _, _ := strings.Cut(r.config.NewID(), "-")
 	named := task.Lease{Node: n.ID, Size: size, Nonce: nonce, Held: terms.Held}
-	a.launch(Task{ID: named.ID(), Resources: taken, Node: n.Node, Data: task.Data{Lease: &terms}}, left)
+	a.launch(Task{ID: named.ID(), Resources: taken, Node: new(n.Node), Data: task.Data{Lease: new(terms)}}, left)
 	n.addLease(r.now, named.ID(), named)
 	s.vacant, r.allowed = s.vacant.Add(size), r.allowed.Sub(size)
 	s.partition.leasable = s.partition.leasable.Sub(size)

@@ -29,8 +29,15 @@ func (c *Core) due(now time.Time, w Window) bool {
 
 // drainForMaintenance has each node gone before its agent goes down, and replaces it elsewhere.
 func (c *Core) drainForMaintenance(now time.Time) {
+	if len(c.session.notices) == 0 {
+		return
+	}
+	byAgent := map[*agent][]*node{}
+	for _, n := range c.nodesWhere(func(n *node) bool { return n.Launch != nil }) {
+		byAgent[n.agent] = append(byAgent[n.agent], n)
+	}
 	c.session.notices = slices.DeleteFunc(c.session.notices, func(notice InverseOffer) bool {
-		residents := c.nodesWhere(func(n *node) bool { return n.Launch != nil && n.Launch.Agent == notice.Agent })
+		residents := byAgent[c.agents[notice.Agent]]
 		if len(residents) > 0 && !c.due(now, notice.Window) {
 			return false
 		}

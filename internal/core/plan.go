@@ -50,7 +50,7 @@ type Accept struct {
 type Task struct {
 	ID        string
 	Resources resource.Pool
-	Node      Node
+	Node      *Node // a copy
 	Data      task.Data
 }
 

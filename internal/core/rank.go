@@ -24,7 +24,7 @@ type shape struct {
 }
 
 // rankingsFor returns that of the container's own partition, and that of the slots that it may borrow.
-func (r *round) rankingsFor(want Want) []*ranking {
+func (r *round) rankingsFor(want *Want) []*ranking {
 	key := shape{want.Size, want.Label, want.Master}
 	if r.rankings[key] == nil {
 		var borrowed []*slot
@@ -43,7 +43,7 @@ func (r *round) rankingsFor(want Want) []*ranking {
 func (w *Want) borrows(s *slot) bool { return s.Shared && s.Label != "" && w.Label == "" && !w.Master }
 
 // prune moves the rankings past the slots that are of no more use to such a container.
-func (r *round) prune(want Want) {
+func (r *round) prune(want *Want) {
 	barred := func(s *slot) bool {
 		return s.agent == nil || r.closure(s.agent) != "" || r.limit(s, want.Size.Beyond(s.vacant)) != ""
 	}
@@ -67,18 +67,18 @@ func vacantSlots(r *ranking) (near, far []*slot)   { return r.vacant, r.vacant }
 func leasableSlots(r *ranking) (near, far []*slot) { return r.expected, r.offered }
 
 // candidates yields the slots that suit the claimant's next container, the best-placed first.
-func (r *round) candidates(cl *claimant, want Want, within scope) iter.Seq[*slot] {
+func (r *round) candidates(cl *claimant, within scope) iter.Seq[*slot] {
 	if len(cl.shunned) == 0 {
-		return r.suited(cl, want, within)
+		return r.suited(cl, within)
 	}
 	// Where YARN has refused the application, the node may be on its blacklist. But if
 	// no other could take a lease, it has to try there again.
 	shunned := func(s *slot) bool { _, is := cl.shunned[s.Address]; return is }
-	elsewhere := find(r.suited(cl, want, everySlot), func(s *slot) bool {
-		return s.agent != nil && !shunned(s) && s.reach.Beyond(s.Used).Covers(want.Size)
+	elsewhere := find(r.suited(cl, everySlot), func(s *slot) bool {
+		return s.agent != nil && !shunned(s) && s.reach.Beyond(s.Used).Covers(cl.left[0].Size)
 	}) != nil
 	return func(yield func(*slot) bool) {
-		for s := range r.suited(cl, want, within) {
+		for s := range r.suited(cl, within) {
 			if avoided := shunned(s) && (elsewhere || s.agent == nil); !avoided && !yield(s) {
 				return
 			}
@@ -87,8 +87,9 @@ func (r *round) candidates(cl *claimant, want Want, within scope) iter.Seq[*slot
 }
 
 // suited yields the slots of the container's own partition first, and within a partition by its hints.
-func (r *round) suited(cl *claimant, want Want, within scope) iter.Seq[*slot] {
+func (r *round) suited(cl *claimant, within scope) iter.Seq[*slot] {
 	return func(yield func(*slot) bool) {
+		want := &cl.left[0]
 		each := func(slots []*slot, keep func(*slot) bool) (more bool) {
 			return !slices.ContainsFunc(slots, func(s *slot) bool { return keep(s) && !yield(s) })
 		}

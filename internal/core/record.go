@@ -38,7 +38,7 @@ type record struct {
 	unmetSince  time.Time // zero unless Mesos keeps it waiting
 	master      resource.Amount
 	largestTask map[string]resource.Amount // by label
-	noted       map[Reason]bool
+	noted       []Reason                   // that the log has had
 }
 
 type idleRoom struct {
@@ -52,7 +52,7 @@ func (d *demand) learn(now time.Time, apps []App) {
 	for _, app := range apps {
 		r := d.records[app.ID]
 		if r == nil {
-			r = &record{ceiling: 1, shunned: map[string]time.Time{}, largestTask: map[string]resource.Amount{}, noted: map[Reason]bool{}}
+			r = &record{ceiling: 1, shunned: map[string]time.Time{}, largestTask: map[string]resource.Amount{}}
 		}
 		r.learn(now, app)
 		records[app.ID] = r
@@ -103,6 +103,10 @@ func (r *record) probing(now time.Time) bool { return r.pause > 0 && !now.Before
 // in use on each. It reports whether YARN has left any of that room unused for longer
 // than patience. A node that is filling up with other containers is no evidence.
 func (r *record) judge(now time.Time, room map[string]int64, patience time.Duration) (refused bool) {
+	if len(room) == 0 {
+		r.idle = nil
+		return false
+	}
 	idle := make(map[string]idleRoom, len(room))
 	for address, usedMB := range room {
 		switch was, had := r.idle[address]; {

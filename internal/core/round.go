@@ -82,7 +82,7 @@ func (s *sites) serveDemand(view Estimate) {
 	r.breakDeadlock()
 	r.keepHolds()
 	r.autoscale(view)
-	r.conclude()
+	r.conclude(view.Lag)
 }
 
 // neediest orders those that starve by how long they have, and the rest by their shares.
@@ -170,13 +170,14 @@ func (cl *claimant) wait(want Want, count int, reason Reason) {
 	cl.waits = append(cl.waits, Wait{Kind: cl.kind, Subject: cl.ID, Size: want.Size, Count: count, Reason: reason, Message: reason.explain(want)})
 }
 
-// conclude keeps what the next round, the offers and the anchor need to know.
-func (r *round) conclude() {
+// conclude keeps what the next round, the offers and the anchor need to know. Room that
+// YARN has used may look unused for as long as the estimate lags.
+func (r *round) conclude(lag time.Duration) {
 	d := &r.demand
 	unmet, starving, held := map[unmetWant]time.Time{}, false, false
-	d.waits = nil
+	d.waits = slices.Grow(d.waits[:0], len(r.claimants))
 	for _, cl := range slices.Concat(r.claimants, r.estimates) {
-		if cl.judge(r.now, cl.vacancies, r.patience(cl)) && d.mastersHeld {
+		if cl.judge(r.now, cl.vacancies, r.patience(cl)+lag) && d.mastersHeld {
 			// YARN may be keeping the room for an AM that is held back here.
 			d.admitUntil = r.now.Add(firstPause)
 		}
@@ -194,8 +195,8 @@ func (r *round) conclude() {
 
 		d.waits = append(d.waits, cl.waits...)
 		for _, wait := range cl.waits {
-			if cl.kind == ForContainers && wait.Reason.Stuck() && !cl.noted[wait.Reason] {
-				cl.noted[wait.Reason] = true
+			if cl.kind == ForContainers && wait.Reason.Stuck() && !slices.Contains(cl.noted, wait.Reason) {
+				cl.noted = append(cl.noted, wait.Reason)
 				r.infof("%s waits for %d of %v: %s", cl.ID, wait.Count, wait.Size, wait.Message)
 			}
 		}

@@ -35,7 +35,7 @@ import (
 //	rescind o1
 //	census a 8/8192 4/4096     its total, and what is free
 //	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked] [at=a]
-//	demand [for=1m] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot]     a new estimate: requests of applications
+//	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
 //	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu] [other=gpu]]
 //	                           one more application in that estimate; node a is in rack /a
@@ -208,8 +208,9 @@ func wantOf(c scenario.Command, text string) Want {
 
 func (s *script) demand(c scenario.Command) {
 	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(c.Duration(cmp.Or(c.Value("for"), "1m")))}
+	e.Lag = c.Duration(cmp.Or(c.Value("lag"), "0s"))
 	for _, word := range c.Words {
-		if host, sizes, ok := strings.Cut(word, "="); host == "for" || host == "shared" {
+		if host, sizes, ok := strings.Cut(word, "="); host == "for" || host == "lag" || host == "shared" {
 			continue
 		} else if ok {
 			used, free, _ := strings.Cut(sizes, "+")

@@ -26,7 +26,7 @@ const (
 type Update struct {
 	ID       string
 	State    TaskState
-	Message  string
+	Message  string // why it has ended
 	Address  string // of a node that has registered
 	Rejected bool   // this lease never counted on its node
 	Used     bool   // a container ran under this lease

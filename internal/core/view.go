@@ -105,7 +105,12 @@ type Totals struct {
 // Totals returns them as of now.
 func (c *Core) Totals() Totals {
 	view := c.demand.view()
-	t, loads := Totals{Nodes: map[State]int{Pending: 0, Staging: 0, Running: 0, Stopping: 0}}, view.load()
+	t := Totals{Nodes: map[State]int{Pending: 0, Staging: 0, Running: 0, Stopping: 0}}
+	for _, usage := range view.Nodes {
+		if n := c.nodeAt(usage.Address); n != nil && !n.Service {
+			t.Used = t.Used.Add(usage.Used)
+		}
+	}
 	for _, app := range view.Apps {
 		for _, want := range app.Wants {
 			t.Demand = t.Demand.Add(resource.Amount{MilliCPU: want.Size.MilliCPU * int64(want.Count), MemMB: want.Size.MemMB * int64(want.Count)})
@@ -114,7 +119,7 @@ func (c *Core) Totals() Totals {
 	for _, n := range c.nodesWhere(func(n *node) bool { return !n.Service }) {
 		if t.Nodes[n.State]++; n.Address != "" {
 			t.Leased, t.Leases = t.Leased.Add(n.leased), t.Leases+len(n.leases)
-			t.Fixed, t.Used = t.Fixed.Add(n.Launch.Size), t.Used.Add(loads[n.Address].used)
+			t.Fixed = t.Fixed.Add(n.Launch.Size)
 		}
 	}
 	return t

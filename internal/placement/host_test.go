@@ -15,5 +15,9 @@ func TestHostIsKnownWithOrWithoutItsDomain(t *testing.T) {
 		{"10", "10.0.0.1"}:               false,
 	} {
 		assert.Equal(t, want, Host{Name: names[0]}.Is(Host{Name: names[1]}), "%v", names)
+
+		set := Hosts{}
+		set.Add(Host{Name: names[0]})
+		assert.Equal(t, want, set.Has(Host{Name: names[1]}), "%v", names)
 	}
 }

@@ -120,7 +120,7 @@ func (a *agent) launch(t core.Task) {
 	case t.Node.Service:
 		a.report(core.Update{ID: t.ID, State: core.TaskRunning})
 	case !isLease:
-		a.nodes = append(a.nodes, newNode(a, t.Node))
+		a.nodes = append(a.nodes, newNode(a, *t.Node))
 	case a.node(lease.Node) != nil:
 		a.node(lease.Node).grant(t.ID, lease.Size, *t.Data.Lease)
 	default:

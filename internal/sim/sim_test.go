@@ -56,7 +56,7 @@ func TestDeliberateFaultsAreCaught(t *testing.T) {
 			"return o.ID == offerID", "return false", "although it was rescinded",
 		}, {
 			"no eviction", "../core/launch.go",
-			"s.preempt(n, sp); ", "", "long after the last fault",
+			"l.preempt(n, sp); ", "", "long after the last fault",
 		}, {
 			"held for ever", "../core/hold.go",
 			"r.now.Sub(r.started) < estimatorsStart", "true", "long after the last fault",

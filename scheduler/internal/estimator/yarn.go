@@ -23,6 +23,9 @@ const (
 	lifetime   = 3 * time.Second
 	timeout    = 10 * time.Second
 	labelsLife = 10 * time.Second
+	// restPerItem bounds the rest after a look by its nodes and applications, so that a
+	// small cluster does not wait longer for an RM that was slow once.
+	restPerItem = 150 * time.Microsecond
 )
 
 var errNoAnswerYet = errors.New("the ResourceManager has not answered yet")
@@ -55,7 +58,7 @@ func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
 		y.outage.Report(err)
 		pause := time.Second
 		if err == nil {
-			w.estimate.Expires = time.Now().Add(lifetime)
+			w.estimate.Expires = time.Now().Add(lifetime + w.cost)
 			push(w.estimate)
 			pause = interval
 		}
@@ -72,6 +75,9 @@ type watcher struct {
 	estimate core.Estimate
 	labels   map[string]yarnproto.Label
 	labelsAt time.Time
+
+	cost      time.Duration // of the estimate, which the next may take again
+	restUntil time.Time
 }
 
 // look renews the estimate if the metrics give cause. They cost the RM next to nothing;
@@ -82,7 +88,7 @@ func (w *watcher) look(ctx context.Context) error {
 	taken := time.Now()
 
 	metrics, err := w.rm.Metrics(ctx)
-	if err != nil || taken.Sub(w.estimate.Taken) < w.shelfLife(metrics) {
+	if err != nil || taken.Before(w.restUntil) || taken.Sub(w.estimate.Taken) < w.shelfLife(metrics) {
 		return err
 	}
 	// Nodes first: a container allocated between the two is then missed, not counted twice.
@@ -98,8 +104,16 @@ func (w *watcher) look(ctx context.Context) error {
 	}
 	if err == nil {
 		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.labels)}
+		w.cost = time.Since(taken)
+		rest := restAfter(w.cost, len(nodes)+len(apps))
+		w.restUntil, w.estimate.Lag = time.Now().Add(rest), 2*rest
 	}
 	return err
+}
+
+// restAfter keeps a large cluster's lists from taking more than half of a core, here or at the RM.
+func restAfter(cost time.Duration, items int) time.Duration {
+	return min(cost, time.Duration(items)*restPerItem)
 }
 
 func (w *watcher) shelfLife(metrics yarnproto.Metrics) time.Duration {

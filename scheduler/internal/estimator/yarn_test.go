@@ -50,6 +50,11 @@ func TestYARNWakesTheLoopAndOutlastsAReload(t *testing.T) {
 	assert.Equal(t, "ok", s.item("yarn").State)
 }
 
+func TestOnlyALargeClusterIsLookedAtLessOften(t *testing.T) {
+	assert.Less(t, restAfter(5*time.Second, 500), interval)
+	assert.Equal(t, 700*time.Millisecond, restAfter(700*time.Millisecond, 10_000))
+}
+
 func TestAnRMThatIsAwayIsNoFaultOfItsEstimator(t *testing.T) {
 	s := runSet(t)
 	var up atomic.Bool

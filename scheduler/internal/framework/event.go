@@ -63,14 +63,9 @@ func Census(agents []*masterpb.Response_GetAgents_Agent, role string) (census []
 
 // Update translates a task's status for the core.
 func Update(status *mesospb.TaskStatus) core.Update {
-	cause := cmp.Or(status.GetMessage(), status.GetReason().String())
-	if status.GetReason() == mesospb.TaskStatus_REASON_CONTAINER_LIMITATION_MEMORY {
-		cause = "out of memory, so raise nodemanager.jvmMaxMemoryMB or find the container that outgrew its size: " + cause
-	}
 	update := core.Update{
 		ID:      status.GetTaskId().GetValue(),
 		State:   core.TaskEnded,
-		Message: fmt.Sprintf("%v: %s", status.GetState(), artifact.Hide(cause)), // a failed fetch quotes its URL
 		Revoked: status.GetReason() == mesospb.TaskStatus_REASON_CONTAINER_PREEMPTED,
 	}
 	if status.GetSource() == mesospb.TaskStatus_SOURCE_EXECUTOR {
@@ -88,6 +83,8 @@ func Update(status *mesospb.TaskStatus) core.Update {
 		update.State = core.TaskKilling
 	case mesospb.TaskState_TASK_UNREACHABLE:
 		update.State = core.TaskUnreachable
+	default:
+		update.Message = causeOfEnd(status)
 	}
 	for _, label := range status.GetLabels().GetLabels() {
 		switch label.GetKey() {
@@ -98,4 +95,13 @@ func Update(status *mesospb.TaskStatus) core.Update {
 		}
 	}
 	return update
+}
+
+// causeOfEnd says how and why a task has ended.
+func causeOfEnd(status *mesospb.TaskStatus) string {
+	cause := cmp.Or(status.GetMessage(), status.GetReason().String())
+	if status.GetReason() == mesospb.TaskStatus_REASON_CONTAINER_LIMITATION_MEMORY {
+		cause = "out of memory, so raise nodemanager.jvmMaxMemoryMB or find the container that outgrew its size: " + cause
+	}
+	return fmt.Sprintf("%v: %s", status.GetState(), artifact.Hide(cause)) // a failed fetch quotes its URL
 }

@@ -72,7 +72,7 @@ func launched(t *testing.T, config *conf.Config, task core.Task) *mesospb.TaskIn
 // assertLaunches compares the encodings, which hold the unknown fields too.
 func assertLaunches(t *testing.T, pool resource.Pool, want ...*mesospb.Resource) {
 	t.Helper()
-	got := launched(t, &conf.Config{}, core.Task{ID: "lease", Resources: pool, Node: core.Node{ID: "nm", Launch: &core.Launch{}}}).GetResources()
+	got := launched(t, &conf.Config{}, core.Task{ID: "lease", Resources: pool, Node: &core.Node{ID: "nm", Launch: &core.Launch{}}}).GetResources()
 	encodings := func(resources []*mesospb.Resource) (all []string) {
 		for _, r := range resources {
 			all = append(all, string(encode(r)))
@@ -131,7 +131,7 @@ func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) 
 	node := core.Node{ID: "nm.zero.1", State: core.Staging, Launch: &core.Launch{
 		Agent: "S1", Template: Template("before", conf.Executor{Binary: "http://localhost/before"}), Executor: take(t, pool, 0.1, 64),
 	}}
-	first := launched(t, before, core.Task{ID: node.ID, Resources: take(t, pool, 0.2, 512), Node: node})
+	first := launched(t, before, core.Task{ID: node.ID, Resources: take(t, pool, 0.2, 512), Node: &node})
 	assert.Equal(t, "http://localhost/before", first.GetExecutor().GetCommand().GetUris()[0].GetValue())
 	assert.Len(t, first.GetExecutor().GetResources(), 3)
 
@@ -140,7 +140,7 @@ func TestLeaseNamesItsNodesExecutorAfterARestartWithAnotherConfig(t *testing.T) 
 	var restored core.Node
 	require.NoError(t, json.Unmarshal(stored, &restored))
 	after := &conf.Config{FrameworkName: "after", FrameworkUser: "other"}
-	lease := launched(t, after, core.Task{ID: "lease.a.1x1024.nm.zero.1", Resources: take(t, pool, 1, 1024), Node: restored, Data: task.Data{Lease: &task.LeaseData{IdleTimeout: time.Hour}}})
+	lease := launched(t, after, core.Task{ID: "lease.a.1x1024.nm.zero.1", Resources: take(t, pool, 1, 1024), Node: &restored, Data: task.Data{Lease: &task.LeaseData{IdleTimeout: time.Hour}}})
 
 	assert.Equal(t, encode(first.GetExecutor()), encode(lease.GetExecutor()))
 	assert.Equal(t, "S1", lease.GetAgentId().GetValue())
@@ -177,7 +177,7 @@ func TestTemplateHasTheExecutorsArchivesUserAndContainer(t *testing.T) {
 
 func TestDamagedLaunchStillAnswersItsOffers(t *testing.T) {
 	node := core.Node{ID: "nm.zero.1", Launch: &core.Launch{Template: []byte{0xff}}}
-	calls, _, err := Calls(&conf.Config{}, accepting(core.Task{ID: node.ID, Node: node}))
+	calls, _, err := Calls(&conf.Config{}, accepting(core.Task{ID: node.ID, Node: &node}))
 	assert.ErrorContains(t, err, node.ID)
 	require.Len(t, calls, 1)
 	assert.Equal(t, "offer", calls[0].GetAccept().GetOfferIds()[0].GetValue())

@@ -26,7 +26,7 @@ func TestNoTextReachesTheExecutorsCommand(t *testing.T) {
 			})
 			node := core.Node{ID: task.NodeID(text, "1"), Launch: &core.Launch{Agent: text, Template: template}}
 			data := task.Data{Node: &task.NodeData{Label: text, JVMOptions: text, Env: map[string]string{text: text}, Properties: map[string]string{text: text}}}
-			info := launched(t, &conf.Config{FrameworkName: text}, core.Task{ID: node.ID, Node: node, Data: data})
+			info := launched(t, &conf.Config{FrameworkName: text}, core.Task{ID: node.ID, Node: &node, Data: data})
 			got, err := task.DecodeData(info.GetData())
 			require.NoError(t, err)
 			assert.Equal(t, data.Node, got.Node)
