@@ -33,12 +33,13 @@ type round struct {
 }
 
 // loop plans only while no round is with the store. Events go on into the next round
-// meanwhile, so a slow store makes rounds larger and not more.
+// meanwhile, so a slow store makes rounds larger and not more. So does a large cluster: see pace.
 func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	r := &round{core: c}
 	due, storing := false, false
+	var pace pace
 	var declines []string // of the round that is with the store
 	for {
 		select {
@@ -47,6 +48,8 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 		case <-ticker.C:
 			due = true
 		case <-s.reads.filled:
+		case <-pace.rested:
+			pace.rested = nil
 		case <-s.stored:
 			storing = false
 		case <-ctx.Done():
@@ -65,8 +68,10 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			// That must not starve other frameworks, and a decline needs no record.
 			s.toMesos.put(&round{plan: core.Plan{Declines: append(c.ReturnOffers(), declines...)}})
 			declines = nil
-		} else if due && !storing {
+		} else if due && !storing && pace.rested == nil {
+			began := time.Now()
 			r.plan = c.Plan(r.now)
+			pace.rest(time.Since(began))
 			declines = r.plan.Declines
 			s.toStore.put(r)
 			r, due, storing = &round{core: c}, false, true
