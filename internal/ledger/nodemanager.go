@@ -31,6 +31,7 @@ type nodeManager struct {
 	stop      []string        // not told yet
 	heldSince time.Time       // zero while the guard holds nothing
 	finished  map[string]ending
+	sweptAt   time.Time
 }
 
 type ending struct {
@@ -39,7 +40,10 @@ type ending struct {
 }
 
 func (nm *nodeManager) remember(now time.Time, c Container) {
-	maps.DeleteFunc(nm.finished, func(_ string, end ending) bool { return now.Sub(end.at) > memory })
+	if now.Sub(nm.sweptAt) > memory/10 {
+		nm.sweptAt = now
+		maps.DeleteFunc(nm.finished, func(_ string, end ending) bool { return now.Sub(end.at) > memory })
+	}
 	nm.finished[c.ID] = ending{now, c.ExitStatus}
 }
 
@@ -74,6 +78,7 @@ func (l *Ledger) Observe(now time.Time, containers []Container, held int) {
 		le.heard = le.told
 	}
 	l.track(now, containers)
+	l.inferGrowth()
 	l.clearGuard(now, held)
 	l.settle(now)
 	if l.limit().Covers(l.load()) {

@@ -132,7 +132,7 @@ func (w *world) rmStep(t *rapid.T, fail, lag bool) {
 	if w.call.Call == 0 {
 		w.call, _ = w.Next(w.now)
 		if w.call.Call == Beat && !w.call.Repeat && slices.ContainsFunc(w.call.Containers, func(c Container) bool { return c.Complete }) {
-			require.True(t, w.held().Covers(w.rmSize.Max(w.accepted)), "the RM hears of an end before it has shrunk")
+			require.True(t, w.held().Add(w.withheld()).Covers(w.rmSize.Max(w.accepted)), "the RM hears of an end before it has shrunk")
 		}
 		if w.call.Call == Resize {
 			require.True(t, w.held().Covers(w.call.Size), "the RM is offered more than Mesos has granted")
@@ -166,6 +166,16 @@ func (w *world) rmStep(t *rapid.T, fail, lag bool) {
 		}
 		w.Answered(Answer{})
 	}
+}
+
+// withheld is the size of the containers that have ended, and that the call reports as running.
+func (w *world) withheld() (total resource.Amount) {
+	for _, c := range w.call.Containers {
+		if _, ended := w.nm.finished[c.ID]; ended && !c.Complete {
+			total = total.Add(c.Size)
+		}
+	}
+	return total
 }
 
 func (w *world) admit(limit resource.Amount) {

@@ -15,10 +15,6 @@ const (
 	// retryInterval is the pause after a round of calls that failed.
 	retryInterval = time.Second
 
-	// resizePatience is how long the RM may take to apply a resize that it has
-	// accepted. After that it gets another, or is believed if it cannot be measured.
-	resizePatience = 5 * time.Second
-
 	// nmPatience is how long the node speaks for an NM that has fallen silent. The
 	// RM should send no containers to one that hangs.
 	nmPatience = 10 * time.Second
@@ -38,8 +34,9 @@ const (
 
 // Step is the next call to make. One is under way at a time.
 type Step struct {
-	Call Call
-	Size resource.Amount // for Register and Resize
+	Call  Call
+	Size  resource.Amount // for Register and Resize
+	Pause time.Duration   // for Measure: how long to wait first
 	// Hidden, for Register and Beat, says to report the node as unhealthy, which
 	// keeps it out of the RM's scheduler.
 	Hidden bool
@@ -59,15 +56,6 @@ const (
 	linked
 )
 
-// sizing is how far the RM is with the last size that it was sent.
-type sizing int
-
-const (
-	unsure sizing = iota
-	accepted
-	applied
-)
-
 // resourceManager is what the ledger knows of the RM.
 type resourceManager struct {
 	minimum resource.Amount
@@ -81,10 +69,11 @@ type resourceManager struct {
 	step    Step // under way, if it has a Call
 	retryAt time.Time
 
-	size      resource.Amount
-	sizing    sizing
-	resizedAt time.Time
-	ceiling   resource.Amount // the most that the RM may believe the node to have
+	size    resource.Amount
+	sizing  sizing
+	ceiling resource.Amount // the most that the RM may believe the node to have
+	before  resource.Amount // the most that the node could hold without the last resize
+	lag     lag
 
 	interval time.Duration // between heartbeats, as the RM asks
 	beatAt   time.Time
@@ -123,28 +112,21 @@ func (l *Ledger) next(now time.Time) Step {
 		return Step{}
 	case rm.beatNext:
 		return l.beat(now)
-	case rm.sizing == unsure, rm.sizing == applied && rm.size != target:
-		rm.size, rm.ceiling, l.drain.vacant = target, rm.ceiling.Max(target), false
-		return Step{Call: Resize, Size: target}
-	case rm.sizing == accepted, l.drain.measure, l.hasLease(func(le *lease) bool { return le.phase == withdrawing }):
-		return Step{Call: Measure}
-	case rm.news, len(rm.untold) > 0, now.Sub(rm.beatAt) >= l.pace(now):
+	case rm.sizing == unsure, rm.sizing == applied && rm.size != target && !rm.lag.resting(now):
+		return l.resize(target)
+	case rm.sizing == accepted, rm.sizing == growing && l.mustMeasureGrowth(now):
+		return l.awaitSize(now)
+	case l.asks() && rm.size == target && !rm.lag.resting(now):
+		return Step{Call: Measure, Pause: leastLag}
+	case rm.news, l.tellable() > 0, now.Sub(rm.beatAt) >= l.pace(now):
 		return l.beat(now)
 	}
 	return Step{}
 }
 
-// target is the size that the node should have at the RM.
-func (l *Ledger) target() resource.Amount {
-	if l.drain.begun {
-		return resource.Amount{}
-	}
-	return l.room()
-}
-
 func (l *Ledger) pace(now time.Time) time.Duration {
 	if l.hasLease(func(le *lease) bool { return le.eager(now) }) {
-		return min(eagerInterval, l.rm.interval)
+		return min(eagerInterval+l.rm.lag.rest, l.rm.interval)
 	}
 	return l.rm.interval
 }
@@ -162,14 +144,24 @@ func (l *Ledger) beat(now time.Time) Step {
 	for _, c := range l.live {
 		step.Containers = append(step.Containers, c.Container)
 	}
-	// The RM refills the place of a completed container at once. Until it has shrunk,
-	// such a container is reported as running: left out, it would count as lost.
-	shrunk := l.room().Covers(rm.ceiling)
-	for _, c := range rm.untold {
-		c.Complete = shrunk
+	// An end that must wait is reported as running: left out, the container would count as lost.
+	tellable := l.tellable()
+	for i, c := range rm.untold {
+		c.Complete = i < tellable
 		step.Containers = append(step.Containers, c)
 	}
 	return step
+}
+
+// tellable is how many ends the RM may hear of, oldest first. It refills their places at
+// once, so the others must fill all that it has yet to shrink by.
+func (l *Ledger) tellable() int {
+	count, surplus := len(l.rm.untold), l.rm.ceiling.Beyond(l.room())
+	for count > 0 && !surplus.IsZero() {
+		count--
+		surplus = surplus.Beyond(l.rm.untold[count].Size)
+	}
+	return count
 }
 
 // finish ends the step that is under way, and returns it.
@@ -186,56 +178,12 @@ func (l *Ledger) Registered() resource.Amount {
 	step := rm.finish()
 	rm.link, rm.hidden, rm.news, rm.beatNext, rm.lostBeat = linked, step.Hidden, true, false, nil
 	rm.size, rm.ceiling, rm.sizing, l.drain.vacant = step.Size, step.Size, applied, false
+	rm.lag.forget()
 	if rm.hidden {
 		rm.sizing = unsure // only a resize ends the hiding, even if the node has grown to this size
 	}
 	l.nm.limit = l.limit()
 	return l.nm.limit
-}
-
-// Resized takes the RM's consent to a Resize, which it applies some time later.
-func (l *Ledger) Resized(now time.Time) {
-	l.rm.finish()
-	l.rm.sizing, l.rm.resizedAt, l.rm.hidden = accepted, now, false
-}
-
-// Measured takes the node's size in the RM's scheduler, and how much of it is
-// allocated, whether started or not.
-func (l *Ledger) Measured(now time.Time, size, allocated resource.Amount) {
-	rm := &l.rm
-	rm.finish()
-	rm.beatNext = now.Sub(rm.beatAt) >= 2*rm.interval // no barrier may silence the node
-	if size != rm.size {
-		rm.sizing = accepted
-		if now.Sub(rm.resizedAt) >= resizePatience {
-			rm.sizing = unsure
-		}
-		return
-	}
-	rm.news = rm.news || rm.sizing == accepted
-	rm.sizing, rm.ceiling = applied, size
-	for _, c := range rm.untold {
-		allocated = allocated.Beyond(c.Size)
-	}
-	l.drain.measure, l.drain.vacant = false, size.IsZero() && allocated.IsZero()
-	if l.room().Covers(size) {
-		l.keepFor(now, allocated)
-	}
-}
-
-// keepFor closes the withdrawing leases, but for those that must cover what the
-// RM has allocated. They are asked about again after a while.
-func (l *Ledger) keepFor(now time.Time, allocated resource.Amount) {
-	for _, le := range l.leases {
-		switch {
-		case le.phase != withdrawing:
-		case l.backing().Covers(allocated):
-			le.enter(closing)
-		default:
-			le.enter(open)
-			le.idleUntil = now.Add(retryInterval)
-		}
-	}
 }
 
 // Answer is the ledger's part of the RM's answer to a Beat.
@@ -261,7 +209,7 @@ func (l *Ledger) Answered(answer Answer) {
 		rm.interval = answer.Interval
 	}
 	if answer.Size != nil && *answer.Size != rm.size {
-		rm.sizing, rm.ceiling = unsure, rm.ceiling.Max(*answer.Size)
+		rm.doubt(*answer.Size)
 	}
 	for _, c := range step.Containers {
 		if c.Complete {
@@ -280,8 +228,9 @@ func (l *Ledger) Failed(now time.Time) {
 		rm.beatNext, rm.sizing = true, unsure
 	case Measure:
 		rm.beatNext = true
-		if rm.sizing == accepted && now.Sub(rm.resizedAt) >= resizePatience {
+		if rm.sizing == accepted && now.Sub(rm.lag.acceptedAt) >= resizePatience {
 			rm.sizing, rm.ceiling = applied, rm.size
+			rm.lag.forget()
 		}
 	case Beat:
 		step.Repeat = true

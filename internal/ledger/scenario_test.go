@@ -21,13 +21,15 @@ import (
 //	enroll [containers]         the NM asks to register
 //	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status]
 //	rm [allocated=1/1024] [finished=app] [lag]   the RM answers each call, until there is none
+//	rm size=1/1024              and names that size in its first answer to a heartbeat
 //	rm down | rm resync | rm starting | rm blind   the last has no REST API
 //	postpone                    answer the NM's registration without the RM
 //	wait 5s
 type script struct {
 	*Ledger
 	now    time.Time
-	rmSize resource.Amount
+	rmSize resource.Amount // in the RM's scheduler
+	queued resource.Amount // the last that it has accepted
 	out    []string
 }
 
@@ -99,6 +101,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 
 func (s *script) serve(c scenario.Command) {
 	is := func(word string) bool { return slices.Contains(c.Words, word) }
+	size := c.Value("size")
 	for step, ok := s.Next(s.now); ok; step, ok = s.Next(s.now) {
 		text := map[Call]string{
 			Register: "register " + scenario.Short(step.Size) + " " + describe(step.Containers),
@@ -110,6 +113,9 @@ func (s *script) serve(c scenario.Command) {
 		if text = strings.TrimSpace(text); step.Hidden {
 			text += " (unhealthy)"
 		}
+		if step.Pause > leastLag {
+			text += fmt.Sprint(" after ", step.Pause)
+		}
 		if is("down") || step.Call == Resize && (is("starting") || is("resync")) || step.Call == Measure && is("blind") {
 			s.printf("rm: %s fails", text)
 			s.Failed(s.now)
@@ -119,13 +125,16 @@ func (s *script) serve(c scenario.Command) {
 
 		switch step.Call {
 		case Register:
-			s.rmSize = step.Size
+			s.rmSize, s.queued = step.Size, step.Size
 			s.printf("nm: limit %s", scenario.Short(s.Registered()))
 		case Resize:
+			if step.Size != s.queued {
+				s.rmSize, s.queued = s.queued, step.Size
+			}
 			s.Resized(s.now)
 		case Measure:
 			if !is("lag") {
-				s.rmSize = s.rm.size
+				s.rmSize = s.queued
 			}
 			s.Measured(s.now, s.rmSize, c.Amount(cmp.Or(c.Value("allocated"), "0/0")))
 			if is("lag") && !s.rm.beatNext {
@@ -134,7 +143,11 @@ func (s *script) serve(c scenario.Command) {
 		case Probe:
 			s.Answered(Answer{Resync: true})
 		case Beat:
-			s.Answered(Answer{Resync: is("resync"), Interval: time.Second})
+			answer := Answer{Resync: is("resync"), Interval: time.Second}
+			if size != "" {
+				answer.Size, size = new(c.Amount(size)), ""
+			}
+			s.Answered(answer)
 			s.Forget(c.Value("finished"))
 		}
 	}

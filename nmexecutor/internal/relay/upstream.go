@@ -8,6 +8,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/resource"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
@@ -15,8 +16,6 @@ const (
 	callTimeout = 10 * time.Second
 	// unregisterTimeout is short because the node's leases wait for it.
 	unregisterTimeout = 2 * time.Second
-	// measurePause is about the least time that the RM takes to apply a resize.
-	measurePause = 5 * time.Millisecond
 )
 
 // errSentAway is final, unlike any other error from the RM.
@@ -76,7 +75,7 @@ func (r *Relay) prepare(step ledger.Step) call {
 	case ledger.Resize:
 		return func(ctx context.Context) error { return r.resize(ctx, node, step.Size) }
 	case ledger.Measure:
-		return func(ctx context.Context) error { return r.measure(ctx, node) }
+		return func(ctx context.Context) error { return r.measure(ctx, node, step.Pause) }
 	case ledger.Probe:
 		return func(ctx context.Context) error { return r.probe(ctx, node) }
 	default:
@@ -132,8 +131,10 @@ func (r *Relay) resize(ctx context.Context, node *yarnpb.NodeIdProto, size resou
 	return nil
 }
 
-func (r *Relay) measure(ctx context.Context, id *yarnpb.NodeIdProto) error {
-	time.Sleep(measurePause)
+func (r *Relay) measure(ctx context.Context, id *yarnpb.NodeIdProto, pause time.Duration) error {
+	if !sleep.For(ctx, pause) {
+		return ctx.Err()
+	}
 	node, err := r.rm.Node(ctx, id.Address())
 	if err != nil {
 		return err
