@@ -171,6 +171,24 @@ func TestAnAnswerOverTheLimitIsRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "over the limit of 1 MiB")
 }
 
+func TestNodesAsksOnlyForTheStatesNamed(t *testing.T) {
+	asked := make(chan []string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked <- r.URL.Query()["states"]
+		_, _ = io.WriteString(w, `{"nodes": null}`)
+	}))
+	defer server.Close()
+	c := clientOf(t, strings.TrimPrefix(server.URL, "http://"))
+
+	_, err := c.Nodes(t.Context(), "RUNNING", "UNHEALTHY")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"RUNNING,UNHEALTHY"}, <-asked)
+
+	_, err = c.Nodes(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, <-asked)
+}
+
 func TestListsInEverySpelling(t *testing.T) {
 	const request = `{"priority": 20, "resourceName": "*", "capability": {"memory": 512, "vCores": 2}, "numContainers": 3,
 		"relaxLocality": true, "nodeLabelExpression": "gpu", "executionTypeRequest": {"executionType": "OPPORTUNISTIC"}}`

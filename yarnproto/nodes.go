@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 )
 
 // ErrUnknownNode means that the ResourceManager does not know a node, as after its restart.
@@ -52,9 +54,14 @@ func (c *Client) Node(ctx context.Context, address string) (Node, error) {
 	return node.export(), err
 }
 
-// Nodes returns all nodes, those that have left too.
-func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
-	nodes, err := get[struct{ Node list[nodeJSON] }](ctx, c, "nodes", nil, "nodes")
+// Nodes returns the nodes that are in one of the states. With none it returns all, and
+// those that have left may be most of them: by default the ResourceManager keeps them.
+func (c *Client) Nodes(ctx context.Context, states ...string) ([]Node, error) {
+	query := url.Values{}
+	if len(states) > 0 {
+		query.Set("states", strings.Join(states, ","))
+	}
+	nodes, err := get[struct{ Node list[nodeJSON] }](ctx, c, "nodes", query, "nodes")
 	return convert(nodes.Node, nodeJSON.export), err
 }
 
