@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -35,8 +34,7 @@ type realRM struct {
 func startRM(b *testing.B) *realRM {
 	home, err := localhadoop.Install(b.Context(), logrus.New())
 	require.NoError(b, err)
-	dir := b.TempDir()
-	cluster, err := home.NewCluster(dir, localhadoop.Options{
+	cluster, err := home.NewCluster(b.TempDir(), localhadoop.Options{
 		Properties: map[string]string{"yarn.nm.liveness-monitor.expiry-interval-ms": "14400000"}, // for the anchor
 	})
 	require.NoError(b, err)
@@ -50,7 +48,7 @@ func startRM(b *testing.B) *realRM {
 	rm.client, err = yarnproto.NewClient(rm.conf)
 	require.NoError(b, err)
 	b.Cleanup(func() { rm.client.Close() })
-	log, err := os.Open(filepath.Join(dir, "logs", "resourcemanager.log"))
+	log, err := os.Open(process.Log())
 	require.NoError(b, err)
 	b.Cleanup(func() { log.Close() })
 	rm.log = bufio.NewReader(log)
