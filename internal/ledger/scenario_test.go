@@ -103,19 +103,7 @@ func (s *script) serve(c scenario.Command) {
 	is := func(word string) bool { return slices.Contains(c.Words, word) }
 	size := c.Value("size")
 	for step, ok := s.Next(s.now); ok; step, ok = s.Next(s.now) {
-		text := map[Call]string{
-			Register: "register " + scenario.Short(step.Size) + " " + describe(step.Containers),
-			Probe:    "probe",
-			Resize:   "resize " + scenario.Short(step.Size),
-			Measure:  "measure",
-			Beat:     "beat " + describe(step.Containers),
-		}[step.Call]
-		if text = strings.TrimSpace(text); step.Hidden {
-			text += " (unhealthy)"
-		}
-		if step.Pause > leastLag {
-			text += fmt.Sprint(" after ", step.Pause)
-		}
+		text := spell(step)
 		if is("down") || step.Call == Resize && (is("starting") || is("resync")) || step.Call == Measure && is("blind") {
 			s.printf("rm: %s fails", text)
 			s.Failed(s.now)
@@ -151,6 +139,23 @@ func (s *script) serve(c scenario.Command) {
 			s.Forget(c.Value("finished"))
 		}
 	}
+}
+
+func spell(step Step) string {
+	text := map[Call]string{
+		Register: "register " + scenario.Short(step.Size) + " " + describe(step.Containers),
+		Probe:    "probe",
+		Resize:   "resize " + scenario.Short(step.Size),
+		Measure:  "measure",
+		Beat:     "beat " + describe(step.Containers),
+	}[step.Call]
+	if text = strings.TrimSpace(text); step.Hidden {
+		text += " (unhealthy)"
+	}
+	if step.Pause > leastLag {
+		text += fmt.Sprint(" after ", step.Pause)
+	}
+	return text
 }
 
 func containersOf(c scenario.Command) (containers []Container) {
