@@ -34,6 +34,7 @@ func BenchmarkDemand(b *testing.B) {
 	s := &site{Cluster: cluster, b: b, ctx: b.Context()}
 	require.NoError(b, s.StartMesos(s.ctx))
 	require.NoError(b, s.StartRM(s.ctx))
+	time.Sleep(10 * time.Second) // the JVM compiles on for a while
 
 	s.compareLooks("An idle RM")
 	for range 1000 {
