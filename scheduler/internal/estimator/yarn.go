@@ -23,9 +23,14 @@ const (
 	lifetime   = 3 * time.Second
 	timeout    = 10 * time.Second
 	labelsLife = 10 * time.Second
+
 	// restPerItem bounds the rest after a look by its nodes and applications, so that a
 	// small cluster does not wait longer for an RM that was slow once.
 	restPerItem = 150 * time.Microsecond
+	// While the metrics stay the same, the rest is stillFactor times as long. They miss
+	// changes that cancel out, and requests with a label, so there is a limit.
+	stillFactor = 20
+	stillLimit  = 3 * time.Second
 )
 
 var errNoAnswerYet = errors.New("the ResourceManager has not answered yet")
@@ -76,8 +81,8 @@ type watcher struct {
 	labels   map[string]yarnproto.Label
 	labelsAt time.Time
 
-	cost      time.Duration // of the estimate, which the next may take again
-	restUntil time.Time
+	cost time.Duration // of the estimate, which the next may take again
+	rest time.Duration
 }
 
 // look renews the estimate if the metrics give cause. They cost the RM next to nothing;
@@ -88,11 +93,11 @@ func (w *watcher) look(ctx context.Context) error {
 	taken := time.Now()
 
 	metrics, err := w.rm.Metrics(ctx)
-	if err != nil || taken.Before(w.restUntil) || taken.Sub(w.estimate.Taken) < w.shelfLife(metrics) {
+	if err != nil || taken.Sub(w.estimate.Taken) < max(w.shelfLife(metrics), w.cost+w.restGiven(metrics)) {
 		return err
 	}
 	// Nodes first: a container allocated between the two is then missed, not counted twice.
-	nodes, err := w.rm.Nodes(ctx)
+	nodes, err := w.rm.Nodes(ctx, "RUNNING")
 	if err == nil && taken.Sub(w.labelsAt) >= labelsLife && slices.ContainsFunc(nodes, func(node yarnproto.Node) bool { return node.Label != "" }) {
 		if w.labels, err = w.rm.Labels(ctx); err == nil {
 			w.labelsAt = taken
@@ -105,8 +110,8 @@ func (w *watcher) look(ctx context.Context) error {
 	if err == nil {
 		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.labels)}
 		w.cost = time.Since(taken)
-		rest := restAfter(w.cost, len(nodes)+len(apps))
-		w.restUntil, w.estimate.Lag = time.Now().Add(rest), 2*rest
+		w.rest = restAfter(w.cost, len(nodes)+len(apps))
+		w.estimate.Lag = w.rest + w.restGiven(metrics)
 	}
 	return err
 }
@@ -114,6 +119,13 @@ func (w *watcher) look(ctx context.Context) error {
 // restAfter keeps a large cluster's lists from taking more than half of a core, here or at the RM.
 func restAfter(cost time.Duration, items int) time.Duration {
 	return min(cost, time.Duration(items)*restPerItem)
+}
+
+func (w *watcher) restGiven(metrics yarnproto.Metrics) time.Duration {
+	if metrics != w.metrics {
+		return w.rest
+	}
+	return max(w.rest, min(stillFactor*w.rest, stillLimit))
 }
 
 func (w *watcher) shelfLife(metrics yarnproto.Metrics) time.Duration {

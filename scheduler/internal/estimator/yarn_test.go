@@ -55,6 +55,16 @@ func TestOnlyALargeClusterIsLookedAtLessOften(t *testing.T) {
 	assert.Equal(t, 700*time.Millisecond, restAfter(700*time.Millisecond, 10_000))
 }
 
+func TestLongListsAreKeptWhileTheMetricsStayTheSame(t *testing.T) {
+	still := yarnproto.Metrics{AppsPending: 1000}
+	w := watcher{metrics: still, rest: restAfter(100*time.Millisecond, 1000)}
+	assert.Equal(t, 2*time.Second, w.restGiven(still))
+	assert.Equal(t, 100*time.Millisecond, w.restGiven(yarnproto.Metrics{AppsPending: 1001}))
+
+	w.rest = restAfter(time.Second, 20)
+	assert.Less(t, w.restGiven(still), interval)
+}
+
 func TestAnRMThatIsAwayIsNoFaultOfItsEstimator(t *testing.T) {
 	s := runSet(t)
 	var up atomic.Bool
