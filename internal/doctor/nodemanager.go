@@ -19,6 +19,7 @@ func (s *survey) checkNodeManagers(v *verdict) {
 			fix("in %s set this, and no other user for an executor", s.config.File).set("frameworkUser", user)
 	}
 	s.checkAddresses(v)
+	s.checkRevocation(v)
 
 	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
 		if len(s.labelsOf(func(p conf.Profile) bool { return p.Executor == name })) > 0 {
@@ -46,6 +47,18 @@ func (s *survey) checkAddresses(v *verdict) {
 	if remote := s.remoteHosts(); len(remote) > 0 && isLocal(tracker) && !files.Bool("yarn.resourcemanager.ha.enabled", false) {
 		v.warn("the files put the ResourceManager at %s, so with a copy of them the nodes on %s would look for it on their own machines", cmp.Or(tracker, "0.0.0.0"), some(remote)).
 			fix("name its host in %s and its *.address properties, in yarn-site.xml", rmHost)
+	}
+}
+
+func (s *survey) checkRevocation(v *verdict) {
+	const (
+		wait        = "yarn.client.nodemanager-connect.max-wait-ms"
+		stock, safe = 180_000, 10_000
+	)
+	revocable := len(s.labelsOf(func(p conf.Profile) bool { return p.RevocableCPUs })) > 0
+	if ms, err := s.files.value.Int(wait, stock); revocable && err == nil && (ms < 0 || ms > 3*safe) {
+		v.warn("a MapReduce job can fail when a node is revoked just as a map ends: its reducers give up on that map before its ApplicationMaster gives up on the node").
+			fix("set this in the yarn-site.xml of those who submit jobs").set(wait, strconv.Itoa(safe))
 	}
 }
 

@@ -3,6 +3,7 @@ package localcluster
 import (
 	"context"
 	"io"
+	"os/user"
 	"sync"
 	"sync/atomic"
 
@@ -43,7 +44,11 @@ func Unreserved(size resource.Amount) resources.Set {
 func (c *Cluster) StartNeighbour(ctx context.Context, role, command string, wish Wish) *Neighbour {
 	quiet := logrus.New()
 	quiet.SetOutput(io.Discard)
-	info := &mesospb.FrameworkInfo{User: new(""), Name: &role, Role: &role}
+	var name string // agents that switch users drop the tasks of a framework with none
+	if me, err := user.Current(); err == nil {
+		name = me.Username
+	}
+	info := &mesospb.FrameworkInfo{User: &name, Name: &role, Role: &role}
 	n := &Neighbour{role: role, command: command, master: c.Master, scheduler: mesos.NewScheduler([]string{c.Master}, info, quiet)}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
