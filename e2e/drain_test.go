@@ -96,5 +96,7 @@ func (r *rig) scheduleMaintenance(host string) {
 		MachineIds:     []*mesospb.MachineID{{Hostname: &host, Ip: &host}},
 		Unavailability: &mesospb.Unavailability{Start: &mesospb.TimeInfo{Nanoseconds: new(time.Now().Add(5 * time.Minute).UnixNano())}},
 	})
-	r.t.Cleanup(func() { schedule() })
+	if borrowedMesos != "" {
+		r.t.Cleanup(func() { schedule() })
+	}
 }

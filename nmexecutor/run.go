@@ -20,8 +20,15 @@ import (
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-// flushTimeout is how long the last statuses may wait for an agent that is restarting.
-const flushTimeout = time.Minute
+const (
+	// flushTimeout is how long the last statuses may wait for an agent that is restarting.
+	flushTimeout = time.Minute
+	// partingTime takes its place after a SHUTDOWN. If the framework is gone, the agent
+	// acknowledges nothing, and the master has offered the node's resources already.
+	partingTime = time.Second
+)
+
+var errShutDown = errors.New("the Mesos agent has shut the executor down")
 
 // Run is the whole life of an executor that a Mesos agent has started. It makes
 // the process a subreaper, so the process must start no other children. When ctx
@@ -43,7 +50,7 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 		defer unlink()
 		stop(agent.Run(link, func(event *executorpb.Event) {
 			if event.GetType() == executorpb.Event_SHUTDOWN {
-				stop(errors.New("the Mesos agent has shut the executor down"))
+				stop(errShutDown)
 			}
 			select {
 			case events <- event:
@@ -55,9 +62,16 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 	failure := serve(ctx, agent, events, log)
 	close(served)
 
-	link, cancel := context.WithTimeout(link, flushTimeout)
-	defer cancel()
-	return errors.Join(failure, agent.Flush(link))
+	flush := func(timeout time.Duration) error {
+		ctx, cancel := context.WithTimeout(link, timeout)
+		defer cancel()
+		return agent.Flush(ctx)
+	}
+	if errors.Is(context.Cause(ctx), errShutDown) {
+		_ = flush(partingTime)
+		return failure
+	}
+	return errors.Join(failure, flush(flushTimeout))
 }
 
 // serve waits for the first task, and runs it if it is a node or a service.

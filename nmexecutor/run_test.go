@@ -2,6 +2,7 @@ package nmexecutor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,12 +70,15 @@ func launch(t *testing.T, id string, data []byte, timeout time.Duration) *launch
 	})
 	running.Go(func() {
 		defer close(l.events)
-		assert.NoError(t, l.master.Run(ctx, func(event *schedulerpb.Event) {
+		err := l.master.Run(ctx, func(event *schedulerpb.Event) {
 			select {
 			case l.events <- event:
 			case <-ctx.Done():
 			}
-		}, func() {}))
+		}, func() {})
+		if !errors.Is(err, mesos.ErrFrameworkRemoved) {
+			assert.NoError(t, err)
+		}
 	})
 
 	offer := l.next(schedulerpb.Event_OFFERS).GetOffers().GetOffers()[0]
@@ -135,8 +139,9 @@ func launchCall(t *testing.T, offer *mesospb.Offer, id string, data []byte) *sch
 	info := &mesospb.TaskInfo{
 		Name: &id, TaskId: &mesospb.TaskID{Value: &id}, AgentId: offer.GetAgentId(), Resources: offer.GetResources(), Data: data,
 		Executor: &mesospb.ExecutorInfo{
-			ExecutorId: &mesospb.ExecutorID{Value: new(nodeID)},
-			Command:    &mesospb.CommandInfo{Shell: new(false), Value: &self, Arguments: []string{"bobbin", "executor"}},
+			ExecutorId:          &mesospb.ExecutorID{Value: new(nodeID)},
+			ShutdownGracePeriod: &mesospb.DurationInfo{Nanoseconds: new(int64(time.Hour))},
+			Command:             &mesospb.CommandInfo{Shell: new(false), Value: &self, Arguments: []string{"bobbin", "executor"}},
 		},
 	}
 	return &schedulerpb.Call{Type: schedulerpb.Call_ACCEPT.Enum(), Accept: &schedulerpb.Call_Accept{
@@ -179,6 +184,30 @@ func TestLeaseAsTheFirstTaskFailsUnused(t *testing.T) {
 	status := lastWord(t, "lease.a.1x1024."+nodeID, task.Data{Lease: &task.LeaseData{IdleTimeout: time.Hour}}.Encode())
 	assert.Equal(t, failed, status.GetState())
 	assert.Contains(t, labelsOf(status), task.UnusedLabel)
+}
+
+func TestExecutorOfARemovedFrameworkWaitsForNoAcknowledgement(t *testing.T) {
+	note := filepath.Join(t.TempDir(), "sandbox")
+	l := launch(t, nodeID, nodeData(brokenHome(t, `echo "/proc/$PPID $(readlink /proc/$PPID/cwd)" >`+note+"; exec sleep 3600")), patience)
+	var process, sandbox string
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(note)
+		_, err := fmt.Sscanln(string(text), &process, &sandbox)
+		return err == nil
+	}, patience, 10*time.Millisecond)
+
+	response, err := mesos.Operate(l.ctx, l.address, &masterpb.Call{Type: masterpb.Call_GET_TASKS.Enum()})
+	require.NoError(t, err)
+	_, err = mesos.Operate(l.ctx, l.address, &masterpb.Call{
+		Type: masterpb.Call_TEARDOWN.Enum(), Teardown: &masterpb.Call_Teardown{FrameworkId: response.GetGetTasks().GetTasks()[0].GetFrameworkId()},
+	})
+	require.NoError(t, err)
+
+	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NoDirExists(t, process) }, patience, 10*time.Millisecond)
+	require.NoError(t, l.ctx.Err(), "it must end by itself")
+	log, err := os.ReadFile(filepath.Join(sandbox, "stderr"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(log), "acknowledged")
 }
 
 func TestNodeFromANewerSchedulerFails(t *testing.T) {
