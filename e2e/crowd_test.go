@@ -34,12 +34,21 @@ func TestReducersDoNotStallMapsOnFourGB(t *testing.T) {
 	r.requireEveryContainerNamed()
 }
 
+// aloneOnFourGB returns a config under which AMs that block each other cannot hope for a
+// neighbour to leave. On a borrowed Mesos, one holds the rest of the agent.
+func aloneOnFourGB() string {
+	if borrowedMesos != "" {
+		return "nmInstances: {zero: 1}\nelastic: {max: {cpu: 4, mem: 4096}}"
+	}
+	return "nmInstances: {zero: 1}"
+}
+
 func TestEightJobsOfMixedSizesShareFourGB(t *testing.T) {
 	for _, limit := range []string{"0.1", "1.0"} {
 		t.Run("AM limit "+limit, func(t *testing.T) {
 			long(t)
 			r := newRig(t, localcluster.Options{
-				Agents: fourGB, Config: "nmInstances: {zero: 1}",
+				Agents: fourGB, Config: aloneOnFourGB(),
 				Hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": limit}},
 			}).metered().up(1)
 
@@ -64,7 +73,7 @@ func TestEightJobsOfMixedSizesShareFourGB(t *testing.T) {
 func TestMastersThatBlockEachOthersTasksAreParted(t *testing.T) {
 	long(t)
 	r := newRig(t, localcluster.Options{
-		Agents: fourGB, Config: "nmInstances: {zero: 1}",
+		Agents: fourGB, Config: aloneOnFourGB(),
 		Hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": "1.0"}},
 	}).up(1)
 	job := localhadoop.WordCount{Maps: 1, Reducers: 1, Properties: map[string]string{amMB: "1024", "mapreduce.map.memory.mb": "3072"}}
