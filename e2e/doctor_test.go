@@ -130,6 +130,9 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 		`^fault labels: .*node-labels.enabled:true`,
 	}
 	unknownLabel, largest := `^fault labels: .*-addToClusterNodeLabels gpu`, `^warning containers: .*maximum-allocation-mb:3520`
+	if borrowedMesos != "" { // doctor sees its agents whole
+		largest = `^warning containers: .*maximum-allocation-mb:\d{4}\b`
+	}
 
 	// With the RM away, the files tell most.
 	r.assertDoctor(r.ConfigFile, "guest", slices.Concat(fit, []string{`^fault yarn: no ResourceManager answers`}, settings, []string{largest})...)
