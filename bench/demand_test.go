@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"testing"
@@ -38,7 +37,7 @@ func BenchmarkDemand(b *testing.B) {
 
 	s.compareLooks("An idle RM")
 	for range 1000 {
-		s.submitPending()
+		s.submit("true")
 	}
 	s.compareLooks("An RM with 1,000 pending applications")
 }
@@ -87,13 +86,4 @@ func (s *site) gauge(a *activity, process *child.Process) (stop func()) {
 		a.cpu.Add(100 * (cpu - cpuBefore).Seconds() / seconds)
 		a.lines.Add(float64(lines-linesBefore) / seconds)
 	}
-}
-
-func (s *site) submitPending() {
-	var created struct {
-		ID string `json:"application-id"`
-	}
-	require.NoError(s.b, json.Unmarshal(s.postToRM("/apps/new-application", ""), &created))
-	s.postToRM("/apps", fmt.Sprintf(`{"application-id": %q, "application-name": "pending", "application-type": "pending",
-		"am-container-spec": {"commands": {"command": "true"}}, "resource": {"memory": 1024, "vCores": 1}}`, created.ID))
 }

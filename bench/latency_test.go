@@ -2,11 +2,7 @@ package bench
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -14,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
@@ -21,15 +18,12 @@ import (
 	"github.com/bobbin-project/bobbin/internal/resource"
 )
 
-const (
-	probesPerRun = 20
-	probeMB      = 1024
-)
+const probesPerRun = 20
 
 // BenchmarkLatency starts containers one at a time, and ends them one at a time.
 func BenchmarkLatency(b *testing.B) {
 	sites := newBuilder(b, layout{
-		hosts: twoMachines.hosts[:1], room: resource.Of(64, 64*probeMB),
+		hosts: twoMachines.hosts[:1], room: resource.Of(64, 64*commandMB),
 		hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": "1"}},
 	})
 	var staticStarts, staticEnds, starts, ends, endsAlone measure.Sample
@@ -91,33 +85,14 @@ func (s *site) startProbes(waits *measure.Sample) (probes []probe) {
 
 // submitProbe returns once the container runs.
 func (s *site) submitProbe() (app string, pipe *os.File) {
-	var created struct {
-		ID string `json:"application-id"`
-	}
-	require.NoError(s.b, json.Unmarshal(s.postToRM("/apps/new-application", ""), &created))
-	path := s.Path(created.ID)
+	path := s.Path(uuid.NewString())
 	require.NoError(s.b, syscall.Mkfifo(path, 0o600))
-	s.postToRM("/apps", fmt.Sprintf(`{"application-id": %q, "application-name": "probe", "application-type": "probe", "max-app-attempts": 1,
-		"am-container-spec": {"commands": {"command": "cat %s"}}, "resource": {"memory": %d, "vCores": 1}}`, created.ID, path, probeMB))
+	app = s.submit("cat " + path)
 	s.await("the container to open its pipe", 10*time.Millisecond, func() bool {
 		pipe, _ = os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		return pipe != nil
 	})
-	return created.ID, pipe
-}
-
-func (s *site) postToRM(path, body string) []byte {
-	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.Hadoop.WebURL()+"/ws/v1/cluster"+path+"?user.name=probe", strings.NewReader(body))
-	require.NoError(s.b, err)
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Accept", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(s.b, err)
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	require.NoError(s.b, err)
-	require.Less(s.b, response.StatusCode, 300, "%s", answer)
-	return answer
+	return app, pipe
 }
 
 // endProbes returns how long after the NM was done with each, which it reports at once, the
@@ -129,7 +104,7 @@ func (s *site) endProbes(probes []probe) (delays measure.Sample) {
 		require.NoError(s.b, p.pipe.Close())
 		var freed time.Time
 		if s.elastic() {
-			s.awaitLeasedMB(int64(len(probes)-i-1)*probeMB, 2*time.Millisecond)
+			s.awaitLeasedMB(int64(len(probes)-i-1)*commandMB, 2*time.Millisecond)
 			freed = time.Now()
 		}
 		s.await("the RM to hear of the end", 100*time.Millisecond, func() bool {

@@ -89,9 +89,10 @@ func (r *rig) metered() *rig {
 	r.t.Cleanup(func() {
 		r.checker.cancel()
 		r.checker.running.Wait()
-		u := r.checker.use
-		r.t.Log(u)
-		total = use{total.leased + u.leased, total.used + u.used, total.allocated + u.allocated}
+		if u := r.checker.use; !r.t.Skipped() {
+			r.t.Log(u)
+			total = use{total.leased + u.leased, total.used + u.used, total.allocated + u.allocated}
+		}
 	})
 	return r
 }

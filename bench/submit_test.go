@@ -1,0 +1,38 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+)
+
+const commandMB = 1024
+
+// submit returns the ID of a new application, whose AM is only a shell command.
+func (s *site) submit(command string) string {
+	var created struct {
+		ID string `json:"application-id"`
+	}
+	require.NoError(s.b, json.Unmarshal(s.postToRM("/apps/new-application", ""), &created))
+	s.postToRM("/apps", fmt.Sprintf(`{"application-id": %q, "application-name": "probe", "application-type": "probe", "max-app-attempts": 1,
+		"am-container-spec": {"commands": {"command": %q}}, "resource": {"memory": %d, "vCores": 1}}`, created.ID, command, commandMB))
+	return created.ID
+}
+
+func (s *site) postToRM(path, body string) []byte {
+	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.Hadoop.WebURL()+"/ws/v1/cluster"+path+"?user.name=probe", strings.NewReader(body))
+	require.NoError(s.b, err)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(s.b, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(s.b, err)
+	require.Less(s.b, response.StatusCode, 300, "%s", answer)
+	return answer
+}
