@@ -60,6 +60,9 @@ func together(t *testing.T, tests map[string]func(*testing.T)) {
 	var running sync.WaitGroup
 	for name, test := range tests {
 		running.Go(func() { t.Run(name, test) })
+		if borrowedMesos != "" { // which has room for one
+			running.Wait()
+		}
 	}
 	running.Wait()
 }
