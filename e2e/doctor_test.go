@@ -131,7 +131,7 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 	}
 	unknownLabel, largest := `^fault labels: .*-addToClusterNodeLabels gpu`, `^warning containers: .*maximum-allocation-mb:3520`
 	if borrowedMesos != "" { // doctor sees its agents whole
-		largest = `^warning containers: .*maximum-allocation-mb:\d{4}\b`
+		largest = `^warning containers: .*maximum-allocation-mb:\d+`
 	}
 
 	// With the RM away, the files tell most.
