@@ -22,6 +22,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/localcluster"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/localmesos"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
 // haRig has two of all that can be doubled: schedulers, RMs, agents. The store is in HDFS.
@@ -238,7 +239,12 @@ func (r haRig) killRMAtResync() {
 	elected()
 	signalNMs(syscall.SIGSTOP)
 	resynced()
-	r.awaitActiveRM()
+	// The RM logs a RESYNC before it sends it. One that is asked for later gives that time.
+	nobody := &yarnpb.NodeIdProto{Host: new("localhost"), Port: new(int32(0))}
+	r.await("the RM to answer a heartbeat", func(t *assert.CollectT) {
+		_, err := r.rm.NodeHeartbeat(r.ctx, &yarnpb.NodeHeartbeatRequestProto{NodeStatus: &yarnpb.NodeStatusProto{NodeId: nobody}})
+		assert.NoError(t, err)
+	})
 	for _, rm := range r.Hadoop.Pair {
 		rm.Kill()
 	}
