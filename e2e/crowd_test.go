@@ -95,6 +95,7 @@ func everything(_ string, offered resource.Amount) resource.Amount {
 }
 
 func TestGreedyNeighbourGetsWhatYARNHasFinishedWith(t *testing.T) {
+	long(t)
 	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}"}).metered().up(1)
 	wait := r.submit(localhadoop.WordCount{Maps: 3, Reducers: 1, Properties: map[string]string{slowstart: "1"}})
 	r.awaitNewMaps() // the AM and two maps have all the memory

@@ -52,6 +52,7 @@ func TestDemoGoesFromNoCapacityToNone(t *testing.T) {
 }
 
 func TestDemoCleansUpAfterCtrlC(t *testing.T) {
+	long(t)
 	output, err := demo(t, binary, "Job: map 0%")
 
 	require.Error(t, err)

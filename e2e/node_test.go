@@ -22,6 +22,7 @@ import (
 )
 
 func TestFixedNodeComesAndGoesAtARealSite(t *testing.T) {
+	long(t)
 	disk := t.TempDir()
 	theirs := []string{"local/filecache/10/lib.jar", "local/nmPrivate/tokens", "local/usercache/etl/appcache/file.out", "logs/application_1_0001/stdout"}
 	for _, name := range theirs {

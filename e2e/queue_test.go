@@ -19,6 +19,7 @@ import (
 const queues = "yarn.scheduler.capacity.root."
 
 func TestCappedQueueHoldsThreeLeasesUntilTheCapRises(t *testing.T) {
+	long(t)
 	limit := func(size string) map[string]string {
 		return map[string]string{queues + "default.capacity": size, queues + "default.maximum-capacity": size}
 	}
