@@ -76,7 +76,7 @@ func (s *site) gauge(a *activity, process *child.Process) (stop func()) {
 	read := func() (cpu time.Duration, lines int) {
 		text, err := os.ReadFile(process.Log())
 		require.NoError(s.b, err)
-		return s.cost(process.Pid()).CPU, bytes.Count(text, []byte("\n"))
+		return costOf(s.b, process.Pid()).CPU, bytes.Count(text, []byte("\n"))
 	}
 	cpuBefore, linesBefore := read()
 	begin := time.Now()

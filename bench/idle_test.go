@@ -51,21 +51,15 @@ func (s *site) watchIdle(pids map[*idler]int) (lines float64) {
 	s.awaitEmpty()
 	before, logged := map[*idler]measure.Cost{}, s.loggedLines()
 	for who, pid := range pids {
-		before[who] = s.cost(pid)
+		before[who] = costOf(s.b, pid)
 	}
 	time.Sleep(idleWindow)
 	for who, pid := range pids {
-		after := s.cost(pid)
+		after := costOf(s.b, pid)
 		who.cpu.Add(100 * (after.CPU - before[who].CPU).Seconds() / idleWindow.Seconds())
 		who.mb.Add(after.MB)
 	}
 	return float64(s.loggedLines() - logged)
-}
-
-func (s *site) cost(pid int) measure.Cost {
-	cost, err := measure.CostOf(pid)
-	require.NoError(s.b, err)
-	return cost
 }
 
 func (s *site) loggedLines() (lines int) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/internal/measure"
 )
 
 // binary builds bobbin.
@@ -32,4 +33,10 @@ func folder(b *testing.B) string {
 		}
 	})
 	return dir
+}
+
+func costOf(b *testing.B, pid int) measure.Cost {
+	cost, err := measure.CostOf(pid)
+	require.NoError(b, err)
+	return cost
 }

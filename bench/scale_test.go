@@ -89,7 +89,7 @@ nmInstances: {zero: %d}
 	scheduler, took := r.start("all nodes to run", func(status apiv1.Status) bool {
 		return status.Nodes["running"] == agents && r.cluster.tally().unacknowledged == 0
 	})
-	r.firstStart.seconds, r.firstStart.peakMB = took.Seconds(), r.cost(scheduler).PeakMB
+	r.firstStart.seconds, r.firstStart.peakMB = took.Seconds(), costOf(r.b, scheduler.Pid()).PeakMB
 	scheduler.Kill()
 	r.cluster.fill()
 	return r
@@ -108,13 +108,13 @@ func (r *scaleRig) run() {
 
 	defer r.cluster.churn()()
 	time.Sleep(scaleSettle)
-	began, costBefore, before := time.Now(), r.cost(scheduler), r.cluster.tally()
+	began, costBefore, before := time.Now(), costOf(r.b, scheduler.Pid()), r.cluster.tally()
 	for range scaleScrapes {
 		time.Sleep(scrapeEvery)
 		_, err := r.get("/metrics")
 		require.NoError(r.b, err)
 	}
-	seconds, cost, after := time.Since(began).Seconds(), r.cost(scheduler), r.cluster.tally()
+	seconds, cost, after := time.Since(began).Seconds(), costOf(r.b, scheduler.Pid()), r.cluster.tally()
 
 	cpu, events, waits := (cost.CPU - costBefore.CPU).Seconds(), float64(after.events-before.events), after.waits[len(before.waits):]
 	r.cpuPerEvent.Add(1000 * cpu / events)
@@ -159,12 +159,6 @@ func (r *scaleRig) start(what string, reached func(apiv1.Status) bool) (*child.P
 		return err
 	}))
 	return scheduler, time.Since(began)
-}
-
-func (r *scaleRig) cost(scheduler *child.Process) measure.Cost {
-	cost, err := measure.CostOf(scheduler.Pid())
-	require.NoError(r.b, err)
-	return cost
 }
 
 func (r *scaleRig) get(path string) ([]byte, error) {
