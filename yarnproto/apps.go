@@ -37,8 +37,8 @@ type Request struct {
 // ResourceManager scan all its applications; [Client.Metrics] is cheap.
 func (c *Client) Apps(ctx context.Context) ([]App, error) {
 	query := url.Values{"states": {"ACCEPTED,RUNNING"}, "deSelects": {"timeouts,resourceInfo"}}
-	apps, err := get[struct{ App list[appJSON] }](ctx, c, "apps", query, "apps")
-	return convert(apps.App, appJSON.export), err
+	apps, err := getList[appJSON](ctx, c, "apps", query, "apps", "app")
+	return convert(apps, appJSON.export), err
 }
 
 type appJSON struct {

@@ -61,8 +61,8 @@ func (c *Client) Nodes(ctx context.Context, states ...string) ([]Node, error) {
 	if len(states) > 0 {
 		query.Set("states", strings.Join(states, ","))
 	}
-	nodes, err := get[struct{ Node list[nodeJSON] }](ctx, c, "nodes", query, "nodes")
-	return convert(nodes.Node, nodeJSON.export), err
+	nodes, err := getList[nodeJSON](ctx, c, "nodes", query, "nodes", "node")
+	return convert(nodes, nodeJSON.export), err
 }
 
 type nodeJSON struct {

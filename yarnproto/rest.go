@@ -65,52 +65,84 @@ func (c *Client) newHTTPClient(transport http.RoundTripper) *http.Client {
 // get returns what the active ResourceManager has at a path below /ws/v1/cluster.
 // Every answer is an object with one member, whose name is root.
 func get[T any](ctx context.Context, c *Client, path string, query url.Values, root string) (value T, err error) {
+	err = c.ask(ctx, path, query, func(a answer) error { return a.decode(root, &value) })
+	return value, err
+}
+
+// getList is get for an answer such as {"nodes": {"node": [...]}}.
+func getList[T any](ctx context.Context, c *Client, path string, query url.Values, root, element string) (elements []T, err error) {
+	err = c.ask(ctx, path, query, func(a answer) error {
+		// A long list is a plain array, and allowing for the other spellings would scan it three times as often.
+		var plain map[string]map[string][]T
+		if a.code == http.StatusOK && json.Unmarshal(a.body, &plain) == nil && plain[root] != nil {
+			elements = plain[root][element]
+			return nil
+		}
+		var member map[string]list[T]
+		err := a.decode(root, &member)
+		elements = member[element]
+		return err
+	})
+	return elements, err
+}
+
+// ask tries each ResourceManager until take accepts the answer of one.
+func (c *Client) ask(ctx context.Context, path string, query url.Values, take func(answer) error) error {
 	// The user decides which applications show their requests.
 	parameters := url.Values{"user.name": {c.user}}
 	maps.Copy(parameters, query)
 
-	err = c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
+	return c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
 		target := rm.web
 		target.Path = "/ws/v1/cluster/" + path
-		member, err := c.fetch(ctx, target.String()+"?"+parameters.Encode(), root)
-		if err == nil && string(member) != `""` { // one of Jersey's spellings of an empty object
-			err = json.Unmarshal(member, &value)
+		a, err := c.fetch(ctx, target.String()+"?"+parameters.Encode())
+		if err == nil {
+			err = take(a)
 		}
 		if err != nil {
 			return fmt.Errorf("GET %s: %w", &target, err)
 		}
 		return nil
 	})
-	return value, err
 }
 
-func (c *Client) fetch(ctx context.Context, target, root string) (json.RawMessage, error) {
+type answer struct {
+	code   int
+	status string
+	body   []byte
+}
+
+func (c *Client) fetch(ctx context.Context, target string) (answer, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
-		return nil, err
+		return answer{}, err
 	}
 	request.Header.Set("Accept", "application/json")
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, errors.Unwrap(err) // without the URL, which the caller adds
+		return answer{}, errors.Unwrap(err) // without the URL, which the caller adds
 	}
 	defer response.Body.Close()
 	body, err := readBody(response)
-	if err != nil {
-		return nil, err
-	}
+	return answer{response.StatusCode, response.Status, body}, err
+}
 
+// decode unmarshals the member named root, or returns why the answer has none.
+func (a answer) decode(root string, value any) error {
 	var members map[string]json.RawMessage
-	if json.Unmarshal(body, &members) == nil && response.StatusCode == http.StatusOK && members[root] != nil {
-		return members[root], nil
+	if json.Unmarshal(a.body, &members) == nil && a.code == http.StatusOK && members[root] != nil {
+		if string(members[root]) == `""` { // one of Jersey's spellings of an empty object
+			return nil
+		}
+		return json.Unmarshal(members[root], value)
 	}
 	var thrown struct{ JavaClassName, Message string }
 	if json.Unmarshal(members["RemoteException"], &thrown) == nil {
-		return nil, &ipc.Exception{Class: thrown.JavaClassName, Message: thrown.Message}
+		return &ipc.Exception{Class: thrown.JavaClassName, Message: thrown.Message}
 	}
 	// A standby that knows of no active ResourceManager says so in plain text, even with 200.
-	line, _, _ := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))
-	return nil, fmt.Errorf("unexpected answer: %s: %.120q", response.Status, line)
+	line, _, _ := bytes.Cut(bytes.TrimSpace(a.body), []byte("\n"))
+	return fmt.Errorf("unexpected answer: %s: %.120q", a.status, line)
 }
 
 // maxBody is far above the list of 10,000 nodes, or of as many applications with their requests.
