@@ -18,7 +18,7 @@ func (c *Config) Secrets() []string {
 	var found []secret.Values
 	c.withSecrets(func(text, redacted string) string {
 		if text != redacted {
-			found = append(found, secret.In(nil, text), secret.InURLs(text))
+			found = append(found, secret.In(nil, text))
 		}
 		// A secret that runs to the end is known by what stands before it, spaces and all.
 		if before, ok := strings.CutSuffix(redacted, secret.Hidden); ok && strings.HasPrefix(text, before) {

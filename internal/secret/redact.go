@@ -57,13 +57,3 @@ func RedactNamed(name, value string) string {
 
 // RedactYAML takes a line that may not parse.
 func RedactYAML(line string) string { return yamlKey.ReplaceAllString(Redact(line), "${1}"+Hidden) }
-
-// InURLs finds what RedactURLs hides.
-func InURLs(text string) (found Values) {
-	for _, part := range []*regexp.Regexp{urlUser, urlQuery} {
-		for _, match := range part.FindAllStringSubmatch(text, -1) {
-			found = append(found, match[2])
-		}
-	}
-	return Join(found)
-}

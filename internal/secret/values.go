@@ -5,7 +5,36 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 )
+
+// Values are secrets, the longest first.
+type Values []string
+
+// In finds the secrets in an environment, and in options and commands.
+func In(env map[string]string, texts ...string) Values {
+	var found Values
+	for name, value := range env {
+		if isSecret(name) {
+			found = append(found, value)
+		}
+		texts = append(texts, value)
+	}
+	for _, text := range texts {
+		for _, match := range inText.FindAllStringSubmatch(text, -1) {
+			found = append(found, cmp.Or(match[1:]...))
+			if end := strings.IndexAny(match[3], ";&|)"); end >= 0 { // where a shell would end it
+				found = append(found, match[3][:end])
+			}
+		}
+		for _, part := range []*regexp.Regexp{urlUser, urlQuery} { // what RedactURLs hides
+			for _, match := range part.FindAllStringSubmatch(text, -1) {
+				found = append(found, match[2])
+			}
+		}
+	}
+	return Join(found)
+}
 
 // harmless values would be hidden all over a log: the short, the switches, and the paths of files
 // such as a keytab.
@@ -16,6 +45,14 @@ func Join(lists ...Values) Values {
 	all := slices.DeleteFunc(slices.Concat(lists...), harmless)
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	return slices.Compact(all)
+}
+
+// Hide returns text with "***" for each of the values.
+func (v Values) Hide(text string) string {
+	for _, value := range v {
+		text = strings.ReplaceAll(text, value, Hidden)
+	}
+	return text
 }
 
 // Read returns a part of a file, with a star for each byte of a secret. It reads beyond
