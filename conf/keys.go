@@ -36,8 +36,6 @@ func defaults(file string) *Config {
 	return c
 }
 
-const defaultZKTimeout = 8 * time.Second
-
 // read takes the keys in an order in which each name is defined before it is used.
 // It returns their values by path.
 func (c *Config) read(root value) map[string]value {
@@ -183,44 +181,6 @@ func (e *Elastic) readMaxCPUs(v value) {
 		v.warn("is ignored: elastic.maxPerNode.cpu takes its place")
 	default:
 		e.MaxPerNode.CPU, _ = limit(vcores).read(v)
-	}
-}
-
-// checkElection finds the election a ZooKeeper, and its candidates a store to share.
-func (c *Config) checkElection(enabled, servers, timeout value) {
-	if c.HAEnabled && c.Store().Scheme == "file" { // all that Myriad meant by it is to keep the state
-		enabled.warn("is ignored: the state is always kept, now in %s; for a standby scheduler, set stateStore to hdfs://... or zk://...", c.Store().Path)
-		c.HAEnabled = false
-	}
-	if !c.HAEnabled {
-		for _, v := range []value{servers, timeout} {
-			if !v.blank() {
-				v.warn("is ignored: only an election uses it, which needs haEnabled and a stateStore in HDFS or ZooKeeper")
-			}
-		}
-		c.ZKServers, c.ZKTimeout = nil, defaultZKTimeout
-		return
-	}
-	if !servers.blank() {
-		return
-	}
-	for _, place := range []Place{c.Store(), c.MasterRegistry()} {
-		if place.Scheme == "zk" {
-			c.ZKServers = place.Servers
-			return
-		}
-	}
-	enabled.fault("needs a ZooKeeper: add a line such as `zkServers: z1:2181,z2:2181,z3:2181`")
-}
-
-func (c *Config) checkZKAuthFile(v value) {
-	switch store := c.Store(); {
-	case c.ZKAuthFile == "":
-	case store.Credentials != "":
-		v.fault("is set, and stateStore has credentials too: keep one of the two")
-	case store.Scheme != "zk" && !c.HAEnabled:
-		v.warn("is ignored: only an election and a stateStore in ZooKeeper use it")
-		c.ZKAuthFile = ""
 	}
 }
 

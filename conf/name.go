@@ -1,10 +1,13 @@
 package conf
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // A name becomes part of folder names, URLs and task IDs, whose parts dots separate.
@@ -29,4 +32,28 @@ func nameIn[T any](kind string, defined map[string]T) parser[string] {
 		}
 		return text, nil
 	}
+}
+
+// role applies Mesos's rules, which it would otherwise apply only to a running scheduler.
+func role(text string) (string, error) {
+	if text == "*" {
+		return text, nil
+	}
+	for part := range strings.SplitSeq(text, "/") {
+		if part == "" || part == "." || part == ".." || part == "*" || part[0] == '-' || !isWord(part) {
+			return "", errors.New(`is not a Mesos role: write "*" or one name, such as yarn or analytics/yarn`)
+		}
+	}
+	return text, nil
+}
+
+func user(text string) (string, error) {
+	if !isWord(text) || placeholder.MatchString(text) {
+		return "", errors.New("is not a user's name: write one word, such as yarn")
+	}
+	return text, nil
+}
+
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 }

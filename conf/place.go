@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -36,15 +35,6 @@ func (c *Config) MasterRegistry() Place {
 		return Place{}
 	}
 	return placeOf(c.MesosMaster[0])
-}
-
-// ElectionCredentials returns the user:password for ZKServers that a URL has, or "" if
-// none does or ZKAuthFile holds them.
-func (c *Config) ElectionCredentials() string {
-	if masters := c.MasterRegistry(); c.ZKAuthFile == "" && slices.Equal(masters.Servers, c.ZKServers) {
-		return cmp.Or(c.Store().Credentials, masters.Credentials)
-	}
-	return c.Store().Credentials
 }
 
 // TokenFile returns the path of the API's token.
@@ -116,4 +106,30 @@ func zkURL(text string) (string, error) {
 		return strings.Replace(place.String(), "://", "://"+place.Credentials+"@", 1), nil
 	}
 	return place.String(), nil
+}
+
+// folder makes a path absolute. A relative one starts at base, so that a file
+// means the same from wherever the scheduler is started.
+func folder(base string) parser[string] {
+	return func(text string) (string, error) {
+		if strings.HasPrefix(text, "~") || strings.Contains(text, "$") {
+			return "", errors.New("only a shell would expand: write the path in full")
+		}
+		if path, isURL := strings.CutPrefix(text, "file:"); isURL {
+			if text = strings.TrimPrefix(path, "//"); !filepath.IsAbs(text) {
+				return "", errors.New("lacks a slash: write file:///folder")
+			}
+		}
+		if strings.Contains(text, "://") {
+			return "", errors.New("is not a local path, and Bobbin does not support any other place: write a path on the scheduler's machine")
+		}
+		text, err := oneLine(text)
+		if err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(text) {
+			text = filepath.Join(base, text)
+		}
+		return filepath.Abs(text)
+	}
 }

@@ -199,14 +199,6 @@ func positiveDuration(text string) (time.Duration, error) {
 	return d, err
 }
 
-func zkTimeout(text string) (time.Duration, error) {
-	d, err := milliseconds(text)
-	if err == nil && d < 2*time.Second {
-		err = errors.New("would depose a leader at the least delay: write at least 2s (a bare number is milliseconds)")
-	}
-	return d, err
-}
-
 // idleTimeout leaves YARN the time to use a lease: its nodes and masters report once a second.
 func idleTimeout(text string) (time.Duration, error) {
 	d, err := duration(text)
