@@ -40,9 +40,3 @@ func (s *survey) checkKerberos(v *verdict) (explained bool) {
 	}
 	return len(told) > 0
 }
-
-// faultPrincipal cannot name the user for the ACL, since only the RM's rules do.
-func (s *survey) faultPrincipal(v *verdict, consequence string) {
-	v.fault("%s is no administrator of YARN, so %s", s.rm.user, consequence).
-		fix("add the user that the ResourceManager's hadoop.security.auth_to_local makes of it (see `hadoop kerbname %s`) to its %s, and run `yarn rmadmin -refreshAdminAcls`", s.rm.user, adminACL)
-}
