@@ -2,7 +2,6 @@
 package access
 
 import (
-	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -49,9 +48,6 @@ type Caller struct {
 	Proof Proof
 }
 
-// ErrWrongToken is for a token that the file does not have.
-var ErrWrongToken = errors.New("the token is wrong")
-
 // Policy is the config's rules for the API.
 type Policy struct {
 	Anonymous Role
@@ -62,8 +58,8 @@ type Policy struct {
 	hostNames []string
 }
 
-// AnonymousRole is the rule by which the API is open on loopback, and closed elsewhere.
-func AnonymousRole(config *conf.Config, loopback bool) Role {
+// anonymousRole is the rule by which the API is open on loopback, and closed elsewhere.
+func anonymousRole(config *conf.Config, loopback bool) Role {
 	if config.RestAPIAnonymous == "" && loopback {
 		return Operator
 	}
@@ -72,13 +68,13 @@ func AnonymousRole(config *conf.Config, loopback bool) Role {
 
 // NeedsTokens is false for an API that is open to all, unless the config names a file.
 func NeedsTokens(config *conf.Config, loopback bool) bool {
-	return AnonymousRole(config, loopback) < Operator || config.RestAPITokenFile != ""
+	return anonymousRole(config, loopback) < Operator || config.RestAPITokenFile != ""
 }
 
 // Load reads the files that the config names, and may make that of the tokens. The log hears of their later changes.
 func Load(config *conf.Config, loopback bool, log logrus.FieldLogger) (p *Policy, err error) {
 	p = &Policy{
-		Anonymous: AnonymousRole(config, loopback), operators: config.RestAPITLS.Operators,
+		Anonymous: anonymousRole(config, loopback), operators: config.RestAPITLS.Operators,
 		hostNames: slices.Concat([]string{"localhost", strings.ToLower(config.RestAPIHost), machineName()}, config.RestAPIHostNames),
 	}
 	if p.TLS, err = LoadTLS(config.RestAPITLS, log); err != nil || !NeedsTokens(config, loopback) {
@@ -87,7 +83,7 @@ func Load(config *conf.Config, loopback bool, log logrus.FieldLogger) (p *Policy
 	if err := ensureTokens(config.TokenFile(), config.HAEnabled); err != nil {
 		return nil, err
 	}
-	p.Tokens, err = LoadTokens(config.TokenFile(), log)
+	p.Tokens, err = loadTokens(config.TokenFile(), log)
 	return p, err
 }
 

@@ -70,8 +70,8 @@ func ensureTokens(path string, shared bool) error {
 // Tokens are those that a file has now. One that has left it is void, even if the file is then faulty or gone.
 type Tokens struct{ file watched[[]Token] }
 
-// LoadTokens fails for a file with any fault.
-func LoadTokens(path string, log logrus.FieldLogger) (*Tokens, error) {
+// loadTokens fails for a file with any fault.
+func loadTokens(path string, log logrus.FieldLogger) (*Tokens, error) {
 	t := &Tokens{watched[[]Token]{
 		paths: []string{path}, log: log,
 		parse: func(_ []Token, contents [][]byte) ([]Token, error) { return ParseTokens(path, contents[0]) },
@@ -88,7 +88,7 @@ func (t *Tokens) holder(secret string) (Caller, error) {
 			return token.Caller, nil
 		}
 	}
-	return Caller{}, ErrWrongToken
+	return Caller{}, errors.New("the token is wrong")
 }
 
 // Least returns the first of the weakest tokens that have all the rights of a role.

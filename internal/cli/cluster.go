@@ -31,8 +31,7 @@ func schedulerCommand(log logrus.FieldLogger) *cobra.Command {
 			return scheduler.Run(cmd.Context(), config, scheduler.Options{Log: log, Warnings: warnings, Reload: hangups})
 		},
 	}
-	cmd.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
-	return require(cmd, "config")
+	return needsConfig(cmd, &path)
 }
 
 func executorCommand(log logrus.FieldLogger) *cobra.Command {

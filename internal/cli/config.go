@@ -35,6 +35,12 @@ func configCommand() *cobra.Command {
 	return cmd
 }
 
+// needsConfig gives a command the flag --config, and requires it.
+func needsConfig(cmd *cobra.Command, path *string) *cobra.Command {
+	cmd.Flags().StringVar(path, "config", "", "the configuration `FILE`")
+	return require(cmd, "config")
+}
+
 func loadConfig(cmd *cobra.Command, path string) (*conf.Config, error) {
 	config, warnings, err := conf.Load(path)
 	for _, warning := range warnings {

@@ -50,9 +50,8 @@ It exits with 1 on a fault, and with 0 if there are only warnings and notes.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
 	// An RM whose machine is off costs 5 s before its standby is asked.
 	cmd.Flags().DurationVar(&timeout, "timeout", 8*time.Second, "how long to wait for the site's answers")
-	return require(cmd, "config")
+	return needsConfig(cmd, &path)
 }

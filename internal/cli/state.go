@@ -34,8 +34,7 @@ func exportCommand(log logrus.FieldLogger) *cobra.Command {
 			return scheduler.ExportState(cmd.Context(), config, log, cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
-	return require(cmd, "config")
+	return needsConfig(cmd, &path)
 }
 
 func importCommand(log logrus.FieldLogger) *cobra.Command {
@@ -59,6 +58,5 @@ func importCommand(log logrus.FieldLogger) *cobra.Command {
 			return scheduler.ImportState(cmd.Context(), config, log, backup)
 		},
 	}
-	cmd.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
-	return require(cmd, "config")
+	return needsConfig(cmd, &path)
 }

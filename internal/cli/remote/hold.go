@@ -54,15 +54,3 @@ func resumeCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}, func(c *call, _ []string) error { return c.set(http.MethodDelete, "pause", "Resumed.") })
 }
-
-// set makes a change that has no body, and whose result for scripts is the status.
-func (c *call) set(method, route, done string) error {
-	if err := c.api.Do(c.ctx, method, route, nil, nil); err != nil {
-		return err
-	}
-	status, err := get[apiv1.Status](c, "status")
-	if err != nil {
-		return err
-	}
-	return c.show(status, func() { c.sayf("%s", done) })
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/bobbin-project/bobbin/internal/apiv1"
 	"github.com/bobbin-project/bobbin/internal/cli/client"
 )
 
@@ -91,4 +92,16 @@ func list[T any](c *call, route ...string) ([]T, error) {
 func send[T any](c *call, method string, body any, route ...string) (answer T, err error) {
 	err = c.api.Do(c.ctx, method, client.Route(route...), body, &answer)
 	return answer, err
+}
+
+// set makes a change that has no body, and whose result for scripts is the status.
+func (c *call) set(method, route, done string) error {
+	if err := c.api.Do(c.ctx, method, route, nil, nil); err != nil {
+		return err
+	}
+	status, err := get[apiv1.Status](c, "status")
+	if err != nil {
+		return err
+	}
+	return c.show(status, func() { c.sayf("%s", done) })
 }
