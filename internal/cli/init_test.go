@@ -78,6 +78,14 @@ func TestInitFindsHadoopAroundItsFolderAndAStoreInHDFS(t *testing.T) {
 	assert.Equal(t, "hdfs:///user/yarn/bobbin", config.StateStore)
 }
 
+func TestInitKeepsAPasswordOfZooKeeperWholeAndPrivate(t *testing.T) {
+	config, _ := initialize(t, "--hadoop-conf", hadoopConf(t, "conf", nil, ""), "--mesos-master", "zk://me:a//b@z1,z2/mesos")
+	assert.Equal(t, "zk://me:a//b@z1:2181,z2:2181/bobbin", config.StateStore)
+	info, err := os.Stat(config.File)
+	require.NoError(t, err)
+	assert.EqualValues(t, 0o600, info.Mode().Perm())
+}
+
 func TestInitOverwritesNothingAndLeavesNoBadFile(t *testing.T) {
 	dir, path := hadoopConf(t, "conf", nil, ""), write(t, "mine")
 	assert.Contains(t, refusal(t, "init", "--hadoop-conf", dir, "--output", path), "--output")

@@ -104,10 +104,12 @@ func firstPath(candidates ...string) string {
 func stores(site *hadoopconf.Folder, master, owner string) (urls []string) {
 	quorum := cmp.Or(site.Get("yarn.resourcemanager.zk-address"), site.Get("hadoop.zk.address"), site.Get("ha.zookeeper.quorum"))
 	if registry, ok := strings.CutPrefix(master, "zk://"); ok && quorum == "" {
-		quorum, _, _ = strings.Cut(registry, "/")
+		at := strings.LastIndex(registry, "@") + 1 // a password may have slashes
+		servers, _, _ := strings.Cut(registry[at:], "/")
+		quorum = registry[:at] + servers
 	}
 	if quorum = strings.Join(strings.Fields(quorum), ""); quorum != "" && !strings.Contains(quorum, "$") {
-		urls = append(urls, "zk://"+path.Join(quorum, "bobbin"))
+		urls = append(urls, "zk://"+strings.TrimSuffix(quorum, "/")+"/bobbin")
 	}
 	if strings.HasPrefix(site.Get("fs.defaultFS"), "hdfs://") {
 		if me, err := user.Current(); err == nil {
