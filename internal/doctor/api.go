@@ -29,14 +29,13 @@ type api struct {
 }
 
 func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
-	host := config.RestAPIHost
+	public := config.RestAPIHost // what the scheduler tells the agents
+	if public == "" || net.ParseIP(public).IsUnspecified() {
+		public = addressToward(ctx, leader)
+	}
+	host := cmp.Or(config.RestAPIHost, public)
 	if host == "" {
-		route, err := new(net.Dialer).DialContext(ctx, "udp", leader) // this sends nothing
-		if err != nil {
-			return a
-		}
-		defer route.Close()
-		host = route.LocalAddr().(*net.UDPAddr).IP.String()
+		return a
 	}
 	a.address = net.JoinHostPort(host, strconv.Itoa(config.RestAPIPort))
 	at, err := net.ResolveTCPAddr("tcp", a.address)
@@ -48,11 +47,10 @@ func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
 	if a.listen = err; err == nil {
 		_ = listener.Close()
 	}
-	// On all addresses, the scheduler gives the agents the one that leads to the master.
-	a.loopback = at.IP.IsLoopback() || at.IP.IsUnspecified() && leader != "" && isLocal(leader)
+	a.loopback = at.IP.IsLoopback() || net.ParseIP(public).IsLoopback()
 	var secured *access.TLS
-	if secured, a.files = access.LoadTLS(config.RestAPITLS, logrus.StandardLogger()); secured != nil && !at.IP.IsUnspecified() {
-		_, a.files = secured.PublicName(host, config)
+	if secured, a.files = access.LoadTLS(config.RestAPITLS, logrus.StandardLogger()); secured != nil && public != "" {
+		_, a.files = secured.PublicName(public, config)
 	}
 	if access.NeedsTokens(config, at.IP.IsLoopback()) {
 		var text []byte
@@ -64,6 +62,16 @@ func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
 		}
 	}
 	return a
+}
+
+// addressToward returns the address from which this machine reaches a master, or "".
+func addressToward(ctx context.Context, master string) string {
+	route, err := new(net.Dialer).DialContext(ctx, "udp", master) // this sends nothing
+	if err != nil {
+		return ""
+	}
+	defer route.Close()
+	return route.LocalAddr().(*net.UDPAddr).IP.String()
 }
 
 // servesAgents reports whether they fetch anything from the scheduler.

@@ -23,3 +23,12 @@ func TestFaultyFilesOfTheAPIAreFound(t *testing.T) {
 		assert.ErrorContains(t, tryAPI(t.Context(), &config, "").files, want)
 	}
 }
+
+func TestAPIOnAllAddressesGoesByTheOneThatReachesTheMaster(t *testing.T) {
+	pair := testca.New(t).Issue("scheduler", "elsewhere.example")
+	config := &conf.Config{RestAPIHost: "0.0.0.0", RestAPIAnonymous: "operator", RestAPITLS: conf.APITLS{CertFile: pair.CertFile, KeyFile: pair.KeyFile}}
+	a := tryAPI(t.Context(), config, closed(t))
+	assert.True(t, a.loopback)
+	assert.ErrorContains(t, a.files, "have one made for 127.0.0.1")
+	assert.NoError(t, tryAPI(t.Context(), config, "").files, "without a master")
+}
