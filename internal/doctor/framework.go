@@ -72,7 +72,11 @@ func (s *survey) checkFramework(v *verdict) {
 		default:
 			finding = v.warn("an earlier framework that is named %s (%s) has no scheduler, and its tasks keep their resources", name, id)
 		}
-		finding.fix("point stateStore at its store, choose another frameworkName, or end it and all its tasks: curl -d frameworkId=%s %s/master/teardown", id, s.master.url)
+		how := "--config " + s.config.File + " --framework-id " + id
+		if f.GetConnected() {
+			how = "--server ITS_URL"
+		}
+		finding.fix("point stateStore at its store, choose another frameworkName, or end it and all its tasks with `bobbin teardown %s`", how)
 	}
 	v.pass("no other framework is named %s", name)
 }

@@ -18,7 +18,6 @@ import (
 type master struct {
 	err    error  // if there is no leader to ask
 	leader string // host:port
-	url    string // of its pages
 
 	version    string            // empty if it does not say
 	flags      map[string]string // nil if it does not say
@@ -35,7 +34,6 @@ func askMaster(ctx context.Context, config *conf.Config) (m master) {
 	if m.leader, m.err = findLeader(ctx, site); m.err != nil {
 		return m
 	}
-	m.url = site.URL(m.leader)
 	var all sync.WaitGroup
 	all.Go(func() { m.version = pageOf(ctx, site.Access, m.leader, "/version").Version })
 	all.Go(func() { m.flags = pageOf(ctx, site.Access, m.leader, "/master/flags").Flags })

@@ -92,7 +92,7 @@ func (c scene) survey(t *testing.T) *survey {
 	require.NoError(t, err)
 
 	s := &survey{config: config, files: ask(files, nil), api: api{address: "s:8192"}, addresses: addresses{resolve: resolve}}
-	s.master = master{leader: "m:5050", url: "http://m:5050", version: "1.11.0", flags: properties{}, agents: ask([]agent{newAgent("h1"), newAgent("h2")}, nil)}
+	s.master = master{leader: "m:5050", version: "1.11.0", flags: properties{}, agents: ask([]agent{newAgent("h1"), newAgent("h2")}, nil)}
 	s.rm = resourceManager{
 		user: "yarn", version: "3.4.2", admins: map[string]*answer[bool]{"yarn": {value: true}}, viewsAll: ask(true, nil),
 		settings: ask(map[string]yarnproto.Setting{}, nil),
@@ -180,8 +180,8 @@ func TestMesosRules(t *testing.T) {
 		"acls":           {change: func(s *survey) { s.master.flags["acls"] = "permissive: false" }, notes: []string{`--acls`}},
 		"own framework":  {change: namesake(true, store{frameworkID: "f1"})},
 		"own scheduler":  {change: namesake(true, store{locked: true})},
-		"live namesake":  {change: namesake(true, store{}), want: []string{`^fault framework: .*frameworkId=f1 http://m:5050/master/teardown`}},
-		"ended namesake": {change: namesake(false, store{frameworkID: "f2"}), want: []string{`^warning framework`}},
+		"live namesake":  {change: namesake(true, store{}), want: []string{`^fault framework: .*\(f1\).*bobbin teardown --server`}},
+		"ended namesake": {change: namesake(false, store{frameworkID: "f2"}), want: []string{`^warning framework: .*bobbin teardown --config \S+ --framework-id f1`}},
 		"loopback API":   {change: func(s *survey) { s.api.loopback = true }, want: []string{`^fault api: .*h1, h2.*restApiHost`}},
 		"loopback API for agents here": {change: func(s *survey) {
 			s.api.loopback = true
