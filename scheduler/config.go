@@ -85,15 +85,16 @@ func limit(size conf.Size) resource.Amount {
 // newCore returns a core with what was stored or, at the first start, with nmInstances.
 func newCore(config *loaded, state store.State) (*core.Core, error) {
 	c := core.New(config.core, state.Nodes, state.Settings)
+	if !state.Fresh {
+		return c, nil
+	}
 
 	// The largest go first, lest small nodes take the only hosts that they fit.
 	for _, name := range slices.SortedFunc(maps.Keys(config.NMInstances), func(a, b string) int {
 		return cmp.Or(cmp.Compare(config.Profiles[b].Mem, config.Profiles[a].Mem), cmp.Compare(a, b))
 	}) {
-		if state.Fresh {
-			if _, err := c.Flex(time.Now(), core.Flex{Profile: name, By: config.NMInstances[name]}); err != nil {
-				return nil, err
-			}
+		if _, err := c.Flex(time.Now(), core.Flex{Profile: name, By: config.NMInstances[name]}); err != nil {
+			return nil, err
 		}
 	}
 	return c, nil
