@@ -10,6 +10,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/access"
 	"github.com/bobbin-project/bobbin/internal/outage"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 // endpoint is where the API listens.
@@ -83,9 +84,7 @@ func (p *process) ownAddress(ctx context.Context) (string, error) {
 			failures = errors.Join(failures, err)
 		}
 		away.Report(failures)
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !sleep.For(ctx, time.Second) {
 			return "", ctx.Err()
 		}
 	}

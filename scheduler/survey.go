@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/mesos/masterpb"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 	"github.com/bobbin-project/bobbin/scheduler/internal/framework"
 )
 
@@ -20,12 +21,7 @@ const (
 // so a master that refuses gets one line in the log.
 func (s *scheduler) survey(ctx context.Context) {
 	warned := false
-	for pause := tick; ; {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return
-		}
+	for pause := tick; sleep.For(ctx, pause); {
 		if !s.subscribed.Load() {
 			continue
 		}

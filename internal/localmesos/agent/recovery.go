@@ -8,6 +8,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/localmesos/link"
 	"github.com/bobbin-project/bobbin/internal/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/sleep"
 )
 
 // Reregister makes l the link to the master, and returns what the master is to
@@ -86,10 +87,7 @@ func (a *Agent) Recover(ctx context.Context) {
 			wait = reregistrationTimeout
 		}
 	})
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
+	sleep.For(ctx, wait)
 	a.locked(func() {
 		a.state = disconnected
 		for _, f := range a.frameworks {
