@@ -68,8 +68,8 @@ func TestEveryOtherChangeIsPreviewedAndConfirmed(t *testing.T) {
 	confirm(t, s, page, "11 GB in use, 1 ApplicationMaster", "POST /nodes/"+c.Nodes[0].ID+`/drain {"replace":true}`)
 
 	page.Click("#cordon")
-	page.Fill("[name=host]", "agent-0003.example")
-	confirm(t, s, page, "agent-0003.example has 1 node", "PUT /cordons/agent-0003.example")
+	page.Fill("[name=host]", "agent-0003")
+	confirm(t, s, page, "agent-0003 has 1 node", "PUT /cordons/agent-0003")
 
 	page.Click("#restart")
 	page.Choose("[name=executor]", "hadoop-3.5")
@@ -89,7 +89,7 @@ func TestEveryOtherChangeIsPreviewedAndConfirmed(t *testing.T) {
 	confirm(t, s, page, "1 pending node", "DELETE /pause")
 	page.WaitGone("#paused")
 	page.Click("#cordons button")
-	confirm(t, s, page, "again", "DELETE /cordons/agent-0004.example")
+	confirm(t, s, page, "again", "DELETE /cordons/agent-0004")
 
 	page.Click(`nav [href="#/config"]`)
 	page.Click("#reload")

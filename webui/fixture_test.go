@@ -95,7 +95,7 @@ func busyCluster() cluster {
 	c.History = history(now)
 	c.Status.Sample = c.History[len(c.History)-1]
 	c.Status.Autoscale = &apiv1.Autoscale{Profile: "zero", Max: 10, Nodes: 2}
-	c.Status.Cordoned = []string{"agent-0004.example"}
+	c.Status.Cordoned = []string{"agent-0004"} // without the domain that its node has
 
 	for i := range 8 {
 		c.Nodes = append(c.Nodes, runningNode(i))

@@ -143,7 +143,7 @@ func TestAViewerSeesNoControlsUntilAnOperatorSignsIn(t *testing.T) {
 
 	page.WaitText("#caller", "anonymous (viewer)")
 	for route, text := range map[string]string{
-		"": "agent-0004.example", "nodes": "of 9", "nodes/" + c.Nodes[0].ID: "Logs", "nodes/" + c.Nodes[3].ID: "cordoned", "profiles": "hadoop-3.5",
+		"": "agent-0004", "nodes": "of 9", "nodes/" + c.Nodes[0].ID: "Logs", "nodes/" + c.Nodes[3].ID: "cordoned", "profiles": "hadoop-3.5",
 		"services": "jobhistory", "estimates": "nightly", "events": "Draining", "config": "idleTimeout",
 	} {
 		visit(t, page, route, text)
@@ -153,7 +153,7 @@ func TestAViewerSeesNoControlsUntilAnOperatorSignsIn(t *testing.T) {
 	s.with(func() { s.Status.Paused, s.Nodes = false, nil })
 	refresh(page)
 	page.WaitGone("#paused")
-	for route, text := range map[string]string{"": "agent-0004.example", "nodes": "No nodes yet"} {
+	for route, text := range map[string]string{"": "agent-0004", "nodes": "No nodes yet"} {
 		visit(t, page, route, text)
 		assert.Zero(t, page.Count(controls), route)
 	}

@@ -63,7 +63,7 @@ func TestEveryViewOfABusyCluster(t *testing.T) {
 		name, route string
 		texts       []string
 	}{
-		{"overview", "", []string{"12 containers", "mesos-full", "Mesos has not offered enough", "needs attention", "agent-0004.example"}},
+		{"overview", "", []string{"12 containers", "mesos-full", "Mesos has not offered enough", "needs attention", "agent-0004"}},
 		{"nodes", "nodes", []string{"1–9 of 9", "outdated", "stuck: too-large", "cordoned", "min left"}},
 		{"node", "nodes/" + c.Nodes[0].ID, []string{"4 GB fixed + 9 GB leased", c.Containers[4].ID, "000059 transitioned"}},
 		{"pending", "nodes/" + c.Nodes[8].ID, []string{"It waits (too-large)"}},

@@ -1,6 +1,7 @@
 // The scheduler's status and the user's role, which every view shares.
 
 import { get } from './api.js';
+import { sameHost } from './host.js';
 import { refreshAll, Watch } from './watch.js';
 
 /** @import { Caller, Status } from './types.js' */
@@ -15,6 +16,9 @@ export const cluster = new Watch(new AbortController().signal, async (signal) =>
 });
 
 export const mayChange = () => cluster.value?.caller.role === 'operator';
+
+/** @param {string} host */
+export const isCordoned = (host) => cluster.value?.cordoned.some((name) => sameHost(name, host));
 
 /** The scheduler's time at its last answer. The browser's clock may be wrong. */
 export const now = () => (cluster.value ? Date.parse(cluster.value.time) : Date.now());

@@ -1,7 +1,7 @@
 // What the views are laid out with.
 
 import { escaped } from './api.js';
-import { cluster, mayChange } from './cluster.js';
+import { cluster, isCordoned, mayChange } from './cluster.js';
 import { h } from './dom.js';
 import { left, sentence, shortID } from './format.js';
 
@@ -74,5 +74,5 @@ export function marks(node) {
     node.deadline && badge('warn', `drains, ${left(node.deadline)} left`),
     node.wait && badge(node.wait.stuck ? 'bad' : 'warn', `${node.wait.stuck ? 'stuck' : 'waits'}: ${node.wait.reason}`),
     node.outdated.length > 0 && badge('warn', 'outdated'),
-    node.host && cluster.value?.cordoned.includes(node.host) && badge('plain', 'cordoned'));
+    node.host && isCordoned(node.host) && badge('plain', 'cordoned'));
 }

@@ -1,6 +1,7 @@
 import { escaped, get, query, send } from '../api.js';
 import { field } from '../controls.js';
 import { h } from '../dom.js';
+import { sameHost } from '../host.js';
 import { ask } from './ask.js';
 import { counted, nodeList } from './change.js';
 
@@ -17,7 +18,7 @@ export function cordon(suggested) {
       if (!host) return { effect: h('p.muted', 'Name the host as Mesos does.'), verb: 'Cordon' };
       /** @type {Page<Node>} */
       const page = await get(`nodes${query({ q: host, limit: '1000' })}`, signal);
-      const nodes = page.items.filter((node) => node.host === host);
+      const nodes = page.items.filter((node) => node.host && sameHost(node.host, host));
       return {
         effect: nodes.length > 0
           ? [h('p', h('strong', `${host} has ${counted(nodes)}`)), nodeList(nodes)]

@@ -1,7 +1,7 @@
 // One node, or one instance of a service.
 
 import { escaped, get, list } from '../api.js';
-import { pageOf } from '../cluster.js';
+import { isCordoned, pageOf } from '../cluster.js';
 import { command, unitChoice } from '../controls.js';
 import { cordon, uncordon } from '../dialogs/cordon.js';
 import { drainButton } from '../dialogs/drain.js';
@@ -27,7 +27,7 @@ export function nodeView(until, id) {
   /** @type {ReturnType<typeof newLog> | undefined} once there is a sandbox */
   let log;
 
-  return ({ cordoned }) => {
+  return () => {
     const gone = watch.failure?.status === 404;
     if (gone) ended.abort();
     const node = watch.value;
@@ -41,7 +41,7 @@ export function nodeView(until, id) {
       heading([h('a.up', { href: `#/${parent}` }, parent === 'services' ? 'Services' : 'Nodes'), h('span.up', ' / '), shortID(id)],
         node && !gone && marks(node),
         node && !gone && [
-          host && (cordoned.includes(host) ? command('Uncordon the host', () => uncordon(host)) : command('Cordon the host', () => cordon(host), { id: 'cordon' })),
+          host && (isCordoned(host) ? command('Uncordon the host', () => uncordon(host)) : command('Cordon the host', () => cordon(host), { id: 'cordon' })),
           drainButton(node),
         ]),
       h('div.stack',
