@@ -70,6 +70,7 @@ func TestEveryOtherChangeIsPreviewedAndConfirmed(t *testing.T) {
 	page.Click("#cordon")
 	page.Fill("[name=host]", "agent-0003")
 	confirm(t, s, page, "agent-0003 has 1 node", "PUT /cordons/agent-0003")
+	page.WaitText("#notice", "Cordoned agent-0003. No agent is known on agent-0003.")
 
 	page.Click("#restart")
 	page.Choose("[name=executor]", "hadoop-3.5")

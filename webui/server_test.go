@@ -126,7 +126,7 @@ func (s *server) routes() map[string]func(*http.Request) any {
 		"DELETE /rollout":            s.command(func() { s.Status.Rollout.State = "cancelled" }),
 		"PUT /pause":                 s.command(func() { s.Status.Paused = true }),
 		"DELETE /pause":              s.command(func() { s.Status.Paused = false }),
-		"PUT /cordons/{host}":        s.command(func() {}),
+		"PUT /cordons/{host}":        s.cordon,
 		"DELETE /cordons/{host}":     s.command(func() { s.Status.Cordoned = nil }),
 		"POST /reload":               s.command(func() {}),
 	}
@@ -209,6 +209,11 @@ func (s *server) flex(f apiv1.Flex) any {
 		return apiv1.Change{Removed: s.Nodes[:-f.By], Warnings: []string{"an ApplicationMaster runs on one of them"}}
 	}
 	return apiv1.Change{Added: make([]apiv1.Node, f.By), Hosts: []string{"agent-0009.example", "agent-0010.example"}}
+}
+
+func (s *server) cordon(r *http.Request) any {
+	s.command(func() {})(r)
+	return apiv1.Change{Warnings: []string{"no agent is known on " + r.PathValue("host")}}
 }
 
 // change holds a request's body to its type, and notes it as Go writes that type.

@@ -1,11 +1,12 @@
 import { escaped, get, query, send } from '../api.js';
 import { field } from '../controls.js';
 import { h } from '../dom.js';
+import { sentence } from '../format.js';
 import { sameHost } from '../host.js';
 import { ask } from './ask.js';
 import { counted, nodeList } from './change.js';
 
-/** @import { Node, Page } from '../types.js' */
+/** @import { Change, Node, Page } from '../types.js' */
 
 /** @param {string} [suggested] a host */
 export function cordon(suggested) {
@@ -24,7 +25,11 @@ export function cordon(suggested) {
           ? [h('p', h('strong', `${host} has ${counted(nodes)}`)), nodeList(nodes)]
           : h('p', `No node runs on ${host}.`),
         verb: 'Cordon',
-        apply: () => send('PUT', escaped`cordons/${host}`).then(() => `Cordoned ${host}.`),
+        async apply() {
+          /** @type {Change} */
+          const { warnings } = await send('PUT', escaped`cordons/${host}`);
+          return [`Cordoned ${host}.`, ...warnings.map(sentence)].join(' ');
+        },
       };
     },
   });
