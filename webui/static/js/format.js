@@ -15,7 +15,7 @@ export const number = (n) => decimal.format(n);
 export const count = (n, noun) => `${number(n)}\u00a0${noun}${n === 1 ? '' : 's'}`;
 
 /** @param {number} mb */
-export function memory(mb) {
+function memory(mb) {
   const power = mb < 1024 ? 0 : mb < 1024 ** 2 ? 1 : 2;
   return `${number(mb / 1024 ** power)}\u00a0${['MB', 'GB', 'TB'][power]}`;
 }

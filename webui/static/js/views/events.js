@@ -13,7 +13,7 @@ const mostShown = 300;
 
 /** @type {import('../route.js').View} */
 export function eventsView(until) {
-  // Each connection begins with the list, since a scheduler that has restarted counts its events anew.
+  // Each connection begins with the list, since a scheduler that has restarted keeps none of the old events.
   /** @type {Watch<Event[]>} */
   const watch = new Watch(until, async (signal) => {
     /** @type {Event[]} */
