@@ -434,8 +434,8 @@ components:
     id: {name: id, in: path, required: true, description: "A task ID", schema: {type: string}}
     name: {name: name, in: path, required: true, description: "Of the profile, the service or the file", schema: {type: string}}
     source: {name: source, in: path, required: true, description: "Up to 64 letters, digits, - and _", schema: {type: string}}
-    host: {name: host, in: path, required: true, description: "As Mesos names it", schema: {type: string}}
-    digest: {name: digest, in: path, required: true, description: "The SHA-256 of the content", schema: {type: string}}
+    host: {name: host, in: path, required: true, description: "As Mesos names it, with or without the domain", schema: {type: string}}
+    digest: {name: digest, in: path, required: true, description: "Follows from the content, but is not its plain checksum", schema: {type: string}}
 
   responses:
     Change: {description: "What was done or, in a dry run, would be", content: {application/json: {schema: {$ref: "#/components/schemas/Change"}}}}
