@@ -28,8 +28,6 @@ const (
 	partingTime = time.Second
 )
 
-var errShutDown = errors.New("the Mesos agent has shut the executor down")
-
 // Run is the whole life of an executor that a Mesos agent has started. It makes
 // the process a subreaper, so the process must start no other children. When ctx
 // ends, Run stops the node or service and returns.
@@ -44,13 +42,16 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 	defer unlink()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	// A SHUTDOWN may come when ctx has ended already, and must still be noticed.
+	wanted, dismiss := context.WithCancel(context.Background())
+	defer dismiss()
 
 	events, served := make(chan *executorpb.Event), make(chan struct{})
 	go func() {
-		defer unlink()
 		stop(agent.Run(link, func(event *executorpb.Event) {
 			if event.GetType() == executorpb.Event_SHUTDOWN {
-				stop(errShutDown)
+				dismiss()
+				stop(errors.New("the Mesos agent has shut the executor down"))
 			}
 			select {
 			case events <- event:
@@ -61,17 +62,21 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 
 	failure := serve(ctx, agent, events, log)
 	close(served)
+	return errors.Join(failure, flush(wanted, agent))
+}
 
-	flush := func(timeout time.Duration) error {
-		ctx, cancel := context.WithTimeout(link, timeout)
-		defer cancel()
-		return agent.Flush(ctx)
+// flush waits for the acknowledgements of the last statuses. Once wanted has ended, it
+// waits only for partingTime more, and a missing one is no error.
+func flush(wanted context.Context, agent *mesos.Executor) error {
+	ctx, cancel := context.WithTimeout(wanted, flushTimeout)
+	defer cancel()
+	if err := agent.Flush(ctx); wanted.Err() == nil {
+		return err
 	}
-	if errors.Is(context.Cause(ctx), errShutDown) {
-		_ = flush(partingTime)
-		return failure
-	}
-	return errors.Join(failure, flush(flushTimeout))
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(wanted), partingTime)
+	defer cancel()
+	_ = agent.Flush(ctx)
+	return nil
 }
 
 // serve waits for the first task, and runs it if it is a node or a service.
