@@ -33,13 +33,13 @@ func leaseEnd(release ledger.Release) *mesospb.TaskStatus {
 	return status(release.Lease, state, strings.Join(ends, "; "), labels...)
 }
 
-// stateOf maps YARN's ContainerExitStatus. Those from -100 to -108 each mean that
+// stateOf maps YARN's ContainerExitStatus. Those from -100 to -109 each mean that
 // YARN stopped the container, but for -101, a failed disk.
 func stateOf(exitStatus int32) mesospb.TaskState {
 	switch {
 	case exitStatus == 0:
 		return mesospb.TaskState_TASK_FINISHED
-	case exitStatus <= -100 && exitStatus >= -108 && exitStatus != -101:
+	case exitStatus <= -100 && exitStatus >= -109 && exitStatus != -101:
 		return mesospb.TaskState_TASK_KILLED
 	}
 	return mesospb.TaskState_TASK_FAILED

@@ -32,6 +32,7 @@ func TestExitStatusTellsWhetherYARNStoppedTheContainer(t *testing.T) {
 		-104:  killed, // KILLED_EXCEEDED_PMEM
 		-105:  killed, // KILLED_BY_APPMASTER
 		-108:  killed, // KILLED_BY_CONTAINER_SCHEDULER
+		-109:  killed, // KILLED_FOR_EXCESS_LOGS
 		-1000: failed, // INVALID
 	} {
 		assert.Equal(t, want, stateOf(exitStatus), "exit status %d", exitStatus)
