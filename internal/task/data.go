@@ -33,6 +33,11 @@ type NodeData struct {
 	Properties map[string]string `json:"properties,omitempty"`
 }
 
+// Port returns the port in the node's address, under either of its names.
+func (d *NodeData) Port() int {
+	return cmp.Or(d.Ports["yarn.nodemanager.address"], d.Ports["myriad.yarn.nodemanager.address"])
+}
+
 // ServiceData is how to run a service.
 type ServiceData struct {
 	Command    string            `json:"command"` // for a shell
@@ -52,11 +57,6 @@ type HealthCheck struct {
 	Timeout     time.Duration `json:"timeoutNanos"`
 	GracePeriod time.Duration `json:"gracePeriodNanos"`
 	Failures    int           `json:"failures"`
-}
-
-// Port returns the port in the node's address, under either of its names.
-func (d *NodeData) Port() int {
-	return cmp.Or(d.Ports["yarn.nodemanager.address"], d.Ports["myriad.yarn.nodemanager.address"])
 }
 
 // LeaseData is how long a lease may wait for a container.
@@ -90,14 +90,6 @@ func DecodeData(encoded []byte) (Data, error) {
 	}
 	return d, nil
 }
-
-// AddressLabel holds, in a node's TASK_RUNNING, the host:port under which the
-// ResourceManager knows the node.
-const AddressLabel = "address"
-
-// UnusedLabel marks the end of a lease under which no container ran. Any other
-// lease's end has a label for each container: its ID, and its exit status.
-const UnusedLabel = "unused"
 
 // StopGrace is how long an NM may take to stop. It waits up to 6 s for its
 // containers and 30 s for their logs' upload.
