@@ -4,8 +4,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"os/exec"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,13 +41,6 @@ func (r *rig) bobbin(t require.TestingT, args ...string) string {
 	return string(out)
 }
 
-func (r *rig) restartScheduler(nodes int) {
-	r.t.Helper()
-	r.Scheduler.Stop(patience)
-	require.NoError(r.t, r.StartScheduler(r.ctx))
-	require.NoError(r.t, r.AwaitNodes(r.ctx, nodes))
-}
-
 // awaitNodes waits until the nodes are those, each as profile:state.
 func (r *rig) awaitNodes(want ...string) {
 	r.t.Helper()
@@ -55,5 +50,36 @@ func (r *rig) awaitNodes(want ...string) {
 			got = append(got, node.Profile+":"+node.State)
 		}
 		assert.ElementsMatch(t, want, got)
+	})
+}
+
+// request returns the API's status line and body.
+func (r *rig) request(t require.TestingT, method, path, body string) string {
+	status, text := r.fetch(t, method, r.API+path, body)
+	return status + text
+}
+
+func (r *rig) fetch(t require.TestingT, method, url, body string) (status, answer string) {
+	request, err := http.NewRequestWithContext(r.ctx, method, url, strings.NewReader(body))
+	require.NoError(t, err)
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return response.Status, string(text)
+}
+
+func (r *rig) flex(direction, body string) {
+	r.t.Helper()
+	require.Equal(r.t, "202 Accepted", r.request(r.t, http.MethodPut, "/api/cluster/flex"+direction, body))
+}
+
+func (r *rig) awaitReason(reason string) {
+	r.t.Helper()
+	r.await("demand that waits as "+reason, func(t *assert.CollectT) {
+		assert.Contains(t, r.request(t, http.MethodGet, "/api/v1/demand", ""), `"reason":"`+reason+`"`)
 	})
 }

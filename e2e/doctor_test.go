@@ -51,11 +51,6 @@ func (r *rig) assertDoctor(config, user string, want ...string) {
 	assert.Equal(r.t, min(report.Faults, 1), cmd.ProcessState.ExitCode())
 }
 
-func (r *rig) rewrite(path string, oldNew ...string) {
-	r.t.Helper()
-	require.NoError(r.t, os.WriteFile(path, []byte(strings.NewReplacer(oldNew...).Replace(r.read(path))), 0o644))
-}
-
 func TestDoctorFindsNothingOnTheDemosCluster(t *testing.T) {
 	r := newRig(t, localcluster.Options{Config: "nmInstances: {zero: 2}\n", Agents: []localmesos.Agent{
 		{Hostname: "127.0.0.2", Attributes: "rack:a", Resources: "cpus:3;mem:3072;cpus(yarn):1;mem(yarn):1024"},
@@ -165,12 +160,7 @@ func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
 	long(t)
 	oldest, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.3.6")
 	require.NoError(t, err)
-	services, err := hadoop.NewCluster(t.TempDir(), localhadoop.Options{})
-	require.NoError(t, err)
-	t.Cleanup(services.Close)
-	z, err := services.StartZooKeeper(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(z.Close)
+	z, fs := startStores(t)
 	r := newRig(t, localcluster.Options{
 		Home: oldest, Agents: []localmesos.Agent{agentA}, Store: "zk://" + z.Address + "/bobbin",
 		Hadoop: localhadoop.Options{ZooKeeper: z.Address},
@@ -190,9 +180,6 @@ func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
 	require.NoError(t, r.AwaitNodes(r.ctx, 0), "the scheduler keeps its store")
 
 	// A scheduler on another store would be a second framework of that name.
-	fs, err := services.StartHDFS(t.Context(), localhadoop.HDFSOptions{})
-	require.NoError(t, err)
-	t.Cleanup(fs.Close)
 	r.rewrite(r.ConfigFile, "zk://"+z.Address, fs.URL)
 	r.assertDoctor(r.ConfigFile, "", `^fault framework`)
 }

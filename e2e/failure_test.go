@@ -47,8 +47,8 @@ func TestJobSurvivesEachFailure(t *testing.T) {
 		{name: "SIGKILL of the active RM", strike: haRig.killActiveRM},
 		{name: "SIGKILL of every RM", strike: haRig.killRMs},
 		{name: "SIGKILL of the RM at its RESYNC", strike: haRig.killRMAtResync},
-		{name: "SIGKILL of an NM", strike: func(r haRig) { r.killOne("nodemanager.NodeManager") }, replace: 1},
-		{name: "SIGKILL of an executor", strike: func(r haRig) { r.killOne("bobbin executor") }, replace: 1},
+		{name: "SIGKILL of an NM", strike: func(r haRig) { r.killOne(nmProcess) }, replace: 1},
+		{name: "SIGKILL of an executor", strike: func(r haRig) { r.killOne(executorProcess) }, replace: 1},
 		{name: "unhealthy NMs", strike: haRig.sicken},
 		{name: "the agents' restart", strike: haRig.restartAgents, mesos: true},
 		{name: "an unreachable agent", strike: haRig.partition, mesos: true},
@@ -74,8 +74,8 @@ func TestJobSurvivesEachFailure(t *testing.T) {
 			r.awaitOverheadOnly(2)
 			assert.Len(t, slices.DeleteFunc(r.nodes(), func(id string) bool { return slices.Contains(before, id) }), failure.replace, "new nodes")
 			r.await("only the nodes' own processes to be left", func(t *assert.CollectT) {
-				assert.Len(t, r.processes("nodemanager.NodeManager"), 2)
-				assert.Len(t, r.processes("bobbin executor"), 2)
+				assert.Len(t, r.processes(nmProcess), 2)
+				assert.Len(t, r.processes(executorProcess), 2)
 				assert.Empty(t, r.processes("container_"))
 			})
 		})
@@ -83,15 +83,7 @@ func TestJobSurvivesEachFailure(t *testing.T) {
 }
 
 func newHARig(t *testing.T) haRig {
-	services, err := hadoop.NewCluster(t.TempDir(), localhadoop.Options{})
-	require.NoError(t, err)
-	t.Cleanup(services.Close)
-	z, err := services.StartZooKeeper(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(z.Close)
-	fs, err := services.StartHDFS(t.Context(), localhadoop.HDFSOptions{})
-	require.NoError(t, err)
-	t.Cleanup(fs.Close)
+	z, fs := startStores(t)
 
 	sick, script := filepath.Join(t.TempDir(), "sick"), filepath.Join(t.TempDir(), "health")
 	require.NoError(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\n! test -e %q || echo ERROR\n", sick), 0o755))
@@ -127,15 +119,6 @@ func (r haRig) within(t *testing.T) haRig {
 	t.Cleanup(cancel)
 	r.rig = &rig{Cluster: r.Cluster, t: t, ctx: ctx, rm: r.rm, checker: r.checker}
 	return r
-}
-
-func (r haRig) processes(text string) (pids []int) {
-	for pid, args := range r.Processes() {
-		if strings.Contains(args, text) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }
 
 // awaitNewLease returns, and logs, how long it is since then.
@@ -226,18 +209,13 @@ func (r haRig) killRMAtResync() {
 		before := count()
 		return func() { require.Eventually(r.t, func() bool { return count() > before }, patience, poll/5, text) }
 	}
-	signalNMs := func(signal syscall.Signal) {
-		for _, pid := range r.processes("nodemanager.NodeManager") {
-			require.NoError(r.t, syscall.Kill(pid, signal))
-		}
-	}
 	rmLogs := []string{r.Path("hadoop/logs/rm0.log"), r.Path("hadoop/logs/rm1.log")}
 	elected, resynced := awaitMore("Transitioning to active state", rmLogs...), awaitMore("Node not found resyncing 127.0.0.", rmLogs...)
 	answered := awaitMore("Registered with ResourceManager", r.SandboxFiles("stdout")...)
 
 	r.awaitActiveRM().Kill()
 	elected()
-	signalNMs(syscall.SIGSTOP)
+	r.signal(nmProcess, syscall.SIGSTOP)
 	resynced()
 	// The RM logs a RESYNC before it sends it. One that is asked for later gives that time.
 	nobody := &yarnpb.NodeIdProto{Host: new("localhost"), Port: new(int32(0))}
@@ -248,7 +226,7 @@ func (r haRig) killRMAtResync() {
 	for _, rm := range r.Hadoop.Pair {
 		rm.Kill()
 	}
-	signalNMs(syscall.SIGCONT)
+	r.signal(nmProcess, syscall.SIGCONT)
 	answered() // by its relay alone
 	r.killRMs()
 }

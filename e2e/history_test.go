@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -85,4 +86,30 @@ func (r *rig) requireEveryContainerNamed() int {
 		}
 	}
 	return len(runs)
+}
+
+func isAM(container string) bool { return strings.HasSuffix(container, "_000001") }
+
+// awaitNewMaps returns when two containers have started since the call, besides the AM.
+func (r *rig) awaitNewMaps() {
+	r.t.Helper()
+	old := r.history()
+	r.await("maps to start", func(t *assert.CollectT) {
+		started := 0
+		for id, run := range r.history() {
+			if _, known := old[id]; !known && !isAM(id) && run.outcome == "" {
+				started++
+			}
+		}
+		assert.GreaterOrEqual(t, started, 2)
+	})
+}
+
+// requireContainersSeen is requireEveryContainerNamed for at least so many, which the
+// checker must have seen too.
+func (r *rig) requireContainersSeen(least int) {
+	r.t.Helper()
+	assert.GreaterOrEqual(r.t, r.requireEveryContainerNamed(), least)
+	_, seen := r.checker.containers()
+	assert.GreaterOrEqual(r.t, seen, least, "the checker saw the containers")
 }

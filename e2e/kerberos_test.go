@@ -89,9 +89,7 @@ func (r *rig) runPastTheFirstTickets() {
 	require.NoError(r.t, err)
 	assert.EqualValues(r.t, rows, report.Counters["MAP_OUTPUT_RECORDS"])
 	r.awaitOverheadOnly(1)
-	assert.GreaterOrEqual(r.t, r.requireEveryContainerNamed(), 1+maps)
-	_, seen := r.checker.containers()
-	assert.GreaterOrEqual(r.t, seen, 1+maps, "the checker saw the containers")
+	r.requireContainersSeen(1 + maps)
 }
 
 func TestFaultsOfKerberosAreNamed(t *testing.T) {

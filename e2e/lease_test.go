@@ -22,9 +22,7 @@ func TestWordCountRunsOnLeasesAlone(t *testing.T) {
 	r.wordCount(12, 2)
 
 	r.awaitOverheadOnly(2)
-	assert.GreaterOrEqual(t, r.requireEveryContainerNamed(), 1+12+2)
-	_, seen := r.checker.containers()
-	assert.GreaterOrEqual(t, seen, 1+12+2, "the checker saw the containers")
+	r.requireContainersSeen(1 + 12 + 2)
 }
 
 func TestCheckerCatchesAnExecutorThatReleasesEarly(t *testing.T) {

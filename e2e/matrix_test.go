@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/sirupsen/logrus"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/localcluster"
@@ -41,9 +40,7 @@ func TestWordCountOnEachVersionAndScheduler(t *testing.T) {
 				r.wordCount(3, 1)
 
 				r.awaitOverheadOnly(1)
-				assert.GreaterOrEqual(t, r.requireEveryContainerNamed(), 1+3+1)
-				_, seen := r.checker.containers()
-				assert.GreaterOrEqual(t, seen, 1+3+1, "the checker saw the containers")
+				r.requireContainersSeen(1 + 3 + 1)
 			})
 		}
 	}

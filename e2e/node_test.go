@@ -91,11 +91,7 @@ func TestDeadNodeManagerTakesItsContainersAlongAndIsReplaced(t *testing.T) {
 		assert.NotEmpty(t, running)
 	})
 
-	for pid, args := range localcluster.ProcessesIn(r.FrameworkDirs()...) {
-		if strings.Contains(args, "nodemanager.NodeManager") {
-			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
-		}
-	}
+	r.signal(nmProcess, syscall.SIGKILL)
 
 	r.await("the node's end", func(t *assert.CollectT) { assert.True(t, r.task(first).Ended) })
 	assert.Contains(t, r.task(first).Status().GetMessage(), "the NodeManager was ended by signal 9")
@@ -108,11 +104,4 @@ func TestDeadNodeManagerTakesItsContainersAlongAndIsReplaced(t *testing.T) {
 	wait()
 	r.awaitOverheadOnly(1)
 	assert.NotContains(t, r.nodes(), first)
-}
-
-func (r *rig) task(id string) localcluster.Task {
-	r.t.Helper()
-	found := r.tasks(r.t, func(t localcluster.Task) bool { return t.ID == id })
-	require.Len(r.t, found, 1)
-	return found[0]
 }

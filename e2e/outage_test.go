@@ -44,23 +44,6 @@ func TestLeasesEndWithTheSchedulerAndTheRMDown(t *testing.T) {
 	r.requireEveryContainerNamed()
 }
 
-func isAM(container string) bool { return strings.HasSuffix(container, "_000001") }
-
-// awaitNewMaps returns when two containers have started since the call, besides the AM.
-func (r *rig) awaitNewMaps() {
-	r.t.Helper()
-	old := r.history()
-	r.await("maps to start", func(t *assert.CollectT) {
-		started := 0
-		for id, run := range r.history() {
-			if _, known := old[id]; !known && !isAM(id) && run.outcome == "" {
-				started++
-			}
-		}
-		assert.GreaterOrEqual(t, started, 2)
-	})
-}
-
 // requireMapsFreeTheirLeases follows the containers that end from now on, until no
 // lease is left but those of containers that wait for others. Then another framework
 // must be able to use all the rest.

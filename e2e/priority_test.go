@@ -62,8 +62,7 @@ func TestRevocationInMidJobLeavesTheOutputRight(t *testing.T) {
 		Config: "  spot: {cpu: 0, mem: 0, revocable: true, label: spot}\nnmInstances: {zero: 1}\n",
 		Hadoop: localhadoop.Options{Properties: map[string]string{"yarn.node-labels.enabled": "true"}},
 	}).up(1)
-	out, err := r.Hadoop.Command("rmadmin", "-addToClusterNodeLabels", "spot(exclusive=false)").CombinedOutput()
-	require.NoError(t, err, "%s", out)
+	r.addLabel("spot(exclusive=false)")
 	r.flex("up", `{"profile": "spot", "instances": 1}`)
 	require.NoError(t, r.AwaitNodes(r.ctx, 2))
 

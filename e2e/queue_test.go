@@ -118,8 +118,7 @@ func TestLabelledJobRunsOnLingeringLeasesOfItsPartition(t *testing.T) {
 			},
 		},
 	}).up(0)
-	out, err := r.Hadoop.Command("rmadmin", "-addToClusterNodeLabels", "ssd").CombinedOutput()
-	require.NoError(t, err, "%s", out)
+	r.addLabel("ssd")
 	r.flex("up", `{"profile": "zero", "instances": 1, "constraints": ["rack LIKE a"]}`)
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
 

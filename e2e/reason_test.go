@@ -172,10 +172,10 @@ services:
 	w.sees("containers", "paused")
 	r.reload("elastic: {", "# ")
 	r.bobbin(t, "uncordon", a)
-	r.signalExecutors(syscall.SIGSTOP)
+	r.signal(executorProcess, syscall.SIGSTOP)
 	r.bobbin(t, "resume")
 	w.sees("containers", "on-its-way")
-	r.signalExecutors(syscall.SIGCONT)
+	r.signal(executorProcess, syscall.SIGCONT)
 
 	for reason, mem := range map[string]int{"too-large": 8192, "mesos-full": 3072} {
 		withdraw := r.estimate("large", mem)
@@ -212,12 +212,4 @@ services:
 		reasons = append(reasons, m[1])
 	}
 	assert.ElementsMatch(t, reasons, slices.Collect(maps.Keys(w.seen)))
-}
-
-func (r *rig) signalExecutors(signal syscall.Signal) {
-	for pid, args := range localcluster.ProcessesIn(r.FrameworkDirs()...) {
-		if strings.HasSuffix(args, "bobbin executor ") {
-			require.NoError(r.t, syscall.Kill(pid, signal))
-		}
-	}
 }

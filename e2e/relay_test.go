@@ -117,7 +117,7 @@ func TestANodeRunsAsFrameworkUserAndItsContainersCannotSpeakThroughTheRelay(t *t
 	r.awaitOverheadOnly(1)
 	assert.Equal(t, nodes, r.nodes())
 	commandLines := fmt.Sprint(r.Processes())
-	assert.Contains(t, commandLines, "nodemanager.NodeManager")
+	assert.Contains(t, commandLines, nmProcess)
 	assert.NotContains(t, commandLines, "hunter2")
 	assert.Contains(t, r.read(r.SandboxFiles("stdout")[0]), "Registered with ResourceManager")
 }

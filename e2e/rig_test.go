@@ -5,10 +5,9 @@ package e2e
 import (
 	"cmp"
 	"context"
-	"io"
-	"net/http"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,6 +27,10 @@ const (
 	// patience only bounds a test that has gone wrong.
 	patience = 4 * time.Minute
 	poll     = 100 * time.Millisecond
+
+	// These tell processes by their command lines.
+	nmProcess       = "nodemanager.NodeManager"
+	executorProcess = "bobbin executor"
 )
 
 var (
@@ -109,6 +112,13 @@ func (r *rig) up(nodes int) *rig {
 	return r
 }
 
+func (r *rig) restartScheduler(nodes int) {
+	r.t.Helper()
+	r.Scheduler.Stop(patience)
+	require.NoError(r.t, r.StartScheduler(r.ctx))
+	require.NoError(r.t, r.AwaitNodes(r.ctx, nodes))
+}
+
 // await waits until none of the assertions in check fails.
 func (r *rig) await(what string, check func(t *assert.CollectT)) {
 	r.t.Helper()
@@ -140,35 +150,10 @@ func (r *rig) wordCount(maps, reducers int) {
 	r.submit(localhadoop.WordCount{Maps: maps, Reducers: reducers})()
 }
 
-// request returns the API's status line and body.
-func (r *rig) request(t require.TestingT, method, path, body string) string {
-	status, text := r.fetch(t, method, r.API+path, body)
-	return status + text
-}
-
-func (r *rig) fetch(t require.TestingT, method, url, body string) (status, answer string) {
-	request, err := http.NewRequestWithContext(r.ctx, method, url, strings.NewReader(body))
-	require.NoError(t, err)
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return response.Status, string(text)
-}
-
-func (r *rig) flex(direction, body string) {
+func (r *rig) addLabel(label string) {
 	r.t.Helper()
-	require.Equal(r.t, "202 Accepted", r.request(r.t, http.MethodPut, "/api/cluster/flex"+direction, body))
-}
-
-func (r *rig) awaitReason(reason string) {
-	r.t.Helper()
-	r.await("demand that waits as "+reason, func(t *assert.CollectT) {
-		assert.Contains(t, r.request(t, http.MethodGet, "/api/v1/demand", ""), `"reason":"`+reason+`"`)
-	})
+	out, err := r.Hadoop.Command("rmadmin", "-addToClusterNodeLabels", label).CombinedOutput()
+	require.NoError(r.t, err, "%s", out)
 }
 
 // awaitClusterMB waits until YARN takes its cluster, the anchor included, for that large.
@@ -200,6 +185,13 @@ func (r *rig) tasks(t require.TestingT, keep func(localcluster.Task) bool) (kept
 	return kept
 }
 
+func (r *rig) task(id string) localcluster.Task {
+	r.t.Helper()
+	found := r.tasks(r.t, func(t localcluster.Task) bool { return t.ID == id })
+	require.Len(r.t, found, 1)
+	return found[0]
+}
+
 func isLease(t localcluster.Task) bool     { return t.Lease }
 func isLiveLease(t localcluster.Task) bool { return t.Lease && !t.Ended }
 
@@ -225,4 +217,26 @@ func (r *rig) read(path string) string {
 	text, err := os.ReadFile(path)
 	require.NoError(r.t, err)
 	return string(text)
+}
+
+func (r *rig) rewrite(path string, oldNew ...string) {
+	r.t.Helper()
+	require.NoError(r.t, os.WriteFile(path, []byte(strings.NewReplacer(oldNew...).Replace(r.read(path))), 0o644))
+}
+
+// processes returns those of the cluster whose command lines have that text.
+func (r *rig) processes(text string) (pids []int) {
+	for pid, args := range r.Processes() {
+		if strings.Contains(args, text) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (r *rig) signal(text string, signal syscall.Signal) {
+	r.t.Helper()
+	for _, pid := range r.processes(text) {
+		require.NoError(r.t, syscall.Kill(pid, signal))
+	}
 }

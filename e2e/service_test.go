@@ -43,11 +43,7 @@ services:
 	}
 	r.await("the job's history", showsTheJob)
 
-	for pid, args := range localcluster.ProcessesIn(r.FrameworkDirs()...) {
-		if strings.Contains(args, "JobHistoryServer") {
-			require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
-		}
-	}
+	r.signal("JobHistoryServer", syscall.SIGKILL)
 	r.await("a new server", func(t *assert.CollectT) {
 		next := list[apiv1.Service](r, t, "services")[0]
 		require.Len(t, next.Instances, 1)

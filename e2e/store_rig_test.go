@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,11 +20,26 @@ import (
 	"github.com/bobbin-project/bobbin/internal/child"
 	"github.com/bobbin-project/bobbin/internal/freeport"
 	"github.com/bobbin-project/bobbin/internal/localcluster"
+	"github.com/bobbin-project/bobbin/internal/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/localmesos"
 	"github.com/bobbin-project/bobbin/internal/logtail"
 )
 
 var flexProfiles = []string{"a", "b", "c"}
+
+// startStores starts a ZooKeeper and an HDFS that end with the test.
+func startStores(t *testing.T) (*localhadoop.ZooKeeper, *localhadoop.HDFS) {
+	cluster, err := hadoop.NewCluster(t.TempDir(), localhadoop.Options{})
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	z, err := cluster.StartZooKeeper(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(z.Close)
+	fs, err := cluster.StartHDFS(t.Context(), localhadoop.HDFSOptions{})
+	require.NoError(t, err)
+	t.Cleanup(fs.Close)
+	return z, fs
+}
 
 // storeRig is local-mesos and a store. There is no YARN: a node's NodeManager is a
 // script that sleeps, so the node stays staging.
@@ -212,53 +225,6 @@ func (r *storeRig) requireOneStartEach() int {
 		started[node] = true
 	}
 	return len(started)
-}
-
-// tap passes connections on to a server, and counts the bytes that clients send.
-type tap struct {
-	address string
-	sent    atomic.Int64
-}
-
-// newTap hangs up on each request if server is empty.
-func newTap(t *testing.T, server string) *tap {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	p := &tap{address: listener.Addr().String()}
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go p.pass(client, server)
-		}
-	}()
-	return p
-}
-
-func (p *tap) pass(client net.Conn, address string) {
-	defer client.Close()
-	if address == "" {
-		_, _ = io.CopyN(p, client, 1)
-		return
-	}
-	server, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	go func() {
-		_, _ = io.Copy(client, server)
-		_ = client.(*net.TCPConn).CloseWrite() // what the client still sends must count
-	}()
-	_, _ = io.Copy(io.MultiWriter(p, server), client)
-}
-
-func (p *tap) Write(data []byte) (int, error) {
-	p.sent.Add(int64(len(data)))
-	return len(data), nil
 }
 
 func exists(path string) bool {

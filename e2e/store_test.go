@@ -29,15 +29,7 @@ import (
 
 // TestStores shares one ZooKeeper and one HDFS, which take long to start.
 func TestStores(t *testing.T) {
-	cluster, err := hadoop.NewCluster(t.TempDir(), localhadoop.Options{})
-	require.NoError(t, err)
-	t.Cleanup(cluster.Close)
-	z, err := cluster.StartZooKeeper(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(z.Close)
-	fs, err := cluster.StartHDFS(t.Context(), localhadoop.HDFSOptions{})
-	require.NoError(t, err)
-	t.Cleanup(fs.Close)
+	z, fs := startStores(t)
 	inZK := func(t *testing.T, name string) *storeRig { return newStoreRig(t, "zk://"+z.Address+"/"+name) }
 	inHDFS := func(t *testing.T, name string) *storeRig { return newStoreRig(t, fs.URL+"/"+name) }
 
