@@ -23,6 +23,9 @@ const (
 	lifetime   = 3 * time.Second
 	timeout    = 10 * time.Second
 	labelsLife = 10 * time.Second
+	// settleTime is how long after a change of the metrics the lists are read at every look.
+	// The core needs one from well after each container's end.
+	settleTime = 600 * time.Millisecond
 
 	// restPerItem bounds the rest after a look by its nodes and applications, so that a
 	// small cluster does not wait longer for an RM that was slow once.
@@ -77,6 +80,7 @@ func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
 type watcher struct {
 	rm       *yarnproto.Client
 	metrics  yarnproto.Metrics // as of the estimate
+	since    time.Time         // when the first estimate with those metrics was taken
 	estimate core.Estimate
 	labels   map[string]yarnproto.Label
 	labelsAt time.Time
@@ -85,8 +89,8 @@ type watcher struct {
 	rest time.Duration
 }
 
-// look renews the estimate if the metrics give cause. They cost the RM next to nothing;
-// the applications cost it a scan and a line in its audit log.
+// look renews the estimate if the metrics give cause. They cost the RM little; the
+// applications cost it a scan and a line in its audit log.
 func (w *watcher) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -108,6 +112,9 @@ func (w *watcher) look(ctx context.Context) error {
 		apps, err = w.rm.Apps(ctx)
 	}
 	if err == nil {
+		if metrics != w.metrics {
+			w.since = taken
+		}
 		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.labels)}
 		w.cost = time.Since(taken)
 		w.rest = restAfter(w.cost, len(nodes)+len(apps))
@@ -128,13 +135,17 @@ func (w *watcher) restGiven(metrics yarnproto.Metrics) time.Duration {
 	return max(w.rest, min(stillFactor*w.rest, stillLimit))
 }
 
+// shelfLife is how long the estimate serves, given what the metrics are now. They miss
+// requests with a label.
 func (w *watcher) shelfLife(metrics yarnproto.Metrics) time.Duration {
-	wanted := slices.ContainsFunc(w.estimate.Apps, func(app core.App) bool { return len(app.Wants) > 0 })
+	wanted := metrics.ContainersPending+metrics.AppsPending > 0 ||
+		slices.ContainsFunc(w.estimate.Apps, func(app core.App) bool { return len(app.Wants) > 0 })
 	labelled := slices.ContainsFunc(w.estimate.Nodes, func(node core.Usage) bool { return node.Label != "" })
+	changed := metrics != w.metrics
 	switch {
-	case wanted, metrics.ContainersPending+metrics.AppsPending > 0:
+	case wanted && (changed || labelled || w.estimate.Taken.Sub(w.since) < settleTime):
 		return 0
-	case metrics != w.metrics, labelled && metrics.AppsRunning > 0: // the metrics miss requests with a label
+	case wanted, changed, labelled && metrics.AppsRunning > 0:
 		return time.Second
 	case metrics.AppsRunning > 0:
 		return 10 * time.Second

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/outage"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
@@ -63,6 +64,20 @@ func TestLongListsAreKeptWhileTheMetricsStayTheSame(t *testing.T) {
 
 	w.rest = restAfter(time.Second, 20)
 	assert.Less(t, w.restGiven(still), interval)
+}
+
+func TestDemandThatStandsStillIsReadOnceASecond(t *testing.T) {
+	still := yarnproto.Metrics{AppsRunning: 1, ContainersPending: 6}
+	since := time.Unix(100, 0)
+	w := watcher{metrics: still, since: since, estimate: core.Estimate{Taken: since.Add(interval)}}
+	assert.Zero(t, w.shelfLife(still), "just after a change")
+
+	w.estimate.Taken = since.Add(settleTime)
+	assert.Equal(t, time.Second, w.shelfLife(still))
+	assert.Zero(t, w.shelfLife(yarnproto.Metrics{AppsRunning: 1, ContainersPending: 5}), "at the next change")
+
+	w.estimate.Nodes = []core.Usage{{Label: "gpu"}}
+	assert.Zero(t, w.shelfLife(still), "where the metrics may miss a change")
 }
 
 func TestAnRMThatIsAwayIsNoFaultOfItsEstimator(t *testing.T) {
