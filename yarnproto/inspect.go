@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -52,7 +51,7 @@ func (c *Client) Settings(ctx context.Context) (map[string]Setting, error) {
 	return settings, nil
 }
 
-const schedulerConfPath = "/ws/v1/cluster/scheduler-conf"
+const schedulerConfPath = clusterPath + "scheduler-conf"
 
 // A refusal is an HTTP status of the 4xx kind.
 type refusal int
@@ -66,52 +65,24 @@ func refusalOf(err error) refusal {
 }
 
 // inspect is get for the pages whose answer has no root, or whose refusal is an answer.
-// With a nil answer only the status counts.
-func (c *Client) inspect(ctx context.Context, path string, query url.Values, answer any) error {
-	parameters := url.Values{"user.name": {c.user}}
-	maps.Copy(parameters, query)
-
+// With a nil value only the status counts.
+func (c *Client) inspect(ctx context.Context, path string, query url.Values, value any) error {
+	accept := asJSON
+	if value == nil { // Hadoop 3.5 fails to write a queue's access as JSON
+		accept = "application/xml"
+	}
 	var refused error
-	err := c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
-		target := rm.web
-		target.Path = path
-		err := c.decode(ctx, target.String()+"?"+parameters.Encode(), answer)
-		if err != nil {
-			err = fmt.Errorf("GET %s: %w", &target, err)
+	err := c.ask(ctx, path, query, accept, func(a answer) error {
+		switch {
+		case a.code == http.StatusOK && value == nil:
+			return nil
+		case a.code == http.StatusOK:
+			return json.Unmarshal(a.body, value)
+		case a.code >= http.StatusBadRequest && a.code < http.StatusInternalServerError: // a standby would have redirected
+			refused = fmt.Errorf("GET %s: %w", a.target, refusal(a.code))
+			return nil
 		}
-		if refusalOf(err) != 0 { // a standby would have redirected
-			refused, err = err, nil
-		}
-		return err
+		return fmt.Errorf("unexpected answer: %s", a.status)
 	})
 	return errors.Join(err, refused)
-}
-
-func (c *Client) decode(ctx context.Context, target string, answer any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Accept", "application/json")
-	if answer == nil { // Hadoop 3.5 fails to write a queue's access as JSON
-		request.Header.Set("Accept", "application/xml")
-	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // without the URL, which the caller adds
-	}
-	defer response.Body.Close()
-	switch code := response.StatusCode; {
-	case code == http.StatusOK && answer == nil:
-		return nil
-	case code == http.StatusOK:
-		body, err := readBody(response)
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(body, answer)
-	case code >= http.StatusBadRequest && code < http.StatusInternalServerError:
-		return refusal(code)
-	}
-	return fmt.Errorf("unexpected answer: %s", response.Status)
 }

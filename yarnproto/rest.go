@@ -62,16 +62,21 @@ func (c *Client) newHTTPClient(transport http.RoundTripper) *http.Client {
 	}
 }
 
-// get returns what the active ResourceManager has at a path below /ws/v1/cluster.
+const (
+	clusterPath = "/ws/v1/cluster/"
+	asJSON      = "application/json"
+)
+
+// get returns what the active ResourceManager has at a path below clusterPath.
 // Every answer is an object with one member, whose name is root.
 func get[T any](ctx context.Context, c *Client, path string, query url.Values, root string) (value T, err error) {
-	err = c.ask(ctx, path, query, func(a answer) error { return a.decode(root, &value) })
+	err = c.ask(ctx, clusterPath+path, query, asJSON, func(a answer) error { return a.decode(root, &value) })
 	return value, err
 }
 
 // getList is get for an answer such as {"nodes": {"node": [...]}}.
 func getList[T any](ctx context.Context, c *Client, path string, query url.Values, root, element string) (elements []T, err error) {
-	err = c.ask(ctx, path, query, func(a answer) error {
+	err = c.ask(ctx, clusterPath+path, query, asJSON, func(a answer) error {
 		// A long list is a plain array, and allowing for the other spellings would scan it three times as often.
 		var plain map[string]map[string][]T
 		if a.code == http.StatusOK && json.Unmarshal(a.body, &plain) == nil && plain[root] != nil {
@@ -87,44 +92,45 @@ func getList[T any](ctx context.Context, c *Client, path string, query url.Value
 }
 
 // ask tries each ResourceManager until take accepts the answer of one.
-func (c *Client) ask(ctx context.Context, path string, query url.Values, take func(answer) error) error {
+func (c *Client) ask(ctx context.Context, path string, query url.Values, accept string, take func(answer) error) error {
 	// The user decides which applications show their requests.
 	parameters := url.Values{"user.name": {c.user}}
 	maps.Copy(parameters, query)
 
 	return c.onActive(ctx, func(ctx context.Context, rm resourceManager) error {
 		target := rm.web
-		target.Path = "/ws/v1/cluster/" + path
-		a, err := c.fetch(ctx, target.String()+"?"+parameters.Encode())
-		if err == nil {
+		target.Path = path
+		a, err := c.fetch(ctx, target.String()+"?"+parameters.Encode(), accept)
+		if a.target = target.String(); err == nil {
 			err = take(a)
 		}
 		if err != nil {
-			return fmt.Errorf("GET %s: %w", &target, err)
+			return fmt.Errorf("GET %s: %w", a.target, err)
 		}
 		return nil
 	})
 }
 
 type answer struct {
+	target string // the URL, without its query
 	code   int
 	status string
 	body   []byte
 }
 
-func (c *Client) fetch(ctx context.Context, target string) (answer, error) {
+func (c *Client) fetch(ctx context.Context, target, accept string) (answer, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
 		return answer{}, err
 	}
-	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Accept", accept)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return answer{}, errors.Unwrap(err) // without the URL, which the caller adds
 	}
 	defer response.Body.Close()
 	body, err := readBody(response)
-	return answer{response.StatusCode, response.Status, body}, err
+	return answer{code: response.StatusCode, status: response.Status, body: body}, err
 }
 
 // decode unmarshals the member named root, or returns why the answer has none.
