@@ -55,10 +55,10 @@ func (c *Core) Pause(paused bool) {
 // Cordon keeps new nodes, services and leases off a host. It reports whether any known agent is on it.
 func (c *Core) Cordon(name string) (known bool, err error) {
 	host := placement.Host{Name: name}
-	if len(c.settings.Cordoned) >= maxCordoned {
-		return false, &Refusal{Conflict, "host", fmt.Sprint(maxCordoned, " hosts are cordoned"), "uncordon some, or pause"}
-	}
 	if !slices.Contains(c.settings.Cordoned, host.Key()) {
+		if len(c.settings.Cordoned) >= maxCordoned {
+			return false, &Refusal{Conflict, "host", fmt.Sprint(maxCordoned, " hosts are cordoned"), "uncordon some, or pause"}
+		}
 		c.settings.Cordoned = append(slices.Clone(c.settings.Cordoned), host.Key())
 		c.saveSettings()
 		c.infof("cordoned %s", name)
