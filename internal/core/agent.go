@@ -19,9 +19,9 @@ type agent struct {
 	pool      resource.Pool // what is left of the offers
 	tasks     []Task        // launched on them in this round
 
-	wanted   bool  // in this round, by a node that more offers could launch
-	counted  bool  // towards this round's room, since its nodes share what it has
-	claimant *node // for which it is being cleared
+	wanted  bool  // in this round, by a node that more offers could launch
+	counted bool  // towards this round's room, since its nodes share what it has
+	keptFor *node // which has claimed it, and for which it is being cleared
 
 	total *resource.Stock // nil until a census says
 	// spare is what the agent had free at its last offer or census, plus what has ended since.

@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -70,7 +69,7 @@ func (r *round) autoscale(view Estimate) {
 
 // Autoscaled counts the nodes that autoscaling has added, but for those that drain.
 func (c *Core) Autoscaled() int {
-	return len(c.nodesWhere(func(n *node) bool { return n.Auto && n.State != Stopping }))
+	return len(c.nodesWhere((*node).autoscaled))
 }
 
 func (s *scaler) findArrivals() {
@@ -78,7 +77,7 @@ func (s *scaler) findArrivals() {
 		switch {
 		case n.Service, !n.lostAt.IsZero():
 		case n.State == Pending && n.Auto && n.Profile == s.like.Profile:
-			if n.room = (resource.Amount{}); fmt.Sprint(n.Constraints) != fmt.Sprint(s.like.Constraints) {
+			if n.room = (resource.Amount{}); !n.Constraints.Equal(s.like.Constraints) {
 				n.Constraints, n.soughtAt = s.like.Constraints, time.Time{} // the config has changed
 				s.save(n)
 			}
@@ -225,7 +224,7 @@ func (n *node) isOn(host placement.Host) bool {
 // shrink removes the newest of the nodes that nothing has needed for a while.
 func (s *scaler) shrink(view Estimate) {
 	a := s.config.Autoscale
-	nodes := s.nodesWhere(func(n *node) bool { return n.Auto && n.State != Stopping })
+	nodes := s.nodesWhere((*node).autoscaled)
 	if len(nodes) == 0 {
 		return
 	}
@@ -255,7 +254,7 @@ func (s *sites) prospect() (fixed, leased resource.Amount) {
 	probe := &node{Node: Node{Profile: a.Profile, Constraints: a.Constraints}}
 	sp, on := s.spec(probe.Node)
 	left := a.Max
-	for _, n := range s.nodesWhere(func(n *node) bool { return n.Auto && n.State != Stopping }) {
+	for _, n := range s.nodesWhere((*node).autoscaled) {
 		switch {
 		case n.State == Pending && n.Host == "" && !n.soughtAt.IsZero() && s.now.Sub(n.soughtAt) >= starveTime:
 			on = false // a quota may withhold what looks free

@@ -129,7 +129,7 @@ type Drain struct {
 func (c *Core) Drain(now time.Time, d Drain) (change Change, err error) {
 	n := c.byID[d.ID]
 	if n == nil {
-		return change, &Refusal{NotFound, "id", fmt.Sprintf("no node or service has the ID %q", d.ID), "take one from the list of nodes"}
+		return change, unknownID(d.ID)
 	}
 	if next := c.successor(n); d.Replace && n.State != Stopping {
 		if next.State = Pending; !d.DryRun {

@@ -20,8 +20,8 @@ type Hold struct {
 	Label string          `json:"label,omitempty"`
 }
 
-// stock is the room that no hold has been matched with yet.
-type stock struct {
+// unmatched is the room that no hold has been matched with yet.
+type unmatched struct {
 	leases map[Hold][]*lease // with a Count of 0
 	fixed  []*fixedRoom      // on the nodes flexed up by hand first, so that the others can idle
 }
@@ -32,13 +32,13 @@ type fixedRoom struct {
 	left resource.Amount
 }
 
-func (r *round) takeStock() stock {
-	st := stock{leases: map[Hold][]*lease{}}
+func (r *round) unmatched() unmatched {
+	um := unmatched{leases: map[Hold][]*lease{}}
 	nodes := r.nodesWhere(func(n *node) bool { return n.serving() && (n.heldLeases > 0 || !n.Launch.Size.IsZero()) })
 	slices.SortStableFunc(nodes, func(a, b *node) int { return first(!a.Auto, !b.Auto) })
 	for _, n := range nodes {
 		if !n.sick(r.now) {
-			st.fixed = append(st.fixed, &fixedRoom{n, n.Launch.Size})
+			um.fixed = append(um.fixed, &fixedRoom{n, n.Launch.Size})
 		}
 		if n.heldLeases == 0 {
 			continue
@@ -49,17 +49,17 @@ func (r *round) takeStock() stock {
 				r.letGo(le)
 			case le.held && n.lostAt.IsZero():
 				shape := Hold{Size: le.size, Label: n.Launch.Label}
-				st.leases[shape] = append(st.leases[shape], le)
+				um.leases[shape] = append(um.leases[shape], le)
 			}
 		}
 	}
-	return st
+	return um
 }
 
 // keepHolds finds room for each estimate: fixed sizes, held leases, and then new held
 // leases. It lets go of those that are left over.
 func (r *round) keepHolds() {
-	st, yield := r.takeStock(), r.closing() || r.scattered()
+	um, yield := r.unmatched(), r.closing() || r.scattered()
 	if yield { // nothing is matched, so all is let go, and nothing is leased in its place
 		r.allowed = resource.Amount{}
 	}
@@ -67,7 +67,7 @@ func (r *round) keepHolds() {
 		for _, hold := range r.demand.estimates[source].Holds {
 			missing := hold.Count
 			if !yield {
-				missing = st.match(r.now, hold)
+				missing = um.match(r.now, hold)
 			}
 			if missing > 0 && !r.closing() {
 				r.leaseHold(source, Want{Size: hold.Size, Count: missing, Label: hold.Label})
@@ -77,7 +77,7 @@ func (r *round) keepHolds() {
 	if r.now.Sub(r.started) < estimatorsStart {
 		return
 	}
-	for _, le := range slices.SortedFunc(slices.Values(slices.Concat(slices.Collect(maps.Values(st.leases))...)), func(a, b *lease) int {
+	for _, le := range slices.SortedFunc(slices.Values(slices.Concat(slices.Collect(maps.Values(um.leases))...)), func(a, b *lease) int {
 		return cmp.Compare(a.id, b.id)
 	}) {
 		r.letGo(le)
@@ -96,16 +96,16 @@ func (r *round) scattered() bool {
 	return slices.ContainsFunc(r.claimants, func(cl *claimant) bool { return cl.stopped == ClusterMax && room.Covers(cl.left[0].Size) })
 }
 
-func (st stock) match(now time.Time, hold Hold) (missing int) {
+func (um unmatched) match(now time.Time, hold Hold) (missing int) {
 	missing = hold.Count
-	for _, room := range st.fixed {
+	for _, room := range um.fixed {
 		for ; missing > 0 && room.Launch.Label == hold.Label && room.left.Covers(hold.Size); missing-- {
 			room.left, room.neededAt = room.left.Sub(hold.Size), now
 		}
 	}
 	shape := Hold{Size: hold.Size, Label: hold.Label}
-	held := min(missing, len(st.leases[shape]))
-	st.leases[shape] = st.leases[shape][held:]
+	held := min(missing, len(um.leases[shape]))
+	um.leases[shape] = um.leases[shape][held:]
 	return missing - held
 }
 

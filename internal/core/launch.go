@@ -40,7 +40,7 @@ func (s *sites) launchNodes() (waiting bool) {
 		return cmp.Or(cmp.Compare(s.priority(b), s.priority(a)), first(a.Service, b.Service))
 	})
 	for _, a := range s.allAgents() {
-		a.wanted, a.claimant = false, nil
+		a.wanted, a.keptFor = false, nil
 	}
 	s.reviewClaims(pending)
 

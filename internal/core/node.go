@@ -135,6 +135,9 @@ func (n *node) serving() bool {
 
 func (n *node) takesLeases() bool { return n.serving() && n.Launch.Elastic && n.lostAt.IsZero() }
 
+// autoscaled reports whether autoscaling has added the node, and it does not drain.
+func (n *node) autoscaled() bool { return n.Auto && n.State != Stopping }
+
 func (n *node) addLease(now time.Time, id string, named task.Lease) {
 	if _, known := n.leases[id]; !known {
 		n.leases[id], n.leased = &lease{id: id, size: named.Size, at: now, held: named.Held}, n.leased.Add(named.Size)

@@ -80,7 +80,7 @@ func (c *Core) answerOffers(now time.Time) {
 		case len(a.tasks) > 0:
 			c.plan.Accepts = append(c.plan.Accepts, Accept{Agent: a.id, Offers: c.release(a, nil), Tasks: a.tasks})
 			a.tasks = nil
-		case a.claimant != nil, a.wanted && now.Sub(a.heldSince) < holdTime:
+		case a.keptFor != nil, a.wanted && now.Sub(a.heldSince) < holdTime:
 		default:
 			c.plan.Declines = c.release(a, c.plan.Declines)
 		}

@@ -58,7 +58,7 @@ func (s *sites) preempt(n *node, sp spec) {
 			s.replace(victim, s.now.Add(s.config.DrainTimeout))
 		}
 	}
-	n.Claim, n.claimedAt, best.agent.claimant = best.agent.id, s.now, n
+	n.Claim, n.claimedAt, best.agent.keptFor = best.agent.id, s.now, n
 	s.save(n)
 }
 
@@ -119,7 +119,7 @@ func (s *sites) reviewClaims(pending []*node) {
 			n.evictAt = s.now.Add(evictAgain)
 			s.warnf("Mesos has not offered the room that %s has cleared, so it evicts nothing more for %v: reserve resources for the framework's role", n.ID, evictAgain)
 		case known && !s.settings.Paused && s.obstacle(n, sp, a, true).reason == "":
-			a.claimant = n
+			a.keptFor = n
 			continue
 		}
 		s.dropClaim(n)
@@ -128,8 +128,8 @@ func (s *sites) reviewClaims(pending []*node) {
 }
 
 func (s *sites) dropClaim(n *node) {
-	if a := s.agents[n.Claim]; a != nil && a.claimant == n {
-		a.claimant = nil
+	if a := s.agents[n.Claim]; a != nil && a.keptFor == n {
+		a.keptFor = nil
 	}
 	n.Claim = ""
 }

@@ -50,3 +50,7 @@ func (c *Core) checkOpen() error {
 	}
 	return nil
 }
+
+func unknownID(id string) error {
+	return &Refusal{NotFound, "id", fmt.Sprintf("no node or service has the ID %q", id), "take one from the list of nodes"}
+}

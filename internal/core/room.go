@@ -76,7 +76,7 @@ func (c *Core) closure(a *agent) Reason {
 		return Paused
 	case c.cordoned(a.host):
 		return Cordoned
-	case a.claimant != nil:
+	case a.keptFor != nil:
 		return Kept
 	}
 	return ""

@@ -113,8 +113,8 @@ func (s *sites) obstacle(n *node, sp spec, a *agent, evicting bool) obstacle {
 		return hostTaken(n, sp, s.residents(a))
 	case !n.Service && s.hasStatic(a.host):
 		return obstacle{StaticHost, "a host that has no static NodeManager"}
-	case a.claimant != nil && a.claimant != n && (evicting || s.priority(a.claimant) >= sp.Priority):
-		return obstacle{Kept, "room that is not being kept for " + a.claimant.ID}
+	case a.keptFor != nil && a.keptFor != n && (evicting || s.priority(a.keptFor) >= sp.Priority):
+		return obstacle{Kept, "room that is not being kept for " + a.keptFor.ID}
 	}
 	return obstacle{}
 }

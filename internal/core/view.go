@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -44,7 +43,7 @@ func (c *Core) Node(id string) (Node, error) {
 	if n := c.byID[id]; n != nil {
 		return n.Node, nil
 	}
-	return Node{}, &Refusal{NotFound, "id", fmt.Sprintf("no node or service has the ID %q", id), "take one from the list of nodes"}
+	return Node{}, unknownID(id)
 }
 
 // Leases returns those of all nodes, in no order.
