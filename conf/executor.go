@@ -11,9 +11,6 @@ import (
 	"github.com/bobbin-project/bobbin/internal/task"
 )
 
-// A NodeManager does not start in less.
-const minNodeManagerMB = 256
-
 func defaultExecutor() Executor {
 	e := Executor{CPUs: 0.2, JVMMaxMemoryMB: 282, NodeManager: NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{}}}
 	for _, property := range nodeManagerPorts {
@@ -72,7 +69,7 @@ func (e *Executor) ownKeys(dir string) section {
 func (n *NodeManager) keys() section {
 	return section{
 		"cpus":           to(&n.CPUs, cpus),
-		"jvmMaxMemoryMB": to(&n.JVMMaxMemoryMB, megabytes(minNodeManagerMB)),
+		"jvmMaxMemoryMB": to(&n.JVMMaxMemoryMB, megabytes(task.LeastJVMMB)),
 		"jvmOpts":        clearing(&n.JVMOpts, to(&n.JVMOpts, jvmOptions)),
 		"ports":          {reader: func(v value) { n.Ports = readPorts(v, n.Ports, checkNodeManagerPort) }},
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/bobbin-project/bobbin/conf"
-	"github.com/bobbin-project/bobbin/internal/doctor/hadoopconf"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // checkNodeManagers takes the files here for those on the agents.
@@ -78,9 +78,10 @@ func (s *survey) checkExecutor(v *verdict, name string) {
 				fix("in %s set this under %sports", s.config.File, key).set(port.Property, strconv.Itoa(port.Number))
 		}
 	}
-	if heap := files.HeapMB(); heap > hadoopconf.HeapMB(nm.JVMMaxMemoryMB) {
-		v.warn("the site gives a NodeManager a heap of %d MB, and Bobbin would cut that to %d to fit its overhead", heap, hadoopconf.HeapMB(nm.JVMMaxMemoryMB)).
-			fix("in %s set this", s.config.File).set(key+"jvmMaxMemoryMB", strconv.FormatInt(hadoopconf.JVMMemoryMB(heap), 10))
+	given, _ := task.SplitJVM(nm.JVMMaxMemoryMB)
+	if heap := files.HeapMB(); heap > given {
+		v.warn("the site gives a NodeManager a heap of %d MB, and Bobbin would cut that to %d to fit its overhead", heap, given).
+			fix("in %s set this", s.config.File).set(key+"jvmMaxMemoryMB", strconv.FormatInt(task.JVMFor(heap), 10))
 	}
 }
 

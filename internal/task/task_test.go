@@ -38,3 +38,10 @@ func TestDataKeepsItsWireForm(t *testing.T) {
 	_, err = DecodeData([]byte(`{"version":2}`))
 	assert.ErrorContains(t, err, "version 2")
 }
+
+func TestJVMMemoryLeavesTheHeapAndLittleMore(t *testing.T) {
+	for heap := int64(64); heap < 20_000; heap++ {
+		got, _ := SplitJVM(JVMFor(heap))
+		require.True(t, heap <= got && got < heap+128, "%d for %d", got, heap)
+	}
+}

@@ -47,10 +47,3 @@ func TestHeapFollowsHadoopsOrder(t *testing.T) {
 		assert.Equal(t, want, load(t, map[string]string{"yarn-env.sh": script}).HeapMB(), script)
 	}
 }
-
-func TestJVMMemoryLeavesTheHeapAndLittleMore(t *testing.T) {
-	for heap := int64(64); heap < 20_000; heap++ {
-		got := HeapMB(JVMMemoryMB(heap))
-		require.True(t, heap <= got && got < heap+128, "%d for %d", got, heap)
-	}
-}

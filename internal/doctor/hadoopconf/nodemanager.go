@@ -32,19 +32,6 @@ func bytesOf(size, unit string) int64 {
 	return n << map[string]int{"k": 10, "m": 20, "g": 30}[cmp.Or(match[2], unit)]
 }
 
-// HeapMB returns the heap that the executor gives a NodeManager of that
-// nodemanager.jvmMaxMemoryMB.
-func HeapMB(jvmMB int64) int64 {
-	rest := jvmMB - 144 - jvmMB/16
-	return rest - rest/4
-}
-
-// JVMMemoryMB is the reverse of HeapMB, rounded up.
-func JVMMemoryMB(heapMB int64) int64 {
-	const step = 128
-	return ((heapMB*4/3+144)*16/15/step + 1) * step
-}
-
 // A Port is where an auxiliary service of the NodeManagers listens.
 type Port struct {
 	Service  string

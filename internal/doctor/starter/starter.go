@@ -17,6 +17,7 @@ import (
 	"text/template"
 
 	"github.com/bobbin-project/bobbin/internal/doctor/hadoopconf"
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 //go:embed bobbin.yml.tmpl
@@ -57,7 +58,7 @@ func New(dir, master string) (*Draft, error) {
 		JavaHome:      firstPath(site.Env["JAVA_HOME"], os.Getenv("JAVA_HOME")),
 		User:          site.NodeManagerUser(),
 	}
-	d.JVMMemoryMB, d.Stores = hadoopconf.JVMMemoryMB(d.HeapMB), stores(site, master, d.User)
+	d.JVMMemoryMB, d.Stores = task.JVMFor(d.HeapMB), stores(site, master, d.User)
 	for _, port := range site.Ports() {
 		// Two of Spark's services share one property.
 		if !slices.ContainsFunc(d.Ports, func(p hadoopconf.Port) bool { return p.Property == port.Property }) {

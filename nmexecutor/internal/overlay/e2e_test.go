@@ -19,6 +19,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/child"
 	"github.com/bobbin-project/bobbin/internal/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -49,7 +50,7 @@ func TestARealNMRunsAJobInTheLeastMemory(t *testing.T) {
 
 	sandbox := t.TempDir()
 	o, _ := prepare(t, Options{
-		Node: "n1", Sandbox: sandbox, Host: "127.0.0.1", Relay: config.Get(trackerAddress), MemoryMB: leastMemoryMB, Env: env,
+		Node: "n1", Sandbox: sandbox, Host: "127.0.0.1", Relay: config.Get(trackerAddress), MemoryMB: task.LeastJVMMB, Env: env,
 	})
 	nm, err := child.Start(o.Command(), sandbox+"/stderr")
 	require.NoError(t, err)
@@ -69,5 +70,5 @@ func TestARealNMRunsAJobInTheLeastMemory(t *testing.T) {
 	kB, err := strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]))
 	require.NoError(t, err)
 	t.Logf("the NM holds %d MB", kB>>10)
-	assert.Less(t, kB>>10, leastMemoryMB)
+	assert.Less(t, kB>>10, task.LeastJVMMB)
 }

@@ -12,11 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
-
-// leastMemoryMB leaves the NM a heap of 72 MB.
-const leastMemoryMB = 256
 
 // environment is what bin/yarn starts with.
 type environment map[string]string
@@ -98,11 +96,7 @@ const consoleOptions = "-Dlog4j.configuration=" + log4jFile + " -Dhadoop.root.lo
 // every container with it. The initial and young sizes are set only because the
 // site's may exceed the new heap.
 func memoryOptions(totalMB int64) string {
-	// Classes, compiled code and stacks are much the same at any size; the
-	// collector's tables grow with the heap.
-	rest := totalMB - 144 - totalMB/16
-	direct := rest / 4
-	heap := rest - direct
+	heap, direct := task.SplitJVM(totalMB)
 	return fmt.Sprintf("-Xms32m -Xmx%dm -XX:NewSize=8m -XX:MaxNewSize=%dm -XX:MaxDirectMemorySize=%dm -XX:ReservedCodeCacheSize=48m",
 		heap, heap/3, direct)
 }

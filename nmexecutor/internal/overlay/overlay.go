@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/bobbin-project/bobbin/internal/lce"
+	"github.com/bobbin-project/bobbin/internal/task"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -91,8 +92,8 @@ func (options *Options) checkNode() error {
 		return fmt.Errorf("the node's ID %q cannot name a folder: give its profile a plain name", options.Node)
 	case options.Host == "" || options.Relay == "":
 		return errors.New("a NodeManager needs the agent's host name and the relay's address")
-	case options.MemoryMB < leastMemoryMB:
-		return fmt.Errorf("a NodeManager cannot run in %d MB: raise nodemanager.jvmMaxMemoryMB to %d or more", options.MemoryMB, leastMemoryMB)
+	case options.MemoryMB < task.LeastJVMMB:
+		return fmt.Errorf("a NodeManager cannot run in %d MB: raise nodemanager.jvmMaxMemoryMB to %d or more", options.MemoryMB, task.LeastJVMMB)
 	}
 	return nil
 }

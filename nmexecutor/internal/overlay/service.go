@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/task"
 )
 
 // Service is where a service's commands run.
@@ -53,7 +55,7 @@ func PrepareService(options Options) (*Service, error) {
 	}
 
 	// No JVM fits in less, but a service need not be one.
-	memoryMB := max(options.MemoryMB, leastMemoryMB)
+	memoryMB := max(options.MemoryMB, task.LeastJVMMB)
 	env.redirect(confDir, options.JVMOptions, memoryMB)
 	env["BOBBIN_SERVICE_LIMITS"] = consoleOptions + " " + memoryOptions(memoryMB)
 	env["JAVA_OPTS"] = strings.TrimSpace(env["JAVA_OPTS"] + " " + options.JVMOptions + " " + memoryOptions(memoryMB))
