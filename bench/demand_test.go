@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"os"
 	"testing"
 	"time"
@@ -35,7 +36,11 @@ func BenchmarkDemand(b *testing.B) {
 	require.NoError(b, s.StartRM(s.ctx))
 	time.Sleep(10 * time.Second) // the JVM compiles on for a while
 
-	s.compareLooks("An idle RM")
+	s.compareLooks("An idle RM that has just started")
+	for range 4000 { // as many as the scheduler's looks of ten minutes
+		s.askRM(http.MethodGet, "/metrics", "")
+	}
+	s.compareLooks("An idle RM that is warm")
 	for range 1000 {
 		s.submit("true")
 	}

@@ -101,14 +101,14 @@ func (s *site) awaitEmpty() {
 	}
 }
 
-// meterLeases sums what the master says is leased, every 50 ms while f runs.
+// meterLeases sums what the master says is leased, every 100 ms while f runs.
 func (s *site) meterLeases(f func()) (mbSeconds float64) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	failed := make(chan error, 1)
 	go func() {
 		defer close(failed)
-		for last := time.Now(); sleep.For(ctx, 50*time.Millisecond); {
+		for last := time.Now(); sleep.For(ctx, 100*time.Millisecond); {
 			leased, err := s.leasedMB()
 			if err != nil {
 				failed <- err

@@ -42,7 +42,7 @@ func BenchmarkLatency(b *testing.B) {
 	measure.Show("ms from a request to its allocation, on a lease", starts)
 	measure.AtMost("ms more", starts.Median()-staticStarts.Median(), 300)
 	measure.Show("ms from a container's end to the RM, on a static NM", staticEnds)
-	measure.Show("the same, p99", measure.Sample{staticEnds.Quantile(0.99)})
+	measure.Show("the p99", staticEnds.Quantile(0.99))
 	for i, sample := range []measure.Sample{ends, endsAlone} {
 		what := "ms from a container's end to the master, scheduler " + []string{"up", "down"}[i]
 		measure.Show(what, sample)

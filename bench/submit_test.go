@@ -17,14 +17,14 @@ func (s *site) submit(command string) string {
 	var created struct {
 		ID string `json:"application-id"`
 	}
-	require.NoError(s.b, json.Unmarshal(s.postToRM("/apps/new-application", ""), &created))
-	s.postToRM("/apps", fmt.Sprintf(`{"application-id": %q, "application-name": "probe", "application-type": "probe", "max-app-attempts": 1,
+	require.NoError(s.b, json.Unmarshal(s.askRM(http.MethodPost, "/apps/new-application", ""), &created))
+	s.askRM(http.MethodPost, "/apps", fmt.Sprintf(`{"application-id": %q, "application-name": "probe", "application-type": "probe", "max-app-attempts": 1,
 		"am-container-spec": {"commands": {"command": %q}}, "resource": {"memory": %d, "vCores": 1}}`, created.ID, command, commandMB))
 	return created.ID
 }
 
-func (s *site) postToRM(path, body string) []byte {
-	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.Hadoop.WebURL()+"/ws/v1/cluster"+path+"?user.name=probe", strings.NewReader(body))
+func (s *site) askRM(method, path, body string) []byte {
+	request, err := http.NewRequestWithContext(s.ctx, method, s.Hadoop.WebURL()+"/ws/v1/cluster"+path+"?user.name=probe", strings.NewReader(body))
 	require.NoError(s.b, err)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json")

@@ -61,7 +61,7 @@ func (s Sample) String() string {
 }
 
 // Show prints a line of the report. The testing package would cut a benchmark's log short.
-func Show(what string, s Sample) { fmt.Printf("  %-60s %v\n", what, s) }
+func Show[T Sample | float64](what string, figure T) { fmt.Printf("  %-60s %v\n", what, figure) }
 
 // AtMost prints a figure beside its target. A miss is a finding, and fails nothing.
 func AtMost(what string, figure, target float64) {
