@@ -96,7 +96,8 @@ func readCommand(v value, dir string) (command []string) {
 		text, _ := parser[string](script).read(v)
 		return []string{"sh", "-c", text}
 	}
-	for _, item := range v.items() {
+	items := v.items()
+	for _, item := range items {
 		argument, _ := item.text()
 		command = append(command, argument)
 	}
@@ -104,7 +105,7 @@ func readCommand(v value, dir string) (command []string) {
 	case strings.TrimSpace(program) == "":
 		v.fault("names no program: write it first, and then its arguments")
 	case strings.Contains(program, "/") && !filepath.IsAbs(program):
-		command[0] = filepath.Join(dir, program)
+		command[0], _ = folder(dir).read(items[0])
 	}
 	return command
 }
