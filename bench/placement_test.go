@@ -146,6 +146,10 @@ func startFenzo(b *testing.B) placer {
 			_, err = fmt.Fscanln(answers, &took, &placed, &hostsUsed)
 		}
 		require.NoError(b, err, jvm.LogTail())
+		// The JVM compiles and collects for a while yet, which would slow the other side.
+		for spent := time.Duration(-1); spent != costOf(b, jvm.Pid()).CPU; time.Sleep(50 * time.Millisecond) {
+			spent = costOf(b, jvm.Pid()).CPU
+		}
 		return took, placed, hostsUsed
 	}
 }
