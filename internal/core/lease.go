@@ -113,8 +113,9 @@ func (r *round) lease(s *slot, size resource.Amount, terms task.LeaseData) bool 
 	}
 	nonce, _, _ := strings.Cut(r.config.NewID(), "-")
 	named := task.Lease{Node: n.ID, Size: size, Nonce: nonce, Held: terms.Held}
-	a.launch(Task{ID: named.ID(), Resources: taken, Node: new(n.Node), Data: task.Data{Lease: new(terms)}}, left)
-	n.addLease(r.now, named.ID(), named)
+	id := named.ID()
+	a.launch(Task{ID: id, Resources: taken, Node: new(n.Node), Data: task.Data{Lease: new(terms)}}, left)
+	n.addLease(r.now, id, named)
 	s.vacant, r.allowed = s.vacant.Add(size), r.allowed.Sub(size)
 	s.partition.leasable = s.partition.leasable.Sub(size)
 	return true
