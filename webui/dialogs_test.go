@@ -68,6 +68,8 @@ func TestEveryOtherChangeIsPreviewedAndConfirmed(t *testing.T) {
 	confirm(t, s, page, "11 GB in use, 1 ApplicationMaster", "POST /nodes/"+c.Nodes[0].ID+`/drain {"replace":true}`)
 
 	page.Click("#cordon")
+	page.Fill("[name=host]", "agent-0003.example.org") // longer than the name that Mesos has
+	page.WaitText("#preview[aria-busy=false]", "agent-0003.example.org has 1 node")
 	page.Fill("[name=host]", "agent-0003")
 	confirm(t, s, page, "agent-0003 has 1 node", "PUT /cordons/agent-0003")
 	page.WaitText("#notice", "Cordoned agent-0003. No agent is known on agent-0003.")

@@ -8,6 +8,18 @@ import { counted, nodeList } from './change.js';
 
 /** @import { Change, Node, Page } from '../types.js' */
 
+/** @param {string} host @param {AbortSignal} signal */
+async function nodesOn(host, signal) {
+  // The API searches for a part of a name, and Mesos may know the host without its domain.
+  for (const q of new Set([host, host.replace(/\..*/, '')])) {
+    /** @type {Page<Node>} */
+    const page = await get(`nodes${query({ q, limit: '1000' })}`, signal);
+    const nodes = page.items.filter((node) => node.host && sameHost(node.host, host));
+    if (nodes.length > 0) return nodes;
+  }
+  return [];
+}
+
 /** @param {string} [suggested] a host */
 export function cordon(suggested) {
   ask({
@@ -17,9 +29,7 @@ export function cordon(suggested) {
     // A cordon has no dry run, so this shows what is on the host.
     async preview({ host }, signal) {
       if (!host) return { effect: h('p.muted', 'Name the host as Mesos does.'), verb: 'Cordon' };
-      /** @type {Page<Node>} */
-      const page = await get(`nodes${query({ q: host, limit: '1000' })}`, signal);
-      const nodes = page.items.filter((node) => node.host && sameHost(node.host, host));
+      const nodes = await nodesOn(host, signal);
       return {
         effect: nodes.length > 0
           ? [h('p', h('strong', `${host} has ${counted(nodes)}`)), nodeList(nodes)]
