@@ -208,7 +208,7 @@ func TestNodesAsksOnlyForTheStatesNamed(t *testing.T) {
 func TestListsInEverySpelling(t *testing.T) {
 	const request = `{"priority": 20, "resourceName": "*", "capability": {"memory": 512, "vCores": 2}, "numContainers": 3,
 		"relaxLocality": true, "nodeLabelExpression": "gpu", "executionTypeRequest": {"executionType": "OPPORTUNISTIC"}}`
-	one := []App{{ID: "a", Requests: []Request{{20, "*", Resource{512, 2}, 3, true, "gpu", true, ""}}}}
+	one := []App{{ID: "a", Requests: []Request{{20, "*", Resource{512, 2}, 3, true, "gpu", true, "", Counts{}}}}}
 	for apps, want := range map[string][]App{
 		`null`:                   nil,
 		`""`:                     nil,

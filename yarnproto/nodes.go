@@ -32,6 +32,17 @@ type Node struct {
 	Used        Resource // It includes the containers that are allocated but not started.
 	Available   Resource // It is negative where the node has shrunk below its use.
 	Containers  int
+
+	// These are the other resource types of Total, Used and Available.
+	OtherTotal, OtherUsed, OtherAvailable Counts
+}
+
+// OtherSize is like [Node.Size], for the other resource types.
+func (n Node) OtherSize() Counts {
+	if !n.InScheduler {
+		return n.OtherTotal
+	}
+	return n.OtherUsed.Add(n.OtherAvailable)
 }
 
 // Size returns the size that the ResourceManager's scheduler has applied, or for
@@ -74,8 +85,8 @@ type nodeJSON struct {
 	NumContainers                           int
 	UsedMemoryMB, AvailMemoryMB             int64
 	UsedVirtualCores, AvailableVirtualCores int32
-	TotalResource                           resourceJSON
-	UsedResource                            *struct{} // Only the scheduler's nodes have it.
+	TotalResource                           capabilityJSON
+	UsedResource, AvailableResource         *capabilityJSON // Only the scheduler's nodes have them.
 }
 
 func (n nodeJSON) export() Node {
@@ -85,11 +96,14 @@ func (n nodeJSON) export() Node {
 		Rack:             n.Rack,
 		Label:            partition(cmp.Or(n.NodeLabels...)),
 		State:            n.State,
-		Total:            Resource(n.TotalResource),
+		Total:            Resource(n.TotalResource.resourceJSON),
 		LastHealthUpdate: n.LastHealthUpdate,
 		InScheduler:      n.UsedResource != nil,
 		Used:             Resource{n.UsedMemoryMB, n.UsedVirtualCores},
 		Available:        Resource{n.AvailMemoryMB, n.AvailableVirtualCores},
 		Containers:       n.NumContainers,
+		OtherTotal:       n.TotalResource.counts(),
+		OtherUsed:        n.UsedResource.counts(),
+		OtherAvailable:   n.AvailableResource.counts(),
 	}
 }

@@ -33,6 +33,7 @@ type Request struct {
 	Label         string // It is the partition that it asks for, and is empty for the default one.
 	Opportunistic bool
 	Other         string // It names a resource besides memory and vcores that it needs, if there is one.
+	OtherCounts   Counts // It is how much each container needs of all such resources.
 }
 
 // errLarge breaks off the reading of an application that has more requests than the reader has time for.
@@ -87,7 +88,7 @@ func servedFirst(a, b Request) int {
 		cmp.Compare(a.Priority, b.Priority), falseFirst(a.ResourceName != "*", b.ResourceName != "*"),
 		cmp.Compare(a.Capability.MemoryMB, b.Capability.MemoryMB), cmp.Compare(a.Capability.VCores, b.Capability.VCores),
 		cmp.Compare(a.ResourceName, b.ResourceName), falseFirst(a.RelaxLocality, b.RelaxLocality),
-		cmp.Compare(a.Label, b.Label), falseFirst(a.Opportunistic, b.Opportunistic), cmp.Compare(a.Other, b.Other))
+		cmp.Compare(a.Label, b.Label), falseFirst(a.Opportunistic, b.Opportunistic), compareCounts(a.OtherCounts, b.OtherCounts))
 }
 
 func falseFirst(a, b bool) int {
@@ -120,6 +121,7 @@ func (r requestJSON) export() Request {
 	if r.ResourceName == "" { // This is a SchedulingRequest, which has constraints in place of locality.
 		r.ResourceName, r.RelaxLocality = "*", true
 	}
+	other := r.Capability.counts()
 	return Request{
 		Priority:      r.Priority,
 		ResourceName:  r.ResourceName,
@@ -128,25 +130,7 @@ func (r requestJSON) export() Request {
 		RelaxLocality: r.RelaxLocality,
 		Label:         partition(r.NodeLabelExpression),
 		Opportunistic: r.ExecutionTypeRequest.ExecutionType == "OPPORTUNISTIC",
-		Other:         r.Capability.other(),
+		Other:         firstName(other),
+		OtherCounts:   other,
 	}
-}
-
-type capabilityJSON struct {
-	resourceJSON
-	ResourceInformations struct{ ResourceInformation list[amountJSON] } // It has every type that the site has.
-}
-
-type amountJSON struct {
-	Name  string
-	Value int64
-}
-
-func (c capabilityJSON) other() string {
-	for _, amount := range c.ResourceInformations.ResourceInformation {
-		if amount.Value > 0 && amount.Name != "memory-mb" && amount.Name != "vcores" {
-			return amount.Name
-		}
-	}
-	return ""
 }

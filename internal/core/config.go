@@ -22,6 +22,11 @@ type Config struct {
 	MaxLeasedPerNode resource.Amount
 	LargestContainer resource.Amount
 
+	// Leasable names the resource types that leases may have besides cpus and memory, and
+	// NodeManagerTypes is what the site's settings give each NM of those that the cluster does not grant.
+	Leasable         []string
+	NodeManagerTypes resource.Counts
+
 	Lease              task.LeaseData
 	DrainTimeout       time.Duration
 	UnreachableTimeout time.Duration
@@ -67,7 +72,7 @@ type Executor struct {
 
 // Reconfigure takes a new config, and starts the services that are new in it.
 func (c *Core) Reconfigure(config Config) {
-	*c.config, c.out.offersMayHelp = config, true
+	*c.config, c.out.offersMayHelp = config.withLeasable(), true
 	c.fleet.startNewServices()
 }
 

@@ -92,6 +92,7 @@ func (c *Core) Plan(now time.Time) Plan {
 		c.answerOffers(now)
 		c.steerOffers(nodesWait)
 		c.out.Anchor = new(l.anchorSize())
+		c.out.LargestTypes = l.largestTypes(yarn)
 	} else {
 		c.demand.stallAll(reason.NoMaster)
 	}

@@ -109,7 +109,7 @@ func (r *round) deadlocked(running []*requester) bool {
 // lacksRoom reports whether the application waits for room that another AM may have.
 func (r *round) lacksRoom(rq *requester) bool {
 	return (rq.stopped.OfferHelps() || rq.stopped == reason.ClusterMax || rq.stopped == reason.NodeMax) &&
-		r.config.MaxLeased.Min(r.config.MaxLeasedPerNode).Covers(rq.next().Size)
+		r.config.MaxLeased.Min(r.config.MaxLeasedPerNode).Covers(rq.next().Size.Basic())
 }
 
 // blamesNeighbours reports whether it lacks only room that the cluster's other users have.

@@ -88,7 +88,7 @@ func (h *history) learn(now time.Time, app App) {
 		if request.AM {
 			h.amSize = request.Size
 		} else {
-			h.largestTask[request.Label] = h.largestTask[request.Label].Max(request.Size)
+			h.largestTask[request.Label] = h.largestTask[request.Label].Max(request.Size.Basic())
 		}
 	}
 	// The RM does not say how large an AM is. One that started unseen is taken for average.

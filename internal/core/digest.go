@@ -34,7 +34,13 @@ func (s spec) digests(addresses map[string]string) map[string]string {
 	}
 }
 
-func amountText(a resource.Amount) string { return fmt.Sprintf("cpus=%g mem=%d", a.CPUs(), a.MemMB) }
+func amountText(a resource.Amount) string {
+	text := fmt.Sprintf("cpus=%g mem=%d", a.CPUs(), a.MemMB)
+	for name, n := range a.Other.All() {
+		text += fmt.Sprintf(" %s=%d", name, n)
+	}
+	return text
+}
 
 func mapText(m map[string]string) string {
 	var entries []string

@@ -37,7 +37,6 @@ type Request struct {
 	Count int
 	AM    bool   // The container is the application's AM.
 	Label string // They may run only on nodes with this label.
-	Other string // It names a resource besides cpus and memory that they need.
 
 	// Hosts and Racks say how many of the containers would like to be on each. With
 	// Strict they may be nowhere else.

@@ -79,6 +79,8 @@ func (r *round) leaseFor(rq *requester, probe bool, forTasks *reservation) *work
 // hurdle returns what forbids a lease of need on the node for the requester's next container, if anything does.
 func (r *round) hurdle(rq *requester, w *worker, need resource.Amount, forTasks *reservation) reason.Reason {
 	switch size := rq.next().Size; {
+	case !size.Other.IsZero() && !rq.potential(w).Other.Covers(size.Other):
+		return reason.OtherResource
 	case !rq.potential(w).Covers(size):
 		return reason.TooLarge
 	case r.whyClosed(w.agent) != reason.None:
@@ -92,6 +94,8 @@ func (r *round) hurdle(rq *requester, w *worker, need resource.Amount, forTasks 
 // limit returns the hurdles that are the same for all applications, and only grow in a round.
 func (r *round) limit(w *worker, need resource.Amount) reason.Reason {
 	switch {
+	case !r.config.mayLease(w, need.Other):
+		return reason.ResourceTaken
 	case !r.config.MaxLeasedPerNode.Beyond(w.node.leases.total).Covers(need):
 		return reason.NodeMax
 	case !r.leasable.Covers(need):

@@ -103,7 +103,9 @@ func (r *round) scattered() bool {
 			room = room.Add(w.vacant.Min(w.node.leases.total))
 		}
 	}
-	return slices.ContainsFunc(r.apps, func(rq *requester) bool { return rq.stopped == reason.ClusterMax && room.Covers(rq.next().Size) })
+	return slices.ContainsFunc(r.apps, func(rq *requester) bool {
+		return rq.stopped == reason.ClusterMax && room.Covers(rq.next().Size.Basic())
+	})
 }
 
 // leaseHold launches held leases for as much of the hold as it can, and gives the rest a reason.

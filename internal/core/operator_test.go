@@ -56,6 +56,12 @@ func (s *script) configureKeys(c scenario.Command) {
 	if v := c.Value("nodemax"); v != "" {
 		s.config.MaxLeasedPerNode = c.Amount(v)
 	}
+	if v := c.Value("leasable"); v != "" {
+		s.config.Leasable = strings.Split(v, ",")
+	}
+	if v := c.Value("own"); v != "" {
+		s.config.NodeManagerTypes = c.Amount(v).Other
+	}
 	if v := c.Value("ratio"); v != "" {
 		s.config.MilliCPUPerVCore = int64(c.Int(v))
 	}

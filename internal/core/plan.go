@@ -22,6 +22,8 @@ type Plan struct {
 	// Anchor is what the cluster could still grant, and so the size that the anchor is to
 	// have. It is nil if that is not known.
 	Anchor *resource.Amount
+	// LargestTypes is how much of each other resource type the anchor is to let a container ask for.
+	LargestTypes resource.Counts
 	// Teardown means that nothing is left but to remove Bobbin from the cluster.
 	Teardown bool
 	Notes    []Note

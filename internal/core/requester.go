@@ -83,7 +83,7 @@ func (r *Request) explain(why reason.Reason) string {
 		}
 		return why.Meaning() + cmp.Or(where, " in the default partition") + ": " + why.Remedy()
 	case reason.OtherResource:
-		return why.Meaning() + ", and they need " + r.Other + ": " + why.Remedy()
+		return why.Meaning() + " (" + r.Size.Other.String() + "): " + why.Remedy()
 	}
 	return why.Message()
 }

@@ -83,8 +83,6 @@ func (r *round) serve(rq *requester) {
 		why = reason.Teardown
 	case rq.Inactive:
 		why = reason.AMLimit
-	case request.Other != "":
-		why = reason.OtherResource
 	case rq.budget <= 0 && rq.ceiling.state != rising, probe && r.probed[rq.Queue]:
 		why = reason.Refused
 	case rq.budget <= 0:
@@ -127,7 +125,7 @@ func (r *round) fallShort(rq *requester, why reason.Reason) {
 	rq.wait(&request, request.Count, why)
 	since, unmet := r.demand.unmet[unmetRequest{rq.ID, request.Size}]
 	starved := why.OfferHelps() && unmet && r.now.Sub(since) >= starveTime
-	needsNoLease := why == reason.ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Covers(request.Size)
+	needsNoLease := why == reason.ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Add(r.config.ownTypes()).Covers(request.Size)
 	if why.NodeHelps() || starved || needsNoLease {
 		request.Count = min(request.Count, rq.budget)
 		r.shortfalls = append(r.shortfalls, shortfall{rq, request, len(rq.waits) - 1})

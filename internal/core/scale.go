@@ -32,12 +32,13 @@ func scale(l *layout, r *round, yarn Estimate) {
 // view has no shortfalls while the RM cannot be seen, so then only the minimum is kept.
 func (s *scaling) view(yarn Estimate) autoscale.View {
 	sp, _ := s.config.spec(s.like)
+	fixed := sp.Size.Add(s.config.ownTypes())
 	v := autoscale.View{
-		Config: s.config.Autoscale, Label: sp.Label, Fixed: sp.Size, Largest: sp.Size, Leasable: s.round.leasable,
+		Config: s.config.Autoscale, Label: sp.Label, Fixed: fixed, Largest: fixed, Leasable: s.round.leasable,
 		Paused: s.orders.Paused, Closed: s.orders.closed(s.now), Nodes: s.autoscaled(yarn), Hosts: s,
 	}
 	if sp.Elastic {
-		v.Largest = sp.Size.Add(s.config.MaxLeasedPerNode.Min(unlimited))
+		v.Largest = fixed.Add(s.config.MaxLeasedPerNode.Min(unlimited.With(plenty(s.config.Leasable))))
 	}
 	for _, n := range s.fleet.nodes {
 		switch {
@@ -48,7 +49,7 @@ func (s *scaling) view(yarn Estimate) autoscale.View {
 				v.Arrivals = append(v.Arrivals, autoscale.Arrival{ID: n.ID, Label: v.Label, Host: n.Host, Vacant: v.Largest})
 			}
 		case n.State == Staging, n.serving() && !n.listing.listed && s.now.Sub(n.runningSince) < arrivalTime:
-			vacant := n.Launch.Size.Add(s.config.growth(n.Launch, n.leases.total, n.agent.spare))
+			vacant := n.Launch.Size.Add(s.config.ownTypes()).Add(s.config.growth(n.Launch, n.leases.total, n.agent.spare))
 			v.Arrivals = append(v.Arrivals, autoscale.Arrival{ID: n.ID, Label: n.Launch.Label, Launched: true, Host: n.Launch.Host.Name, Vacant: vacant})
 		}
 	}
@@ -67,7 +68,7 @@ func (s *scaling) view(yarn Estimate) autoscale.View {
 
 func (r *Request) forScaling(owner string, most int, why reason.Reason) autoscale.Request {
 	return autoscale.Request{
-		Owner: owner, Size: r.Size, Count: min(r.Count, most), Label: r.Label, Foreign: r.Other != "", Hosts: r.Hosts, Strict: r.Strict, Reason: why,
+		Owner: owner, Size: r.Size, Count: min(r.Count, most), Label: r.Label, Hosts: r.Hosts, Strict: r.Strict, Reason: why,
 	}
 }
 

@@ -19,9 +19,9 @@ import (
 )
 
 // script plays everything around the core. The core plans at the end of each block,
-// and at "plan". Sizes are cpus/MB; a node's overhead is 0.5/512, its executor's 0.5/64.
+// and at "plan". Sizes are cpus/MB[/type~count]; a node's overhead is 0.5/512, its executor's 0.5/64.
 //
-//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2]
+//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2] [leasable=licence] [own=0/0/seat~2]
 //	profile big 4/4096 [elastic] [priority=1] [perhost=2] [label=spot] [revocable[=cpus]] [executor=new]
 //	service jhs 1/1024 [priority=1] [max=2] | unconfigure big
 //	autoscale zero min=0 max=2         nodes may idle for a minute
@@ -38,7 +38,7 @@ import (
 //	answer output a|attempt job|excluded a yes|no|unknown
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
-//	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu] [other=gpu]]
+//	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu]]
 //	                           one more application in that estimate; node a is in rack /a
 //	waits                      plan, and print the reasons
 //	nodes                      plan, and print the nodes
@@ -54,6 +54,7 @@ type script struct {
 	ids, offers int
 	leases      map[string]string // ID by short name
 	room        resource.Amount
+	largest     resource.Counts
 	estimate    Estimate
 	out         []string
 }
@@ -267,7 +268,7 @@ func (s *script) app(c scenario.Command) {
 	for _, word := range c.Words {
 		if word[0] >= '0' && word[0] <= '9' {
 			want := wantOf(c, word)
-			want.AM, want.Strict, want.Label, want.Other = is("master"), is("strict"), c.Value("label"), c.Value("other")
+			want.AM, want.Strict, want.Label = is("master"), is("strict"), c.Value("label")
 			want.Hosts, want.Racks = tally("on"), tally("racks")
 			app.Requests = append(app.Requests, want)
 		}
@@ -373,6 +374,10 @@ func (s *script) print(t *testing.T, plan Plan) {
 	if plan.Anchor != nil && *plan.Anchor != s.room {
 		s.room = *plan.Anchor
 		s.printf("anchor %s", scenario.Short(s.room))
+	}
+	if plan.Anchor != nil && plan.LargestTypes != s.largest {
+		s.largest = plan.LargestTypes
+		s.printf("largest %v", s.largest)
 	}
 	for _, note := range plan.Notes {
 		if note.Warning || strings.Contains(note.Text, "restart done") || strings.Contains(note.Text, "waits") {

@@ -39,6 +39,9 @@ func (c *Config) spec(n Intent) (s spec, ok bool) {
 		Size: s.Size, Elastic: s.Elastic, Label: s.Label, Grade: s.Grade, Priority: s.Priority, ExecutorName: s.Executor,
 		MilliCPUPerVCore: c.MilliCPUPerVCore, Template: executor.Template,
 	}
+	if s.Elastic {
+		s.terms.Leasable = c.Leasable
+	}
 	if n.Service {
 		s.task, s.ports, s.constraints = s.service.Size, s.service.Data.Ports, slices.Concat(s.constraints, s.service.Constraints)
 	} else {
@@ -58,6 +61,7 @@ func (c *Config) terms(n Node) *Launch {
 
 // need is what an agent must have free for the node, with room for a container of that size.
 func (s spec) need(room resource.Amount) resource.Stock {
+	room.Other = room.Other.Only(s.terms.Leasable)
 	return s.Grade.Stock(s.task.Add(s.executor.Own).Add(s.terms.cost(room.Beyond(s.Size)).For(s.Grade)))
 }
 

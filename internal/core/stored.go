@@ -98,14 +98,17 @@ type Launch struct {
 	Template         []byte          `json:"template"`
 	// Digests stand for the parts of the config that it was made from. They tell when it is outdated.
 	Digests map[string]string `json:"marks,omitempty"`
+	// Leasable names the resource types that its leases may have. An executor that could not
+	// read such a lease refuses to start a node that has any.
+	Leasable []string `json:"leasable,omitempty"`
 }
 
 // cost is what the cluster must grant for a size in YARN.
 func (l *Launch) cost(size resource.Amount) resource.Stock {
-	return l.Grade.Stock(resource.Amount{MilliCPU: size.MilliCPU / 1000 * l.MilliCPUPerVCore, MemMB: size.MemMB})
+	return l.Grade.Stock(resource.Amount{MilliCPU: size.MilliCPU / 1000 * l.MilliCPUPerVCore, MemMB: size.MemMB, Other: size.Other})
 }
 
-// worth is the reverse of cost, in whole vcores.
+// worth is the reverse of cost, in whole vcores, and without the types that cannot be leased.
 func (l *Launch) worth(granted resource.Amount) resource.Amount {
-	return resource.Amount{MilliCPU: granted.MilliCPU / max(l.MilliCPUPerVCore, 1) * 1000, MemMB: granted.MemMB}
+	return resource.Amount{MilliCPU: granted.MilliCPU / max(l.MilliCPUPerVCore, 1) * 1000, MemMB: granted.MemMB, Other: granted.Other.Only(l.Leasable)}
 }

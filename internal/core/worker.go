@@ -71,7 +71,7 @@ func (l *layout) addLeases(w *worker) {
 		used = used.Beyond(e.size)
 	}
 	if !n.Adopted && n.lostAt.IsZero() { // Otherwise only the RM knows its size.
-		w.leased, w.vacant, w.reach = n.leases.total, n.size().Beyond(used), n.size()
+		w.leased, w.vacant, w.reach = n.leases.total, w.size().Beyond(used), w.size()
 	}
 	if w.block = n.blocked(l.now); n.listing.decommissioning || n.listing.unresponsive {
 		w.vacant, w.reach = resource.Amount{}, used
@@ -105,10 +105,10 @@ func (w *worker) lacks(size resource.Amount) resource.Amount { return size.Beyon
 
 // trouble returns why a node that takes no lease is of no use to the container.
 func (w *worker) trouble(size resource.Amount) reason.Reason {
-	if n := w.node; n != nil && n.trouble() != reason.None && (n.Launch.Elastic || n.Launch.Size.Covers(size)) {
+	if n := w.node; n != nil && n.trouble() != reason.None && (n.Launch.Elastic || n.Launch.Size.Covers(size.Basic())) {
 		return n.trouble()
 	}
-	return reason.NoNode
+	return w.whyFull(size)
 }
 
 // offers reports whether the agent offers enough for a lease of that size.
@@ -130,8 +130,8 @@ func (w *worker) potential() resource.Amount {
 	case w.agent == nil:
 		return w.reach
 	case w.agent.total == nil:
-		return unlimited
+		return unlimited.With(w.reach.Other.Max(plenty(w.node.Launch.Leasable)))
 	}
 	launch := w.node.Launch
-	return launch.Size.Add(launch.worth(w.agent.total.For(launch.Grade).Beyond(launch.Task.Total().Add(launch.Executor.Total()))))
+	return launch.Size.With(w.size().Other.Without(launch.Leasable)).Add(launch.worth(w.agent.total.For(launch.Grade).Beyond(launch.Task.Total().Add(launch.Executor.Total()))))
 }

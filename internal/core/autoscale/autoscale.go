@@ -87,7 +87,7 @@ func (s *scaler) expect(a *arrival, size resource.Amount) {
 
 // suits reports whether a new node could take the request's containers.
 func (s *scaler) suits(r Request) bool {
-	return s.Profile != "" && s.Label == r.Label && !r.Foreign && s.Largest.Covers(r.Size)
+	return s.Profile != "" && s.Label == r.Label && s.Largest.Covers(r.Size)
 }
 
 // cover finds each container of a shortfall a node that is on its way, or adds one, and
@@ -118,7 +118,7 @@ func (s *scaler) cover(short Request) reason.Reason {
 			}
 		}
 		s.expect(a, short.Size)
-		if a.Launched || why == reason.NoNode {
+		if a.Launched || why == reason.NoNode || why == reason.OtherResource {
 			why = reason.NodeStarting
 		}
 	}

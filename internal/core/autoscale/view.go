@@ -67,8 +67,6 @@ type Request struct {
 	Size  resource.Amount
 	Count int
 	Label string
-	// Foreign is true if they need a resource that no node of Bobbin's has.
-	Foreign bool
 	// Hosts says how many would like to be on each host. With Strict they may be nowhere else.
 	Hosts  map[string]int
 	Strict bool

@@ -14,6 +14,8 @@ const None Reason = 0
 var (
 	NoNode = add("no-node", stuck|nodeHelps,
 		"no node has room, and no healthy elastic node runs", "flex one up")
+	OtherResource = add("other-resource", stuck|nodeHelps,
+		"no node that would do has or can lease the resource types that the containers need", "flex up one that does, or ask for less")
 	Constraints = add("constraints", stuck,
 		"no host meets the constraints", "change them, or add such an agent")
 	TooLarge = add("too-large", stuck|nodeHelps,
@@ -42,6 +44,8 @@ var (
 		"earlier requests, launches or drains go first", "")
 	Kept = add("kept", nodeHelps,
 		"the room is being kept for a node or a service of higher priority", "")
+	ResourceTaken = add("resource-taken", nodeHelps,
+		"each node with the resource types that the containers need has none free and can lease no more, or is full", "")
 	TaskRoom = add("task-room", nodeHelps,
 		"one more ApplicationMaster would take the last room that tasks need", "")
 	NodeMax = add("node-max", stuck|nodeHelps,
@@ -70,8 +74,6 @@ var (
 		"the scheduler is not connected to the cluster's master, or has only just connected", "")
 	Teardown = add("teardown", 0,
 		"a teardown is under way, so no new application is served", "")
-	OtherResource = add("other-resource", stuck,
-		"Bobbin leases only cpus and memory", "run them on a static NodeManager")
 	AMLimit = add("am-limit", 0,
 		"YARN's limit on ApplicationMasters holds the application back", "")
 	AMDeadlock = add("am-deadlock", stuck,

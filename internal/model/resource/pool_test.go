@@ -16,7 +16,7 @@ func TestMain(m *testing.M) {
 }
 
 var amounts = rapid.Custom(func(t *rapid.T) Amount {
-	return Amount{rapid.Int64Range(0, 4000).Draw(t, "cpu"), rapid.Int64Range(0, 4096).Draw(t, "mem")}
+	return Amount{rapid.Int64Range(0, 4000).Draw(t, "cpu"), rapid.Int64Range(0, 4096).Draw(t, "mem"), counts(0).Draw(t, "other")}
 })
 
 func TestCPUsRoundAsInMesos(t *testing.T) {

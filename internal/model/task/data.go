@@ -9,9 +9,14 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// dataVersion rises only for a change that an older executor must refuse. It
-// ignores fields that it does not know.
-const dataVersion = 1
+// An executor ignores fields that it does not know, so data has a higher version only if an
+// older executor must refuse it.
+const (
+	firstVersion = 1
+	// grantedVersion is that of a node with Granted types. An older executor would give
+	// YARN none of them, and could not read the IDs of the node's leases.
+	grantedVersion = 2
+)
 
 // Data is a task's data field. It has one of its three parts.
 type Data struct {
@@ -31,6 +36,9 @@ type NodeData struct {
 	Env        map[string]string `json:"env"`
 	// Properties are laid over the site's configuration: the addresses of services.
 	Properties map[string]string `json:"properties,omitempty"`
+	// Granted names the resource types of which the node has only what the cluster grants it,
+	// with its profile or with leases. Of any other it has what its NM's settings say.
+	Granted []string `json:"granted,omitempty"`
 }
 
 // Port returns the port in the node's address, under either of its names.
@@ -69,9 +77,11 @@ type LeaseData struct {
 	Held bool `json:"held,omitempty"`
 }
 
-// Encode returns the data under the current version.
+// Encode returns the data under the lowest version that will do.
 func (d Data) Encode() []byte {
-	d.Version = dataVersion
+	if d.Version = firstVersion; d.Node != nil && len(d.Node.Granted) > 0 {
+		d.Version = grantedVersion
+	}
 	encoded, err := json.Marshal(d)
 	if err != nil {
 		panic(err) // Numbers and strings always encode.
@@ -85,8 +95,8 @@ func DecodeData(encoded []byte) (Data, error) {
 	if err := json.Unmarshal(encoded, &d); err != nil {
 		return Data{}, fmt.Errorf("the task's data is not from a Bobbin scheduler: %w", err)
 	}
-	if d.Version != dataVersion {
-		return Data{}, fmt.Errorf("the task's data has version %d and this executor reads version %d: flex the node down and up again", d.Version, dataVersion)
+	if d.Version < firstVersion || d.Version > grantedVersion {
+		return Data{}, fmt.Errorf("the task's data has version %d and this executor reads versions up to %d: flex the node down and up again", d.Version, grantedVersion)
 	}
 	return d, nil
 }

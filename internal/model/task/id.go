@@ -39,17 +39,22 @@ type Lease struct {
 	Held  bool   // See LeaseData.
 }
 
-// ID returns lease.[held-]<nonce>.<cpus>x<MB>.<node's ID>.
+// ID returns lease.[held-]<nonce>.<cpus>x<MB>[+<type>=<count>...].<node's ID>. A task's ID may have
+// no slash, so one in the name of a type becomes a tilde.
 func (l Lease) ID() string {
 	if l.Held {
 		l.Nonce = heldPrefix + l.Nonce
 	}
-	return fmt.Sprintf("lease.%s.%vx%d.%s", l.Nonce, l.Size.CPUs(), l.Size.MemMB, l.Node)
+	var other strings.Builder
+	for name, n := range l.Size.Other.All() {
+		fmt.Fprintf(&other, "+%s=%d", strings.ReplaceAll(name, "/", "~"), n)
+	}
+	return fmt.Sprintf("lease.%s.%vx%d%s.%s", l.Nonce, l.Size.CPUs(), l.Size.MemMB, other.String(), l.Node)
 }
 
 const heldPrefix = "held-"
 
-var leaseID = regexp.MustCompile(`^lease\.([^.]+)\.([\d.]+)x(\d+)\.(nm\..+)$`)
+var leaseID = regexp.MustCompile(`^lease\.([^.]+)\.([\d.]+)x(\d+)((?:\+[^+=]+=\d+)*)\.(nm\..+)$`)
 
 // ParseLease is the reverse of Lease.ID.
 func ParseLease(id string) (Lease, bool) {
@@ -60,5 +65,14 @@ func ParseLease(id string) (Lease, bool) {
 	cpus, errCPUs := strconv.ParseFloat(m[2], 64)
 	mem, errMem := strconv.ParseInt(m[3], 10, 64)
 	nonce, held := strings.CutPrefix(m[1], heldPrefix)
-	return Lease{Node: m[4], Size: resource.Of(cpus, mem), Nonce: nonce, Held: held}, errCPUs == nil && errMem == nil
+	size := resource.Of(cpus, mem)
+	for _, part := range strings.Split(m[4], "+")[1:] {
+		name, digits, _ := strings.Cut(part, "=")
+		n, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return Lease{}, false
+		}
+		size.Other = size.Other.Add(resource.Count(strings.ReplaceAll(name, "~", "/"), n))
+	}
+	return Lease{Node: m[5], Size: size, Nonce: nonce, Held: held}, errCPUs == nil && errMem == nil
 }

@@ -20,9 +20,10 @@ func TestIDNamesProfileOrService(t *testing.T) {
 
 func TestLeaseIDNamesNodeAndSize(t *testing.T) {
 	for id, lease := range map[string]Lease{
-		"lease.ab.2x1024.nm.zero.u":      {NodeID("zero", "u"), resource.Of(2, 1024), "ab", false},
-		"lease.held-ab.2x1024.nm.zero.u": {NodeID("zero", "u"), resource.Of(2, 1024), "ab", true},
-		"lease.7.0.5x64.nm.4x8.nm.big.u": {NodeID("4x8.nm.big", "u"), resource.Of(0.5, 64), "7", false},
+		"lease.ab.2x1024.nm.zero.u":                    {NodeID("zero", "u"), resource.Of(2, 1024), "ab", false},
+		"lease.held-ab.2x1024.nm.zero.u":               {NodeID("zero", "u"), resource.Of(2, 1024), "ab", true},
+		"lease.7.0.5x64.nm.4x8.nm.big.u":               {NodeID("4x8.nm.big", "u"), resource.Of(0.5, 64), "7", false},
+		"lease.7.0x0+a.nm.b=1+x.org~seat=20.nm.zero.u": {NodeID("zero", "u"), resource.Amount{Other: resource.CountsOf(map[string]int64{"a.nm.b": 1, "x.org/seat": 20})}, "7", false},
 	} {
 		assert.Equal(t, id, lease.ID())
 		parsed, ok := ParseLease(id)
@@ -41,10 +42,19 @@ func TestDataKeepsItsWireForm(t *testing.T) {
 
 	data, err := DecodeData([]byte(`{"version":1,"later":true,"node":{"size":{"milliCPU":2000,"memMB":9},"label":"gpu","ports":{"p":1},"memoryMB":5,"jvmOptions":"-ea","env":{"A":"b"}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, &NodeData{resource.Of(2, 9), "gpu", map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}, nil}, data.Node)
+	assert.Equal(t, &NodeData{resource.Of(2, 9), "gpu", map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}, nil, nil}, data.Node)
 
-	_, err = DecodeData([]byte(`{"version":2}`))
-	assert.ErrorContains(t, err, "version 2")
+	_, err = DecodeData([]byte(`{"version":3}`))
+	assert.ErrorContains(t, err, "version 3")
+}
+
+// The executors of the first release read version 1 alone.
+func TestOnlyANodeWithGrantedTypesNeedsANewExecutor(t *testing.T) {
+	for version, granted := range map[int][]string{1: nil, 2: {"licence"}} {
+		data, err := DecodeData(Data{Node: &NodeData{Granted: granted}}.Encode())
+		require.NoError(t, err)
+		assert.Equal(t, Data{Version: version, Node: &NodeData{Granted: granted}}, data)
+	}
 }
 
 func TestJVMMemoryLeavesTheHeapAndLittleMore(t *testing.T) {

@@ -20,8 +20,8 @@ func usageOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) (usage [
 			usage = append(usage, core.Usage{
 				Address: node.Address, Rack: node.Rack, Label: node.Label, Shared: labels[node.Label].Shared, Web: node.HTTPAddress,
 				Decommissioning: node.State == decommissioning, Heartbeat: node.LastHealthUpdate,
-				Used: resource.FromYARN(node.Used),
-				Free: resource.FromYARN(node.Available).Max(resource.Amount{}),
+				Used: resource.FromYARN(node.Used).With(node.OtherUsed),
+				Free: resource.FromYARN(node.Available).With(node.OtherAvailable).Max(resource.Amount{}),
 			})
 		}
 	}
@@ -73,7 +73,7 @@ func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
 		if row.ResourceName != "*" || row.Containers <= 0 || row.Opportunistic || row.Capability == (yarnproto.Resource{}) {
 			continue
 		}
-		request := core.Request{Size: resource.FromYARN(row.Capability), AM: am, Label: row.Label, Other: row.Other, Strict: !row.RelaxLocality}
+		request := core.Request{Size: resource.FromYARN(row.Capability).With(row.OtherCounts), AM: am, Label: row.Label, Strict: !row.RelaxLocality}
 		if len(requests) == 0 || !alike(requests[len(requests)-1], request) {
 			if len(requests) == maxWants {
 				break
@@ -100,5 +100,5 @@ func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
 }
 
 func alike(a, b core.Request) bool {
-	return a.Size == b.Size && a.Label == b.Label && a.Other == b.Other && a.Strict == b.Strict
+	return a.Size == b.Size && a.Label == b.Label && a.Strict == b.Strict
 }

@@ -68,15 +68,25 @@ func (c Command) Duration(text string) time.Duration {
 	return d
 }
 
-// Amount parses cpus and MB, as in "0.5/1024".
+// Amount parses cpus and MB, as in "0.5/1024", and then any other types, as in "1/1024/licence~2".
 func (c Command) Amount(text string) resource.Amount {
-	cpus, mem, _ := strings.Cut(text, "/")
-	n, err := strconv.ParseFloat(cpus, 64)
+	parts := strings.Split(text, "/")
+	require.Greater(c.t, len(parts), 1, text)
+	cpus, err := strconv.ParseFloat(parts[0], 64)
 	require.NoError(c.t, err)
-	return resource.Of(n, int64(c.Int(mem)))
+	amount := resource.Of(cpus, int64(c.Int(parts[1])))
+	for _, part := range parts[2:] {
+		name, n, _ := strings.Cut(part, "~")
+		amount.Other = amount.Other.Add(resource.Count(name, int64(c.Int(n))))
+	}
+	return amount
 }
 
 // Short is the reverse of Command.Amount.
 func Short(a resource.Amount) string {
-	return strconv.FormatFloat(a.CPUs(), 'f', -1, 64) + "/" + strconv.FormatInt(a.MemMB, 10)
+	text := strconv.FormatFloat(a.CPUs(), 'f', -1, 64) + "/" + strconv.FormatInt(a.MemMB, 10)
+	for name, n := range a.Other.All() {
+		text += "/" + name + "~" + strconv.FormatInt(n, 10)
+	}
+	return text
 }
