@@ -20,7 +20,7 @@ func (s *survey) checkNodeManagers(v *verdict) {
 			fix("in %s set this, and no other user for an executor", s.config.File).set("frameworkUser", user)
 	}
 	s.checkAddresses(v)
-	s.checkRevocation(v)
+	s.checkPatience(v)
 	s.checkShuffle(v)
 
 	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
@@ -52,15 +52,25 @@ func (s *survey) checkAddresses(v *verdict) {
 	}
 }
 
-func (s *survey) checkRevocation(v *verdict) {
+// checkPatience finds the sites at which a node cannot shorten its AMs' wait for a dead one.
+func (s *survey) checkPatience(v *verdict) {
 	const (
-		wait        = "yarn.client.nodemanager-connect.max-wait-ms"
-		stock, safe = 180_000, 10_000
+		wait           = "yarn.client.nodemanager-connect.max-wait-ms"
+		longest, short = 30_000, "10000"
+		stall          = "a MapReduce job stands still for minutes when one of its nodes dies or is revoked"
 	)
-	revocable := len(s.labelsOf(func(p conf.Profile) bool { return p.RevocableCPUs })) > 0
-	if ms, err := s.files.value.Int(wait, stock); revocable && err == nil && (ms < 0 || ms > 3*safe) {
-		v.warn("a MapReduce job can fail when a node is revoked just as a map ends: its reducers give up on that map before its ApplicationMaster gives up on the node").
-			fix("set this in the yarn-site.xml of those who submit jobs").set(wait, strconv.Itoa(safe))
+	files, level := s.files.value, Note
+	if len(s.labelsOf(func(p conf.Profile) bool { return p.RevocableCPUs })) > 0 {
+		level = Warning
+	}
+	ms, err := files.Int(wait, 0)
+	switch {
+	case err == nil && (ms < 0 || ms > longest):
+		v.add(level, "%s is %d, which Bobbin leaves alone, so %s", wait, ms, stall).
+			fix("remove it from %s, and from the agents' copies", files.Origin(wait))
+	case files.Get(wait) == "" && !files.JobsReadNodesFiles():
+		v.add(level, "MapReduce's class path lacks $HADOOP_CONF_DIR, so Bobbin's settings do not reach it, and %s", stall).
+			fix("set this in the yarn-site.xml of those who submit jobs").set(wait, short)
 	}
 }
 

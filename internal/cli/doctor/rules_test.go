@@ -219,16 +219,14 @@ func TestFitRules(t *testing.T) {
 			change: func(s *survey) { s.master.agents.value[0].firm.MemMB = 512 },
 			want:   []string{`^fault fit: .*of the 1 .*h1, has cpus=9 mem=512`},
 		},
-		"nothing revocable": {config: "profiles: {zero: {cpu: 0, mem: 0, revocable: true}}", want: []string{
-			`^warning fit: .*--resource_estimator`, `^warning nodemanager: .*max-wait-ms:10000`,
-		}},
-		"little patience with revoked nodes": {
-			config: "profiles: {zero: {cpu: 0, mem: 0, revocable: true}}", hadoop: properties{"yarn.client.nodemanager-connect.max-wait-ms": "10000"},
-			want: []string{`^warning fit: .*--resource_estimator`},
-		},
-		"revocable cpus": {
+		"nothing revocable": {config: "profiles: {zero: {cpu: 0, mem: 0, revocable: true}}", want: []string{`^warning fit: .*--resource_estimator`}},
+		"much patience with revoked nodes": {
 			config: "profiles: {zero: {cpu: 0, mem: 0, revocable: cpus}}", change: eachAgent(func(a *agent) { a.revocable = resource.Of(8, 0) }),
-			want: []string{`^warning nodemanager: .*max-wait-ms`},
+			hadoop: properties{"yarn.client.nodemanager-connect.max-wait-ms": "60000"}, want: []string{`^warning nodemanager: .*max-wait-ms is 60000`},
+		},
+		"MapReduce from an archive": {
+			hadoop: properties{"mapreduce.application.framework.path": "/mr.tgz#mr", "mapreduce.application.classpath": "$PWD/mr/*"},
+			notes:  []string{`nodemanager: .*lacks \$HADOOP_CONF_DIR.*max-wait-ms:10000`},
 		},
 		"service":           {config: "services: {history: {command: x, cpus: 12}}", want: []string{`^fault fit: service history`}},
 		"more than hosts":   {config: "nmInstances: {zero: 3}", want: []string{`^warning fit: .*3 nodes.*take 2`}},

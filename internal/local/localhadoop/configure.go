@@ -109,10 +109,6 @@ func (c *Cluster) yarnSite(options Options) map[string]string {
 		"yarn.node-attribute.fs-store.root-dir":          "file://" + c.Path("tmp", "node-attributes"),
 		"yarn.node-labels.fs-store.root-dir":             "file://" + c.Path("tmp", "node-labels"),
 
-		// Or an AM would wait three minutes for a node that died just as a map ended, and its reducers would fail.
-		"yarn.client.nodemanager-connect.max-wait-ms":       "5000",
-		"yarn.client.nodemanager-connect.retry-interval-ms": "1000",
-
 		"yarn.nodemanager.aux-services":       "mapreduce_shuffle",
 		"yarn.nodemanager.local-dirs":         c.Path("local"),
 		"yarn.nodemanager.log-dirs":           c.Path("logs", "containers"),

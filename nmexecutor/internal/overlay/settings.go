@@ -29,6 +29,7 @@ const (
 func settings(config *site.Config, options Options, local, logs []string) map[string]string {
 	host := advertisedHost(config, options.Host)
 	s := map[string]string{}
+	maps.Copy(s, patience(config))
 	maps.Copy(s, options.Properties)
 	maps.Copy(s, map[string]string{
 		trackerAddress: options.Relay,

@@ -76,6 +76,17 @@ func (f *Folder) LacksShuffle() bool {
 	return !slices.Contains(f.List("yarn.nodemanager.aux-services"), "mapreduce_shuffle") && !f.Bool("yarn.nodemanager.aux-services.manifest.enabled", false)
 }
 
+// JobsReadNodesFiles reports whether MapReduce's containers have their NodeManager's
+// configuration folder in their class path. Of the defaults only YARN's names it, and
+// MapReduce leaves YARN's out if it comes from an archive.
+func (f *Folder) JobsReadNodesFiles() bool {
+	path := f.Get("mapreduce.application.classpath")
+	if f.Get("mapreduce.application.framework.path") == "" {
+		path += cmp.Or(f.Get("yarn.application.classpath"), "$HADOOP_CONF_DIR")
+	}
+	return strings.Contains(path, "HADOOP_CONF_DIR")
+}
+
 var userName = regexp.MustCompile(`^[\w.-]+$`)
 
 // NodeManagerUser returns the only user whom the env scripts let run a NodeManager, if
