@@ -2,6 +2,9 @@ package scheduler
 
 import (
 	"context"
+	"errors"
+	"net"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -45,8 +48,24 @@ func (s *scheduler) answer(ctx context.Context, q core.Question) (core.Answer, e
 	case core.HasAttemptLeft:
 		attempt, err := s.rm.Attempt(ctx, q.Subject)
 		return core.Answer{Verdict: core.VerdictOf(!attempt.Last), Container: attempt.Container}, err
+	case core.IsDead:
+		return core.Answer{Verdict: refuses(ctx, q.Subject)}, nil
 	default:
 		refused, err := s.rm.RefusesHost(ctx, q.Subject)
 		return core.Answer{Verdict: core.VerdictOf(refused)}, err
+	}
+}
+
+// refuses says whether the host of that address answers that nothing listens there.
+func refuses(ctx context.Context, address string) core.Verdict {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	switch {
+	case err == nil:
+		conn.Close()
+		return core.No
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return core.Yes
+	default:
+		return core.Unknown
 	}
 }

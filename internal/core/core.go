@@ -78,6 +78,7 @@ func (c *Core) Plan(now time.Time) Plan {
 	c.exclusions.review(now, c.fleet)
 	if c.session.connected {
 		c.session.reconcile(now, c.fleet, c.out)
+		t.reportDeaths()
 		t.giveUpLost(yarn)
 		t.drainForMaintenance()
 	}

@@ -27,6 +27,8 @@ type listing struct {
 	missedSince     time.Time // Since then it has not been, though it serves.
 	decommissioning bool      // The RM drains it.
 	unresponsive    bool      // It is silent, or does not use its leases.
+	unheard         bool      // It is silent.
+	dead            bool      // The RM has been told to drop it.
 
 	// heartbeat is the last Usage.Heartbeat, heardAt is when a list first had that value, and
 	// silence runs from then to the latest list. That is zero if heartbeats have no stamps.
@@ -51,7 +53,8 @@ func (t tracker) review(yarn Estimate) {
 		if n := t.fleet.at(usage.Address); n != nil {
 			l := &n.listing
 			l.listed, l.decommissioning, l.web = true, usage.Decommissioning, usage.Web
-			t.noteResponse(n, l.silent(usage, yarn, n.HeartbeatInterval) || t.ignoresLeases(n, usage, yarn))
+			l.unheard = l.silent(usage, yarn, n.HeartbeatInterval)
+			t.noteResponse(n, l.unheard || t.ignoresLeases(n, usage, yarn))
 		}
 	}
 	for _, n := range t.fleet.nodes {

@@ -21,6 +21,9 @@ const (
 	HasAttemptLeft
 	// IsExcluded asks whether the RM refuses NMs on the subject's host.
 	IsExcluded
+	// IsDead asks whether connections to the NM's pages at the subject's host:port are
+	// refused. A host that does not answer leaves that unknown.
+	IsDead
 )
 
 // Question is something that the core must know before it acts, and that is too costly to

@@ -35,7 +35,7 @@ import (
 //	rescind o1
 //	census a 8/8192 4/4096     its total, and what is free
 //	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
-//	answer output a|attempt job|excluded a yes|no|unknown
+//	answer output a|attempt job|excluded a|dead a yes|no|unknown
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
 //	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu]]
@@ -59,7 +59,7 @@ type script struct {
 	out         []string
 }
 
-var topics = []string{HasOutput: "output", HasAttemptLeft: "attempt", IsExcluded: "excluded"}
+var topics = []string{HasOutput: "output", HasAttemptLeft: "attempt", IsExcluded: "excluded", IsDead: "dead"}
 
 func TestScenarios(t *testing.T) {
 	scenario.Run(t, func() scenario.Machine {

@@ -19,6 +19,8 @@ func (w *world) answer(q core.Question) core.Answer {
 		if n := w.nodeAt(q.Subject); n != nil && n.awake() {
 			return core.Answer{Verdict: core.VerdictOf(len(n.apps) > 0)}
 		}
+	case q.Topic == core.IsDead:
+		return core.Answer{Verdict: core.VerdictOf(w.nodeAt(q.Subject) == nil)}
 	case !w.rm.up():
 	case q.Topic == core.IsExcluded:
 		return core.Answer{Verdict: core.VerdictOf(w.rm.excludes(q.Subject))}
