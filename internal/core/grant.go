@@ -130,6 +130,13 @@ func (r *round) prune(request *Request) {
 
 // lease launches a lease on the node, if its agent offers enough.
 func (r *round) lease(w *worker, size resource.Amount, terms task.LeaseData) bool {
+	if !size.Other.IsZero() {
+		return r.leaseByType(w, size, terms)
+	}
+	return r.launchLease(w, size, terms)
+}
+
+func (r *round) launchLease(w *worker, size resource.Amount, terms task.LeaseData) bool {
 	a, n := w.agent, w.node
 	taken, left, ok := a.pool.Take(n.Launch.cost(size))
 	if !ok {

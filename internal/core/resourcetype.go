@@ -5,6 +5,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
+	"github.com/bobbin-project/bobbin/internal/model/task"
 )
 
 // YARN's resource types besides memory and vcores are the Other part of an amount. A node has
@@ -31,6 +32,18 @@ func (w *worker) size() resource.Amount {
 // mayLease reports whether a lease on the node can have those types.
 func (c *Config) mayLease(w *worker, need resource.Counts) bool {
 	return need.IsZero() || need.Only(w.node.Launch.Leasable).Only(c.Leasable) == need
+}
+
+// leaseByType launches one lease for the cpus and the memory, and one for each other type. YARN
+// may give the cpus to a container that needs no licence, which must not keep one from the cluster.
+func (r *round) leaseByType(w *worker, size resource.Amount, terms task.LeaseData) bool {
+	if !w.offers(size) {
+		return false
+	}
+	for _, part := range size.Parts() {
+		r.launchLease(w, part, terms)
+	}
+	return true
 }
 
 // whyFull returns why a container does not fit on a node that cannot grow.

@@ -57,6 +57,17 @@ func (a Amount) Covers(b Amount) bool {
 // Basic returns the cpus and the memory alone.
 func (a Amount) Basic() Amount { return Amount{MilliCPU: a.MilliCPU, MemMB: a.MemMB} }
 
+// Parts splits a into its cpus with its memory, and each of its other types. No part is zero.
+func (a Amount) Parts() (parts []Amount) {
+	if !a.Basic().IsZero() {
+		parts = append(parts, a.Basic())
+	}
+	for name, n := range a.Other.All() {
+		parts = append(parts, Amount{Other: Count(name, n)})
+	}
+	return parts
+}
+
 // With returns a with those counts in place of its own.
 func (a Amount) With(other Counts) Amount { return Amount{a.MilliCPU, a.MemMB, other} }
 
