@@ -46,7 +46,7 @@ func breaksMesos(t *testing.T) {
 	}
 }
 
-func startMesos(t *testing.T, cluster *localcluster.Cluster) {
+func startMesos(t testing.TB, cluster *localcluster.Cluster) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()

@@ -49,14 +49,14 @@ var (
 // rig is a cluster under the checker's eye.
 type rig struct {
 	*localcluster.Cluster
-	t       *testing.T
+	t       testing.TB
 	ctx     context.Context
 	rm      *yarnproto.Client
 	checker *checker
 }
 
 // newRig starts nothing but the checker. A test that fails keeps its folder.
-func newRig(t *testing.T, options localcluster.Options) *rig {
+func newRig(t testing.TB, options localcluster.Options) *rig {
 	dir, err := os.MkdirTemp("", "bobbin-e2e-") //nolint:usetesting // t.TempDir would go on failure too
 	require.NoError(t, err)
 	options.Dir, options.Binary, options.Home = dir, cmp.Or(options.Binary, binary), cmp.Or(options.Home, hadoop)

@@ -3,25 +3,20 @@ package testhadoop
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
-	"github.com/bobbin-project/bobbin/internal/platform/child"
 )
-
-//go:embed app/ScriptedMaster.java
-var scriptedMaster []byte
 
 // AppOptions are the choices that an App leaves open. All may be empty.
 type AppOptions struct {
-	Name, Queue string
+	Name, Queue, User string
 }
 
 // App is an application that a test steers. Its ApplicationMaster is unmanaged, so it
@@ -29,18 +24,34 @@ type AppOptions struct {
 type App struct {
 	ID string
 
-	dir    string
-	master *child.Process
-	orders io.Writer
+	*Masters
+	dir  string
+	asks int
 }
 
-// Request asks for containers of one size. Each gets a request ID of its own.
+// Request asks for containers of one size. Each gets a request ID of its own, unless the
+// request has tags or a constraint.
 type Request struct {
 	Count, MemoryMB int
 	// VCores is 1 if it is not set.
 	VCores int
+	// Other has the amounts of further resource types, by name.
+	Other    map[string]int64
+	Priority int
+	Label    string
+	// Life is how long each container runs. With 0 it runs until End.
+	Life time.Duration
+
+	// Hosts are where the containers would like to be, and with Strict where they must be.
+	Hosts  []string
+	Strict bool
 	// OwnHosts has each container prefer a host of its own, on which no node runs.
 	OwnHosts bool
+
+	Opportunistic bool
+	Tags          []string
+	// Constraint is written as for DistributedShell, such as "NOTIN,NODE,zk".
+	Constraint string
 }
 
 // AppContainer is a container that an App has handed to a NodeManager.
@@ -48,6 +59,9 @@ type AppContainer struct {
 	ID string
 	// Node is the NodeManager's host:port.
 	Node string
+	// Ask says which of the App's requests it is for. The first is 0.
+	Ask      int
+	MemoryMB int
 	// Ended is true once the ResourceManager has told the App the ExitStatus.
 	Ended      bool
 	ExitStatus int
@@ -59,40 +73,27 @@ func (c AppContainer) Host() string {
 	return host
 }
 
-// StartApp returns once the application runs, with no containers yet. The caller must
-// Kill it in the end. It needs a JDK, since Java compiles the master as it starts.
+// StartApp is Masters.Submit, in a process that has no other application. The caller must Kill it in the end.
 func StartApp(ctx context.Context, c *localhadoop.Cluster, options AppOptions) (*App, error) {
-	dir, err := os.MkdirTemp(c.Path("jobs"), "app-")
+	masters, err := StartMasters(c)
 	if err != nil {
 		return nil, err
 	}
-	source := filepath.Join(dir, "ScriptedMaster.java")
-	if err := os.WriteFile(source, scriptedMaster, 0o644); err != nil {
-		return nil, err
+	app, err := masters.Submit(ctx, options)
+	if err != nil {
+		masters.Kill()
 	}
-	events, err := os.Create(filepath.Join(dir, "events"))
+	return app, err
+}
+
+// Submit returns once the application runs, with no containers yet.
+func (m *Masters) Submit(ctx context.Context, options AppOptions) (*App, error) {
+	dir, err := os.MkdirTemp(m.dir, "app-")
 	if err != nil {
 		return nil, err
 	}
-	defer events.Close()
-
-	// A container leaves a log, and runs until a file has its name or the folder is gone.
-	container := fmt.Sprintf("echo running $CONTAINER_ID ><LOG_DIR>/stdout; while [ -d %[1]s ] && [ ! -e %[1]s/$CONTAINER_ID ]; do sleep 0.2; done", dir)
-	classpath := strings.NewReplacer(",", ":", "$HADOOP_CONF_DIR", c.ConfDir).Replace(c.Classpath())
-	cmd := c.Command()
-	cmd.Path, cmd.Stdout = filepath.Join(c.Env()["JAVA_HOME"], "bin", "java"), events
-	cmd.Args = slices.Concat([]string{cmd.Path}, strings.Fields(c.Env()["HADOOP_OPTS"]),
-		[]string{"-cp", classpath, source, cmp.Or(options.Name, "scripted"), cmp.Or(options.Queue, "default"), container})
-
-	a := &App{dir: dir}
-	if a.orders, err = cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	if a.master, err = child.Start(cmd, filepath.Join(dir, "master.log")); err != nil {
-		return nil, err
-	}
-	if err := a.awaitEvents(ctx, "registered", 1); err != nil {
-		a.Kill()
+	a := &App{Masters: m, dir: dir}
+	if err := a.order(ctx, "registered", "do=submit", "name="+cmp.Or(options.Name, "scripted"), "queue="+cmp.Or(options.Queue, "default"), "user="+options.User); err != nil {
 		return nil, err
 	}
 	a.ID = a.events("registered")[0][0]
@@ -102,11 +103,40 @@ func StartApp(ctx context.Context, c *localhadoop.Cluster, options AppOptions) (
 // Ask returns once the ResourceManager has the request. A container that is lost later
 // is not asked for again.
 func (a *App) Ask(ctx context.Context, r Request) error {
-	asked := len(a.events("asked"))
-	if _, err := fmt.Fprintln(a.orders, "ask", r.Count, r.MemoryMB, cmp.Or(r.VCores, 1), r.OwnHosts); err != nil {
+	// A container leaves a log, and runs until a file has its name or the folder is gone.
+	work := fmt.Sprintf("while [ -d %[1]s ] && [ ! -e %[1]s/$CONTAINER_ID ]; do sleep 0.2; done", a.dir)
+	if r.Life > 0 {
+		work = fmt.Sprint("sleep ", r.Life.Seconds())
+	}
+	var other []string
+	for name, amount := range r.Other {
+		other = append(other, fmt.Sprint(name, ":", amount))
+	}
+	a.asks++
+	return a.order(ctx, "done", "do=ask", fmt.Sprint("serial=", a.asks-1), "command=echo running $CONTAINER_ID ><LOG_DIR>/stdout; "+work,
+		fmt.Sprint("count=", r.Count), fmt.Sprint("mb=", r.MemoryMB), fmt.Sprint("vcores=", cmp.Or(r.VCores, 1)), "other="+strings.Join(other, ","),
+		fmt.Sprint("priority=", r.Priority), "label="+r.Label, fmt.Sprint("opportunistic=", r.Opportunistic),
+		"hosts="+strings.Join(r.Hosts, ","), fmt.Sprint("strict=", r.Strict), fmt.Sprint("ownHosts=", r.OwnHosts),
+		"tags="+strings.Join(r.Tags, ","), "constraint="+r.Constraint)
+}
+
+// Blacklist returns once the ResourceManager knows that the application wants no container on those hosts.
+func (a *App) Blacklist(ctx context.Context, hosts ...string) error {
+	return a.order(ctx, "done", "do=blacklist", "hosts="+strings.Join(hosts, ","))
+}
+
+// Resize returns once the ResourceManager has granted a container of one vcore its new size.
+func (a *App) Resize(ctx context.Context, c AppContainer, memoryMB int) error {
+	return a.order(ctx, "resized", "do=resize", "container="+c.ID, fmt.Sprint("mb=", memoryMB), "vcores=1")
+}
+
+// order sends the fields, and waits for one more event of that kind.
+func (a *App) order(ctx context.Context, kind string, fields ...string) error {
+	before := len(a.events(kind))
+	if _, err := fmt.Fprintln(a.orders, strings.Join(append(fields, "events="+filepath.Join(a.dir, "events")), "\t")); err != nil {
 		return err
 	}
-	return a.awaitEvents(ctx, "asked", asked+1)
+	return a.awaitEvents(ctx, kind, before+1)
 }
 
 // Containers returns all that have started so far, in that order.
@@ -118,7 +148,9 @@ func (a *App) Containers() []AppContainer {
 	var containers []AppContainer
 	for _, event := range a.events("started") {
 		status, ended := statuses[event[0]]
-		containers = append(containers, AppContainer{ID: event[0], Node: event[1], Ended: ended, ExitStatus: status})
+		ask, _ := strconv.Atoi(event[2])
+		memoryMB, _ := strconv.Atoi(event[3])
+		containers = append(containers, AppContainer{event[0], event[1], ask, memoryMB, ended, status})
 	}
 	return containers
 }
@@ -142,7 +174,7 @@ func (a *App) End(ctx context.Context, containers ...AppContainer) ([]int, error
 
 // AwaitEnded returns the containers' exit statuses once all have ended.
 func (a *App) AwaitEnded(ctx context.Context, containers ...AppContainer) (statuses []int, err error) {
-	err = a.master.Await(ctx, "containers to end", func() error {
+	err = a.process.Await(ctx, "containers to end", func() error {
 		statuses = nil
 		all := a.Containers()
 		for _, c := range containers {
@@ -158,26 +190,10 @@ func (a *App) AwaitEnded(ctx context.Context, containers ...AppContainer) (statu
 }
 
 // Finish ends the application as a success. YARN stops the containers that still run.
-func (a *App) Finish(ctx context.Context) error {
-	if _, err := fmt.Fprintln(a.orders, "finish"); err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-a.master.Done():
-	}
-	if err := a.master.Err(); err != nil {
-		return fmt.Errorf("finishing %s: %w\n%s", a.ID, err, a.master.LogTail())
-	}
-	return nil
-}
-
-// Kill ends the master's process, and tells the ResourceManager nothing.
-func (a *App) Kill() { a.master.Kill() }
+func (a *App) Finish(ctx context.Context) error { return a.order(ctx, "finished", "do=finish") }
 
 func (a *App) awaitEvents(ctx context.Context, kind string, count int) error {
-	return a.master.Await(ctx, fmt.Sprintf("the application to report %q %d times", kind, count), func() error {
+	return a.process.Await(ctx, fmt.Sprintf("the application to report %q %d times", kind, count), func() error {
 		if seen := len(a.events(kind)); seen < count {
 			return fmt.Errorf("%d times", seen)
 		}
@@ -187,7 +203,7 @@ func (a *App) awaitEvents(ctx context.Context, kind string, count int) error {
 
 // events returns the other words of each whole line that the master has begun with kind.
 func (a *App) events(kind string) (events [][]string) {
-	text, _ := os.ReadFile(filepath.Join(a.dir, "events")) // StartApp has made it.
+	text, _ := os.ReadFile(filepath.Join(a.dir, "events")) // The master may not have made it yet.
 	for line := range strings.Lines(string(text)) {
 		if words := strings.Fields(line); strings.HasSuffix(line, "\n") && len(words) > 0 && words[0] == kind {
 			events = append(events, words[1:])

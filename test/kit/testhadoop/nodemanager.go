@@ -16,8 +16,9 @@ import (
 const nmStopGrace = 20 * time.Second
 
 // StartNM starts a static NodeManager on a loopback host, such as "127.0.0.4", and
-// returns once it has registered with the ResourceManager. Close ends it.
-func StartNM(ctx context.Context, c *localhadoop.Cluster, host string, memoryMB, vcores int) (*child.Process, error) {
+// returns once it has registered with the ResourceManager. Close ends it. Each of the
+// properties is a NAME=VALUE for this NodeManager alone.
+func StartNM(ctx context.Context, c *localhadoop.Cluster, host string, memoryMB, vcores int, properties ...string) (*child.Process, error) {
 	dir, err := os.MkdirTemp(c.Path(), "nm-"+host+"-")
 	if err != nil {
 		return nil, err
@@ -36,6 +37,9 @@ func StartNM(ctx context.Context, c *localhadoop.Cluster, host string, memoryMB,
 		"resource.cpu-vcores": strconv.Itoa(vcores),
 	} {
 		cmd.Args = append(cmd.Args, "-Dyarn.nodemanager."+name+"="+value)
+	}
+	for _, property := range properties {
+		cmd.Args = append(cmd.Args, "-D"+property)
 	}
 	log := filepath.Join(dir, "nodemanager.log")
 	nm, err := child.Start(cmd, log)

@@ -36,3 +36,13 @@ func Transitions(logs ...string) (transitions []Transition, err error) {
 func LogTime(text string) (time.Time, error) {
 	return time.ParseInLocation("2006-01-02 15:04:05,000", text, time.Local)
 }
+
+var registeredLine = regexp.MustCompile(`Registered with ResourceManager as ([^:]+):`)
+
+// HostOfNM returns the host under which a NodeManager has registered, given the text of its log.
+func HostOfNM(log string) string {
+	if m := registeredLine.FindStringSubmatch(log); m != nil {
+		return m[1]
+	}
+	return ""
+}

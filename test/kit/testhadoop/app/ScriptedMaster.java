@@ -1,61 +1,127 @@
 import java.io.BufferedReader;
+import java.io.FileOutputStream;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.security.PrivilegedExceptionAction;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.records.*;
 import org.apache.hadoop.yarn.client.api.AMRMClient;
 import org.apache.hadoop.yarn.client.api.AMRMClient.ContainerRequest;
 import org.apache.hadoop.yarn.client.api.NMClient;
+import org.apache.hadoop.yarn.client.api.NMTokenCache;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.util.constraint.PlacementConstraintParser;
 
 /**
- * An unmanaged ApplicationMaster that does what app.go tells it. Its arguments are the
- * application's name, its queue, and the shell command of each container.
+ * Unmanaged ApplicationMasters, one on each thread, that do what app.go tells them.
  *
- * <p>Each line of its input is "ask COUNT MB VCORES OWN_HOSTS" or "finish". Each line of its
- * output is "registered APPLICATION", "asked", "started CONTAINER NODE" or "ended CONTAINER STATUS".
+ * <p>Each line of the input is an order: fields of the form KEY=VALUE with tabs between them.
+ * Its field "events" names the file in which an application reports, and so the application.
+ * The first word of each line in that file says what has happened.
  */
 public class ScriptedMaster {
-  private final AMRMClient<ContainerRequest> rm = AMRMClient.createAMRMClient();
-  private final NMClient nms = NMClient.createNMClient();
-  private final Map<Long, ContainerRequest> open = new HashMap<>();
-  private final String command;
-  private long lastRequest;
+  private static final YarnConfiguration conf = new YarnConfiguration();
 
-  ScriptedMaster(String command) {
-    this.command = command;
+  /** An Ask is one order for containers. It has a request unless the order has tags or a constraint. */
+  private record Ask(Order order, ContainerRequest request) {}
+
+  private record Order(Map<String, String> fields) {
+    String text(String key) {
+      return fields.getOrDefault(key, "");
+    }
+
+    int number(String key) {
+      return Integer.parseInt(text(key));
+    }
+
+    boolean is(String key) {
+      return Boolean.parseBoolean(text(key));
+    }
+
+    List<String> list(String key) {
+      return text(key).isEmpty() ? List.of() : List.of(text(key).split(","));
+    }
+
+    Resource size() {
+      Resource size = Resource.newInstance(number("mb"), number("vcores"));
+      for (String other : list("other")) {
+        size.setResourceValue(other.split(":")[0], Long.parseLong(other.split(":")[1]));
+      }
+      return size;
+    }
   }
 
-  public static void main(String[] args) {
-    try {
-      YarnConfiguration conf = new YarnConfiguration();
-      YarnClient client = YarnClient.createYarnClient();
-      client.init(conf);
-      client.start();
-      ApplicationId id = submit(client, args[0], args[1]);
-      UserGroupInformation user = UserGroupInformation.getCurrentUser();
-      user.addToken(client.getAMRMToken(id));
-      user.doAs((PrivilegedExceptionAction<Void>) () -> {
-        new ScriptedMaster(args[2]).serve(conf, id);
-        return null;
-      });
-    } catch (Exception e) {
+  private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
+  private final BlockingQueue<Order> lost = new LinkedBlockingQueue<>();
+  private final AMRMClient<ContainerRequest> rm = AMRMClient.createAMRMClient();
+  private final NMClient nms = NMClient.createNMClient();
+  private final Map<Long, Ask> open = new HashMap<>();
+  private final Map<String, Container> started = new HashMap<>();
+  private final PrintStream events;
+  private long lastRequest;
+
+  ScriptedMaster(String events) throws Exception {
+    this.events = new PrintStream(new FileOutputStream(events, true), true);
+  }
+
+  public static void main(String[] args) throws Exception {
+    Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
       e.printStackTrace();
       System.exit(1);
+    });
+    Map<String, ScriptedMaster> masters = new HashMap<>();
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
+    for (String line; (line = input.readLine()) != null; ) {
+      Order order = new Order(new HashMap<>());
+      for (String field : line.split("\t")) {
+        order.fields().put(field.split("=", 2)[0], field.split("=", 2)[1]);
+      }
+      if (order.text("do").equals("submit")) {
+        ScriptedMaster master = new ScriptedMaster(order.text("events"));
+        masters.put(order.text("events"), master);
+        new Thread(() -> master.run(order)).start();
+      } else {
+        masters.get(order.text("events")).orders.add(order);
+      }
     }
     System.exit(0); // Hadoop's clients leave threads behind.
   }
 
+  private void run(Order order) {
+    try {
+      // Each application needs a user object of its own, to hold its token.
+      String name = order.text("user");
+      var user = UserGroupInformation.createRemoteUser(name.isEmpty() ? System.getProperty("user.name") : name);
+      user.doAs((PrivilegedExceptionAction<Void>) () -> {
+        try (YarnClient client = YarnClient.createYarnClient(); rm; nms) {
+          client.init(conf);
+          client.start();
+          ApplicationId id = submit(client, order);
+          user.addToken(client.getAMRMToken(id));
+          serve(id);
+        }
+        return null;
+      });
+      events.println("finished");
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
   /** Returns once the ResourceManager expects the master to register. */
-  private static ApplicationId submit(YarnClient client, String name, String queue) throws Exception {
+  private static ApplicationId submit(YarnClient client, Order order) throws Exception {
     ApplicationSubmissionContext context = client.createApplication().getApplicationSubmissionContext();
-    context.setApplicationName(name);
-    context.setQueue(queue);
+    context.setApplicationName(order.text("name"));
+    context.setQueue(order.text("queue"));
     context.setUnmanagedAM(true);
     context.setAMContainerSpec(launchContext(List.of()));
     ApplicationId id = client.submitApplication(context);
@@ -73,64 +139,110 @@ public class ScriptedMaster {
     return ContainerLaunchContext.newInstance(Map.of(), Map.of(), commands, Map.of(), null, Map.of());
   }
 
-  private void serve(YarnConfiguration conf, ApplicationId id) throws Exception {
+  private void serve(ApplicationId id) throws Exception {
+    NMTokenCache tokens = new NMTokenCache();
+    rm.setNMTokenCache(tokens);
+    nms.setNMTokenCache(tokens);
+    nms.cleanupRunningContainersOnStop(false);
     rm.init(conf);
     rm.start();
     nms.init(conf);
     nms.start();
     rm.registerApplicationMaster("", -1, "");
-    System.out.println("registered " + id);
+    events.println("registered " + id);
 
-    BufferedReader orders = new BufferedReader(new InputStreamReader(System.in));
     while (true) {
-      String[] order = orders.ready() ? orders.readLine().split(" ") : new String[] {""};
-      if (order[0].equals("finish")) {
-        rm.unregisterApplicationMaster(FinalApplicationStatus.SUCCEEDED, "", "");
-        return;
+      Order order = orders.poll(100, TimeUnit.MILLISECONDS);
+      switch (order == null ? "" : order.text("do")) {
+        case "finish" -> {
+          rm.unregisterApplicationMaster(FinalApplicationStatus.SUCCEEDED, "", "");
+          return;
+        }
+        case "ask" -> ask(order, order.number("count"));
+        case "blacklist" -> rm.updateBlacklist(order.list("hosts"), List.of());
+        case "resize" -> resize(started.get(order.text("container")), order.size());
+        default -> { }
       }
-      if (order[0].equals("ask")) {
-        Resource size = Resource.newInstance(Long.parseLong(order[2]), Integer.parseInt(order[3]));
-        ask(Integer.parseInt(order[1]), size, Boolean.parseBoolean(order[4]));
+      while (!lost.isEmpty()) {
+        ask(lost.take(), 1);
       }
       AllocateResponse response = rm.allocate(0);
-      if (order[0].equals("ask")) {
-        System.out.println("asked");
+      if (order != null) {
+        events.println("done");
       }
-      response.getAllocatedContainers().forEach(this::start);
-      for (ContainerStatus status : response.getCompletedContainersStatuses()) {
-        System.err.println(status);
-        System.out.println("ended " + status.getContainerId() + " " + status.getExitStatus());
-      }
-      Thread.sleep(100);
+      take(response);
     }
   }
 
-  private void ask(int count, Resource size, boolean ownHosts) {
+  private void take(AllocateResponse response) throws Exception {
+    for (Container container : response.getAllocatedContainers()) {
+      start(container);
+    }
+    for (UpdatedContainer update : response.getUpdatedContainers()) {
+      Container container = update.getContainer();
+      if (update.getUpdateType() == ContainerUpdateType.INCREASE_RESOURCE) {
+        nms.updateContainerResource(container); // The ResourceManager passes on only a decrease.
+      }
+      started.put(container.getId().toString(), container);
+      events.println("resized " + container.getId() + " " + container.getResource().getMemorySize());
+    }
+    for (ContainerStatus status : response.getCompletedContainersStatuses()) {
+      System.err.println(status);
+      events.println("ended " + status.getContainerId() + " " + status.getExitStatus());
+    }
+  }
+
+  private void ask(Order order, int count) throws Exception {
+    Priority priority = Priority.newInstance(order.number("priority"));
+    var type = ExecutionTypeRequest.newInstance(order.is("opportunistic") ? ExecutionType.OPPORTUNISTIC : ExecutionType.GUARANTEED, true);
+    String constraint = order.text("constraint");
+    if (!order.list("tags").isEmpty() || !constraint.isEmpty()) {
+      open.put(++lastRequest, new Ask(order, null));
+      rm.addSchedulingRequests(List.of(SchedulingRequest.newInstance(lastRequest, priority, type, Set.copyOf(order.list("tags")),
+          ResourceSizing.newInstance(count, order.size()),
+          constraint.isEmpty() ? null : PlacementConstraintParser.parseExpression(constraint).build())));
+      return;
+    }
     for (int i = 0; i < count; i++) {
       long n = ++lastRequest;
       // Hadoop would look a name up in DNS, so each host is a loopback address that no node has.
-      String[] hosts = {String.format("127.%d.%d.%d", 64 + (n >> 16), n >> 8 & 255, n & 255)};
-      ContainerRequest request = new ContainerRequest(size, ownHosts ? hosts : null, null, Priority.newInstance(0), n);
-      open.put(n, request);
+      List<String> hosts = order.is("ownHosts") ? List.of(String.format("127.%d.%d.%d", 64 + (n >> 16), n >> 8 & 255, n & 255)) : order.list("hosts");
+      ContainerRequest request = new ContainerRequest(order.size(), hosts.isEmpty() ? null : hosts.toArray(String[]::new), null,
+          priority, n, !order.is("strict"), order.text("label").isEmpty() ? null : order.text("label"), type);
+      open.put(n, new Ask(order, request));
       rm.addContainerRequest(request);
     }
   }
 
+  private void resize(Container container, Resource size) {
+    boolean grows = size.getMemorySize() > container.getResource().getMemorySize();
+    rm.requestContainerUpdate(container, UpdateContainerRequest.newInstance(container.getVersion(), container.getId(),
+        grows ? ContainerUpdateType.INCREASE_RESOURCE : ContainerUpdateType.DECREASE_RESOURCE, size, null));
+  }
+
   private void start(Container container) {
-    ContainerRequest request = open.remove(container.getAllocationRequestId());
-    if (request == null) {
+    Ask ask = open.get(container.getAllocationRequestId());
+    if (ask == null) {
       rm.releaseAssignedContainer(container.getId());
       return;
     }
-    rm.removeContainerRequest(request);
+    if (ask.request() != null) {
+      open.remove(container.getAllocationRequestId());
+      rm.removeContainerRequest(ask.request());
+    }
+    started.put(container.getId().toString(), container);
+    new Thread(() -> launch(container, ask.order())).start();
+  }
+
+  private void launch(Container container, Order order) {
     try {
-      nms.startContainer(container, launchContext(List.of(command)));
-      System.out.println("started " + container.getId() + " " + container.getNodeId());
+      nms.startContainer(container, launchContext(List.of(order.text("command"))));
+      events.println("started " + container.getId() + " " + container.getNodeId() + " " + order.text("serial") + " " + container.getResource().getMemorySize());
     } catch (Exception e) {
       // Its node is gone or frozen. Like a real master, this one asks for another container.
       e.printStackTrace();
       rm.releaseAssignedContainer(container.getId());
-      ask(1, request.getCapability(), false);
+      lost.add(order);
     }
   }
 }
