@@ -57,8 +57,11 @@ type Config struct {
 	// thousandths, as Mesos counts them.
 	CPUsPerVCore float64
 
-	Anchor       bool // It is written as auto or off.
-	Elastic      Elastic
+	Anchor  bool // It is written as auto or off.
+	Elastic Elastic
+	// LeasedTypes is written as elastic.resources. It names the resource types of YARN's that are
+	// leased as the agents' scalars of the same names.
+	LeasedTypes  []string
 	DrainTimeout time.Duration // It is how long a flexed-down node may wait for its work.
 	// UnreachableTimeout is how long a node on an unreachable agent is waited for.
 	UnreachableTimeout time.Duration
@@ -196,6 +199,7 @@ type Autoscale struct {
 type Profile struct {
 	CPU     int    // It counts vcores.
 	Mem     int64  // It counts MB.
+	GPUs    int    // The node takes so many from the cluster, and gives them to YARN as yarn.io/gpu.
 	Elastic bool   // The node takes leases too. That is always so for a size of 0/0.
 	Label   string // It is the YARN node label of its nodes. Empty means the default partition.
 

@@ -117,6 +117,7 @@ func (c *Config) keys(e *Executor) section {
 		"elastic": {keys: section{
 			"max":         {keys: c.Elastic.Max.keys()},
 			"maxPerNode":  {keys: c.Elastic.MaxPerNode.keys()},
+			"resources":   each(&c.LeasedTypes, parser[string](leasedType).lenient),
 			"idleTimeout": to(&c.Elastic.IdleTimeout, idleTimeout),
 			"linger":      to(&c.Elastic.Linger, duration),
 			"maxLeaseAge": to(&c.Elastic.MaxLeaseAge, positiveDuration),

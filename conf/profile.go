@@ -29,6 +29,7 @@ func (p *Profile) keys(c *Config) section {
 	return section{
 		"cpu":        to(&p.CPU, vcores).required("2"),
 		"mem":        to(&p.Mem, megabytes(0)).required("2048"),
+		"gpus":       to(&p.GPUs, whole("a count of GPUs", 0, maxAmount)),
 		"elastic":    to(&p.Elastic, boolean),
 		"label":      to(&p.Label, label),
 		"executor":   to(&p.Executor, nameIn("executor", c.Executors)),

@@ -18,5 +18,8 @@ func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 			}
 			v.warn("has changed, but keeps its present value: restart the scheduler to apply it")
 		}
+		if next.HasGPUs() && !c.HasGPUs() {
+			written["profiles"].warn("now has GPUs, which the master offers only if Bobbin asks for them when it starts: restart the scheduler")
+		}
 	})
 }

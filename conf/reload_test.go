@@ -21,7 +21,7 @@ func TestReloadKeepsWhatNeedsARestart(t *testing.T) {
 	assert.Equal(t, want, present)
 	assert.Equal(t, []string{
 		"mesosMaster", "frameworkName", "frameworkRole", "frameworkUser", "frameworkFailoverTimeout", "checkpoint", "restApiHost",
-		"restApiPort", "hadoopConfDir", "restApiTokenFile", "stateStore", "haEnabled", "zkServers", "zkTimeout", "anchor",
+		"restApiPort", "hadoopConfDir", "restApiTokenFile", "stateStore", "haEnabled", "zkServers", "zkTimeout", "profiles", "anchor",
 		"restApiAnonymous", "restApiCleartext", "restApiHostNames", "restApiTls",
 		"mesosAuthenticationPrincipal", "mesosAuthenticationSecretFilename", "mesosTls", "zkAuthFile",
 	}, subjects(warnings))
@@ -30,7 +30,7 @@ func TestReloadKeepsWhatNeedsARestart(t *testing.T) {
 	want.Executors, want.Profiles, want.NMInstances = changed.Executors, changed.Profiles, changed.NMInstances
 	want.Services, want.Estimators, want.Autoscale = changed.Services, changed.Estimators, changed.Autoscale
 	want.ServedConfigPath, want.ServedBinaryPath = changed.ServedConfigPath, changed.ServedBinaryPath
-	want.CPUsPerVCore, want.Elastic = changed.CPUsPerVCore, changed.Elastic
+	want.CPUsPerVCore, want.Elastic, want.LeasedTypes = changed.CPUsPerVCore, changed.Elastic, changed.LeasedTypes
 	want.DrainTimeout, want.UnreachableTimeout = changed.DrainTimeout, changed.UnreachableTimeout
 	assert.Equal(t, want, next)
 }

@@ -60,10 +60,10 @@ services:
   probed: {command: a, ports: {a: 0}, healthCheck: {command: b}}
   unprobed: {command: a, ports: {a: 0}, healthCheck: {port: ""}}
 profiles: {"1": {cpu: 1, mem: 2, elastic: true, label: "null", revocable: cpus},
-  "off": {cpu: 3, mem: 4, label: l, executor: packed, priority: 1, maxPerHost: 2, revocable: true}}
+  "off": {cpu: 3, mem: 4, label: l, executor: packed, priority: 1, maxPerHost: 2, revocable: true, gpus: 1}}
 nmInstances: {"1": 0, "off": 2}
 anchor: auto
-elastic: {max: {cpu: 5, mem: 6}, maxPerNode: {cpu: 7, mem: 8}, idleTimeout: 1s, linger: 1ms, maxLeaseAge: 1h}
+elastic: {max: {cpu: 5, mem: 6}, maxPerNode: {cpu: 7, mem: 8}, idleTimeout: 1s, linger: 1ms, maxLeaseAge: 1h, resources: [licence, x.org/seat]}
 cpusPerVcore: 0.333
 drainTimeout: 1h1s
 unreachableTimeout: 90s

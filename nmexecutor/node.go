@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/cluster"
+	"github.com/bobbin-project/bobbin/internal/hadoop/resourcetype"
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
@@ -63,6 +64,9 @@ func (n *node) run(ctx context.Context, data *task.NodeData) error {
 			n.log.Warnf("could not remove the node's folders; the next node on this host will: %v", err)
 		}
 	}()
+	if err := resourcetype.Require(site.Site, data.Granted); err != nil {
+		return err
+	}
 	minimum, err := yarnproto.MinimumNode(site.Site)
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 		}
 	}
 	if s.anchor != nil && r.plan.Anchor != nil {
-		s.anchor.SetRoom(r.plan.Anchor.YARN())
+		s.anchor.SetRoom(*r.plan.Anchor, r.plan.LargestTypes)
 	}
 	for _, address := range r.plan.Unregister {
 		s.toRM.put(address)

@@ -37,6 +37,8 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 		MaxLeased:          limit(config.Elastic.Max),
 		MaxLeasedPerNode:   limit(config.Elastic.MaxPerNode),
 		LargestContainer:   resource.FromYARN(p.largest),
+		Leasable:           slices.Compact(slices.Sorted(slices.Values(config.LeasedTypes))),
+		NodeManagerTypes:   p.nodeManagerTypes.Without(config.GrantedTypes()),
 		Lease:              task.LeaseData{IdleTimeout: config.Elastic.IdleTimeout, Linger: config.Elastic.Linger, MaxAge: config.Elastic.MaxLeaseAge},
 		DrainTimeout:       config.DrainTimeout,
 		UnreachableTimeout: config.UnreachableTimeout,
@@ -44,7 +46,8 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 	}
 	for name, profile := range config.Profiles {
 		c.Profiles[name] = core.Profile{
-			Size: resource.Of(float64(profile.CPU), profile.Mem), Elastic: profile.Elastic, Label: profile.Label,
+			Size:    resource.Of(float64(profile.CPU), profile.Mem).With(resource.Count(resource.GPU, int64(profile.GPUs))),
+			Elastic: profile.Elastic, Label: profile.Label,
 			Grade:    resource.Grade{RevocableCPUs: profile.RevocableCPUs, RevocableMem: profile.RevocableMem},
 			Executor: profile.Executor, Priority: profile.Priority, MaxPerHost: profile.MaxPerHost,
 		}
@@ -64,7 +67,7 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 		nm := e.NodeManager
 		executor := core.Executor{
 			Own: resource.Of(e.CPUs, e.JVMMaxMemoryMB), NodeManager: resource.Of(nm.CPUs, nm.JVMMaxMemoryMB), Constraints: constraints(e.Constraints),
-			Data: task.NodeData{Ports: nm.Ports, MemoryMB: nm.JVMMaxMemoryMB, JVMOptions: nm.JVMOpts, Env: e.YarnEnvironment},
+			Data: task.NodeData{Ports: nm.Ports, MemoryMB: nm.JVMMaxMemoryMB, JVMOptions: nm.JVMOpts, Env: e.YarnEnvironment, Granted: config.GrantedTypes()},
 		}
 		if err := p.publish(config, &e); err != nil {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
@@ -89,9 +92,9 @@ func newCore(config *loaded, state store.State) (*core.Core, error) {
 		return c, nil
 	}
 
-	// The largest go first, so that small nodes do not take the only hosts that they fit.
+	// Those with GPUs and the largest go first, so that small nodes do not take the only hosts that they fit.
 	for _, name := range slices.SortedFunc(maps.Keys(config.NMInstances), func(a, b string) int {
-		return cmp.Or(cmp.Compare(config.Profiles[b].Mem, config.Profiles[a].Mem), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(config.Profiles[b].GPUs, config.Profiles[a].GPUs), cmp.Compare(config.Profiles[b].Mem, config.Profiles[a].Mem), cmp.Compare(a, b))
 	}) {
 		if _, err := c.Flex(time.Now(), core.Flex{Profile: name, By: config.NMInstances[name]}); err != nil {
 			return nil, err

@@ -19,6 +19,8 @@ import (
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/hadoop/anchorsite"
+	"github.com/bobbin-project/bobbin/internal/hadoop/resourcetype"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/platform/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
@@ -33,15 +35,17 @@ type process struct {
 	current   atomic.Pointer[loaded]
 	reloading sync.Mutex
 
-	log       logrus.FieldLogger
-	journal   *api.Journal // It has the log's last lines.
-	hadoop    *site.Config
-	largest   yarnproto.Resource // It is the largest container that YARN allows.
-	rm        *yarnproto.Client
-	cluster   cluster.Cluster
-	artifacts artifact.Server
-	binary    string // It is the route under which this program is served.
-	endpoint  endpoint
+	log     logrus.FieldLogger
+	journal *api.Journal // It has the log's last lines.
+	hadoop  *site.Config
+	largest yarnproto.Resource // It is the largest container that YARN allows.
+	// nodeManagerTypes is what the site's files give an NM of the other resource types.
+	nodeManagerTypes resource.Counts
+	rm               *yarnproto.Client
+	cluster          cluster.Cluster
+	artifacts        artifact.Server
+	binary           string // It is the route under which this program is served.
+	endpoint         endpoint
 
 	candidate *election.Candidate       // It is nil without haEnabled.
 	leading   atomic.Pointer[scheduler] // It is nil while the process does not lead.
@@ -122,6 +126,9 @@ func (p *process) findYARN() (err error) {
 	}
 	if p.largest, err = yarnproto.MaximumContainer(p.hadoop); err != nil {
 		return err
+	}
+	if p.nodeManagerTypes, err = resourcetype.OfNodeManager(p.hadoop); err != nil {
+		p.log.Warnf("a NodeManager with the scheduler's files would not start: %v", err)
 	}
 	if p.rm, err = yarnproto.NewClient(p.hadoop); err != nil || !p.config.Anchor {
 		return err

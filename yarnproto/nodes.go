@@ -35,7 +35,11 @@ type Node struct {
 
 	// These are the other resource types of Total, Used and Available.
 	OtherTotal, OtherUsed, OtherAvailable Counts
+	types                                 Counts
 }
+
+// Knows reports whether the ResourceManager has that type among its other resource types.
+func (n Node) Knows(resourceType string) bool { return n.types.Get(resourceType) != 0 }
 
 // OtherSize is like [Node.Size], for the other resource types.
 func (n Node) OtherSize() Counts {
@@ -105,5 +109,6 @@ func (n nodeJSON) export() Node {
 		OtherTotal:       n.TotalResource.counts(),
 		OtherUsed:        n.UsedResource.counts(),
 		OtherAvailable:   n.AvailableResource.counts(),
+		types:            n.TotalResource.types(),
 	}
 }

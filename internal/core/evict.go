@@ -49,7 +49,7 @@ func (l *launcher) evictFor(n *node, sp spec) {
 func (l *launcher) preemptView(n *node, sp spec, lower func(*node) bool) preempt.View {
 	view := preempt.View{Fits: func(pool resource.Pool) bool { _, _, lacks := sp.fit(n, pool); return lacks == "" }}
 	agents, _ := l.open(n, sp, true)
-	slices.SortStableFunc(agents, n.liking)
+	slices.SortStableFunc(agents, func(a, b *agent) int { return n.liking(sp, a, b) })
 	for _, a := range agents {
 		candidate := preempt.Agent{ID: a.id, Places: places(n, sp, l.residents(a))}
 		if l.now.Sub(a.seenAt) < spareTime {

@@ -151,7 +151,7 @@ func (l *launcher) place(n *node, sp spec) obstacle {
 			if len(a.offers) == 0 {
 				awaited = cmp.Or(awaited, a)
 			}
-		case mayWait && (n.dislikes(a) || awaited != nil && n.liking(awaited, a) < 0):
+		case mayWait && (n.dislikes(a) || awaited != nil && n.liking(sp, awaited, a) < 0):
 			n.search.passedOver = true
 		default:
 			if len(sp.constraints) == 0 && n.ReservedOn == "" { // Otherwise a launch may open other agents.

@@ -169,7 +169,7 @@ func (n *node) takesPlaceOf(other *node) bool {
 func (l *layout) hostsFor(n *node, most int) (hosts []string) {
 	sp, _ := l.config.spec(n.Intent)
 	agents, _ := l.open(n, sp, false)
-	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Or(n.liking(a, b), roomiestFirst(a.spare, b.spare, sp.Grade)) })
+	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Or(n.liking(sp, a, b), roomiestFirst(a.spare, b.spare, sp.Grade)) })
 	for _, a := range agents {
 		pool := a.spare
 		for range min(places(n, sp, l.residents(a)), most-len(hosts)) {

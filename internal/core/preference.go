@@ -13,13 +13,14 @@ import (
 // ranking orders agents for a pending node: by its liking, then by what they offer.
 func (n *node) ranking(sp spec) func(a, b *agent) int {
 	return func(a, b *agent) int {
-		return cmp.Or(n.liking(a, b), roomiestFirst(a.pool, b.pool, sp.Grade), cmp.Compare(a.id, b.id))
+		return cmp.Or(n.liking(sp, a, b), roomiestFirst(a.pool, b.pool, sp.Grade), cmp.Compare(a.id, b.id))
 	}
 }
 
 // liking puts last the agents on which the node's predecessors keep failing, and first those that it prefers.
-func (n *node) liking(a, b *agent) int {
-	return cmp.Or(cmp.Compare(n.suspicion(a), n.suspicion(b)), cmp.Compare(n.preference(a), n.preference(b)))
+// Among equals, a node without GPUs leaves the agents that have some to the nodes that need them.
+func (n *node) liking(sp spec, a, b *agent) int {
+	return cmp.Or(cmp.Compare(n.suspicion(a), n.suspicion(b)), cmp.Compare(n.preference(a), n.preference(b)), trueFirst(!sp.wastesGPUs(a), !sp.wastesGPUs(b)))
 }
 
 func (n *node) dislikes(a *agent) bool {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
@@ -55,6 +56,13 @@ func (w *worker) whyFull(size resource.Amount) reason.Reason {
 		return reason.ResourceTaken
 	}
 	return reason.OtherResource
+}
+
+// wastesGPUs reports whether the agent has GPUs free, and the node or the service needs none.
+func (s spec) wastesGPUs(a *agent) bool {
+	return s.Size.Other.IsZero() && slices.ContainsFunc(a.spare, func(share resource.Share) bool {
+		return !share.Amount.Other.IsZero() && share.Amount.Other.Get(resource.GPU) > 0
+	})
 }
 
 // ownTypes is what a new node is expected to have from its NM's settings.

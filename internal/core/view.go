@@ -120,7 +120,7 @@ func (c *Core) Totals() Totals {
 	}
 	for _, app := range view.Apps {
 		for _, r := range app.Requests {
-			t.Demand = t.Demand.Add(resource.Amount{MilliCPU: r.Size.MilliCPU * int64(r.Count), MemMB: r.Size.MemMB * int64(r.Count)})
+			t.Demand = t.Demand.Add(r.Size.Times(int64(r.Count)))
 		}
 	}
 	for _, n := range c.fleet.where(func(n *node) bool { return !n.Service }) {

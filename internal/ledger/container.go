@@ -40,6 +40,11 @@ type container struct {
 	aborted   bool
 }
 
+// adds reports whether the container has a part in an excess. Each has cpus and memory.
+func (c *container) adds(excess resource.Amount) bool {
+	return !excess.Basic().IsZero() || !excess.Other.Min(c.Size.Other).IsZero()
+}
+
 // load is what the live containers use.
 func (l *Ledger) load() resource.Amount {
 	return l.use(func(*container) bool { return true })
@@ -68,22 +73,32 @@ func (l *Ledger) bind() {
 			continue
 		}
 		c.bound = c.Size
-		best, fit := l.bestLease(c.Size)
-		if (fit != exact || best.held) && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Covers(c.Size) {
+		need := c.Size.Basic()
+		best, fit := l.bestLease(need)
+		if (fit != exact || best.held) && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Basic().Covers(need) {
 			c.onProfile = true
-			continue
+		} else {
+			l.stand(c, need, best)
 		}
-		for need := c.Size; best != nil; {
-			c.leases = append(c.leases, best)
-			best.load = best.load.Add(c.Size)
-			if best.phase == withdrawing {
-				best.enter(open)
-			}
-			need = need.Beyond(best.size)
-			if best, fit = l.bestLease(need); need.IsZero() || fit > partial {
-				break
+		// The scheduler leases each other type apart. One that has no lease is the profile's.
+		for name, n := range c.Size.Other.All() {
+			need := resource.Amount{Other: resource.Count(name, n)}
+			if best, fit := l.bestLease(need); fit <= leaving {
+				l.stand(c, need, best)
 			}
 		}
+	}
+}
+
+// stand binds the container to the best lease, and to more until they have what it needs.
+func (l *Ledger) stand(c *container, need resource.Amount, best *lease) {
+	for fit := exact; best != nil && !need.IsZero() && fit <= partial; best, fit = l.bestLease(need) {
+		c.leases = append(c.leases, best)
+		best.load = best.load.Add(best.partOf(c.Size))
+		if best.phase == withdrawing {
+			best.enter(open)
+		}
+		need = need.Beyond(best.size)
 	}
 }
 
@@ -105,7 +120,7 @@ const (
 func (l *Ledger) bestLease(need resource.Amount) (best *lease, bestFit fit) {
 	bestFit = none
 	for _, le := range l.leases {
-		if f := le.fit(need); f < bestFit || f == bestFit && best.held && !le.held {
+		if f := le.fit(need); f < bestFit || f == bestFit && f != none && best.held && !le.held {
 			best, bestFit = le, f
 		}
 	}
@@ -114,6 +129,8 @@ func (l *Ledger) bestLease(need resource.Amount) (best *lease, bestFit fit) {
 
 func (le *lease) fit(need resource.Amount) fit {
 	switch {
+	case le.partOf(need).IsZero():
+		return none
 	case !le.load.IsZero() && le.phase == open && le.size.Covers(le.load.Add(need)):
 		return shared
 	case !le.load.IsZero(), le.size.Min(need).IsZero():

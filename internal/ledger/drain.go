@@ -23,6 +23,7 @@ type drain struct {
 	servesLogsUntil time.Time
 
 	measure bool // The RM is to be asked whether the node is vacant.
+	bare    bool // The last size that the RM was sent was Bare.
 	vacant  bool // The RM has the node at size 0, with nothing allocated, and has been sent no size since.
 }
 

@@ -53,10 +53,19 @@ func (le *lease) enter(p phase) {
 	le.phase = p
 }
 
+// partOf returns what a container of that size uses of the kind that the lease has: cpus and
+// memory, or one other type.
+func (le *lease) partOf(size resource.Amount) resource.Amount {
+	for name := range le.size.Other.All() {
+		return resource.Amount{Other: resource.Count(name, size.Other.Get(name))}
+	}
+	return size.Basic()
+}
+
 // vacate takes the end of a container that was bound to the lease. Unless that filled
 // the lease to the last, the RM may have allocated the rest, and must be asked.
 func (le *lease) vacate(now time.Time, bound resource.Amount, filled bool) {
-	le.load = le.load.Sub(bound)
+	le.load = le.load.Sub(le.partOf(bound))
 	le.idleUntil = now.Add(le.linger)
 	if le.held {
 		return

@@ -164,9 +164,15 @@ func (l *Ledger) abortExcess() {
 	counts := func(c *container) bool { return !c.aborted && (!c.Waiting || doomed(c)) }
 	for _, eligible := range []func(*container) bool{doomed, counts} {
 		for _, c := range slices.Backward(l.live) {
-			if eligible(c) && !l.limit().Covers(l.use(counts)) {
+			if eligible(c) && c.adds(l.use(counts).Beyond(l.limit())) {
 				l.abort(c)
 			}
+		}
+	}
+	// The guard checks only cpus and memory, so it would start one that lacks another type.
+	for _, c := range slices.Backward(l.live) {
+		if c.adds(resource.Amount{Other: l.wanted().Beyond(l.limit()).Other}) {
+			l.abort(c)
 		}
 	}
 }

@@ -149,7 +149,7 @@ func (l *Ledger) track(now time.Time, containers []Container) {
 // many those are, so it picks the newest that have not started.
 func (l *Ledger) clearGuard(now time.Time, queued int) {
 	patience := guardPatience
-	if len(l.leases) == 0 && !l.profile.IsZero() {
+	if len(l.leases) == 0 && !l.profile.Basic().IsZero() {
 		patience = queuePatience
 	}
 	switch {

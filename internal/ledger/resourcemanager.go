@@ -40,6 +40,9 @@ type Step struct {
 	// Timeout, for Resize, is how long the RM must let the node be overcommitted. With 0
 	// the resize leaves that as it is.
 	Timeout time.Duration
+	// Bare, for Register and Resize, says to leave out the resource types that the NM has
+	// of its own. Those of a node that drains would count as room that nobody can use.
+	Bare bool
 	// Hidden, for Register and Beat, says to report the node as unhealthy, which
 	// keeps it out of the RM's scheduler.
 	Hidden bool
@@ -84,6 +87,9 @@ type resourceManager struct {
 // Known reports whether the RM has ever had the node in its scheduler.
 func (l *Ledger) Known() bool { return l.rm.known }
 
+// SizeAtRM is the size that the RM was last sent.
+func (l *Ledger) SizeAtRM() resource.Amount { return l.resizes.size }
+
 // Interval is the time between two heartbeats that the RM asks for.
 func (l *Ledger) Interval() time.Duration { return l.rm.interval }
 
@@ -106,7 +112,7 @@ func (l *Ledger) next(now time.Time) Step {
 		// The RM refuses a node below its minimum. An empty one hides until it has
 		// shrunk. One with applications cannot, or they would take it for lost, so
 		// the guard must cover it for that moment.
-		return Step{Call: Register, Size: l.desiredSize().Max(rm.minimum), Hidden: rm.empty && !l.desiredSize().Covers(rm.minimum), Containers: rm.enrolled}
+		return Step{Call: Register, Size: l.desiredSize().Max(rm.minimum), Hidden: rm.empty && !l.desiredSize().Covers(rm.minimum), Bare: l.drain.begun, Containers: rm.enrolled}
 	case rm.link == probing:
 		return Step{Call: Probe}
 	case l.Silence(now) > nmPatience:
@@ -115,7 +121,7 @@ func (l *Ledger) next(now time.Time) Step {
 		return l.beat(now)
 	case l.resizes.override.measure:
 		return Step{Call: Measure, Pause: leastLag}
-	case l.resizes.due(now, target):
+	case l.resizes.due(now, target), l.mustBare():
 		return l.resize(target)
 	case l.resizes.mustMeasure(now, l.resizes.size != target || l.asks()):
 		return l.awaitSize(now)
@@ -183,7 +189,7 @@ func (l *Ledger) Registered() resource.Amount {
 	rm := &l.rm
 	step := rm.finish()
 	rm.link, rm.hidden, rm.news, rm.beatNext, rm.lostBeat = linked, step.Hidden, true, false, nil
-	l.drain.vacant = false
+	l.drain.vacant, l.drain.bare = false, step.Bare
 	l.resizes.reset(step.Size)
 	if rm.hidden {
 		l.resizes.state = unsure // Only a resize ends the hiding, even if the node has grown to this size.

@@ -183,6 +183,9 @@ func spell(step Step) string {
 	if text = strings.TrimSpace(text); step.Hidden {
 		text += " (unhealthy)"
 	}
+	if step.Bare {
+		text += " (bare)"
+	}
 	if step.Timeout > 0 {
 		text += fmt.Sprint(" with a timeout of ", step.Timeout.Hours()/24, " days")
 	}

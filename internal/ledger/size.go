@@ -23,9 +23,17 @@ func (l *Ledger) desiredSize() resource.Amount {
 }
 
 func (l *Ledger) resize(size resource.Amount) Step {
-	l.drain.vacant = false
-	return l.resizes.send(size, l.load())
+	step := l.resizes.send(size, l.load())
+	step.Bare = l.bare()
+	l.drain.vacant, l.drain.bare = false, step.Bare
+	return step
 }
+
+// bare is false on a decommissioning node, where the RM would kill the containers that use the NM's own types.
+func (l *Ledger) bare() bool { return l.drain.begun && !l.resizes.override.decommissioning }
+
+// mustBare reports whether the RM still shows the own types of a node that had size 0 before its drain.
+func (l *Ledger) mustBare() bool { return l.bare() && !l.drain.bare && l.resizes.state == applied }
 
 // awaitSize measures the node when that is due, and only keeps it alive until then.
 func (l *Ledger) awaitSize(now time.Time) Step {

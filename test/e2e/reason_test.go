@@ -210,7 +210,7 @@ services:
 	w.sees("containers", "no-master")
 
 	// These pass within seconds, or need a cluster of their own.
-	for _, reason := range []string{"reconciling", "am-stopped", "lease-rejected", "large-first", "am-deadlock", "excluded", "unhealthy", "adopted"} {
+	for _, reason := range []string{"resource-taken", "reconciling", "am-stopped", "lease-rejected", "large-first", "am-deadlock", "excluded", "unhealthy", "adopted"} {
 		w.seen[reason] = false
 	}
 	var reasons []string

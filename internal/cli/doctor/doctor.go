@@ -123,5 +123,6 @@ func (s *survey) judge(r *Report) {
 	s.checkLimits(r.on("queues"), hadoop)
 	s.checkLabels(r.on("labels"), hadoop)
 	s.checkDefaultLabels(r.on("labels"), hadoop)
+	s.checkResourceTypes(r.on("resources"))
 	s.checkLargest(r.on("containers"), hadoop)
 }

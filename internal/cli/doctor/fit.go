@@ -68,9 +68,9 @@ func (s *survey) node(name string) workload {
 
 func (w workload) revocable() bool { return w.profile != nil && w.profile.RevocableCPUs }
 
-// of returns the agent's resources of the kinds that w takes.
+// of returns the agent's cpus and memory, of the kinds that w takes.
 func (w workload) of(a agent) resource.Amount {
-	amount := a.firm
+	amount := a.firm.Basic()
 	if w.revocable() {
 		amount.MilliCPU = a.revocable.MilliCPU
 		if w.profile.RevocableMem {
@@ -102,12 +102,17 @@ func (s *survey) needs(w workload) (needs []need) {
 		})
 	}
 	needs = append(needs, need{
-		metBy: func(a agent) bool { return !a.gpus || s.master.flags["filter_gpu_resources"] == "false" },
-		unmet: because("each has GPUs, and the master offers Bobbin nothing of such an agent", "run the masters with --filter_gpu_resources=false"),
+		metBy: func(a agent) bool {
+			return !a.gpus || s.config.HasGPUs() || s.master.flags["filter_gpu_resources"] == "false"
+		},
+		unmet: because("each has GPUs, and the master offers Bobbin nothing of such an agent", "give a profile a line such as `gpus: 1`, or run the masters with --filter_gpu_resources=false"),
 	})
 	if w.profile != nil {
 		static := s.staticHosts()
 		needs = append(needs, need{
+			metBy: func(a agent) bool { return a.firm.Other.Get(resource.GPU) >= int64(w.profile.GPUs) },
+			unmet: because("none has "+count(w.profile.GPUs, "GPU")+" for the role", "lower "+w.key+".gpus, or add an agent with so many"),
+		}, need{
 			metBy: func(a agent) bool { return !slices.ContainsFunc(static, a.Is) },
 			unmet: because("each has a NodeManager already, and Bobbin starts none beside it", "stop the NodeManagers on the hosts that Bobbin is to use"),
 		})

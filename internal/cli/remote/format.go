@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
 func count[N int | int64 | float64](n N, noun string) string {
@@ -37,10 +38,24 @@ func size(s apiv1.Size) string {
 	if s == (apiv1.Size{}) {
 		return ""
 	}
-	return count(s.CPU, "vcore") + ", " + memory(s.Mem)
+	return withOther(count(s.CPU, "vcore")+", "+memory(s.Mem), s.CPU == 0 && s.Mem == 0, s.Other)
 }
 
-func cost(c apiv1.Cost) string { return count(c.CPUs, "cpu") + ", " + memory(c.Mem) }
+// withOther adds the other resource types to a text of cpus and memory, which it drops if that says nothing.
+func withOther(basic string, none bool, other resource.Counts) string {
+	var parts []string
+	if !none || other.IsZero() {
+		parts = append(parts, basic)
+	}
+	for name, n := range other.All() {
+		parts = append(parts, fmt.Sprint(n, " ", name))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func cost(c apiv1.Cost) string {
+	return withOther(count(c.CPUs, "cpu")+", "+memory(c.Mem), false, c.Other)
+}
 
 func moment(t time.Time) string {
 	if t.IsZero() {

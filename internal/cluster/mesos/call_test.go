@@ -110,7 +110,7 @@ func TestOnlyCPUsAndWholeMegabytesCountEachOfItsGrade(t *testing.T) {
 	pool := offered(
 		scalar(t, "cpus", 1, unreserved), scalar(t, "mem", 100.9, unreserved),
 		scalar(t, "cpus", 8, unreserved+`revocable {}`), scalar(t, "mem", 8192, unreserved+`revocable {}`),
-		scalar(t, "disk", 500, static+`disk {persistence {id: "volume"}}`), scalar(t, "gpus", 1, unreserved))
+		scalar(t, "disk", 500, static+`disk {persistence {id: "volume"}}`))
 	assert.Equal(t, resource.Stock{Firm: resource.Of(1, 100), Revocable: resource.Of(8, 8192)}, pool.Stock())
 	taken, _, _ := pool.Take(resource.Grade{RevocableCPUs: true}.Stock(resource.Of(2, 100)))
 	assertLaunches(t, taken, scalar(t, "cpus", 2, unreserved+`revocable {}`), scalar(t, "mem", 100, unreserved))

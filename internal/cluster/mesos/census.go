@@ -77,8 +77,8 @@ type reach struct {
 	role string
 	// region is the master's. An agent in another is only for frameworks that ask for such.
 	region string
-	// gpus is true once an offer has had any. Unless the master runs with
-	// --no-filter_gpu_resources, it offers nothing of an agent that has GPUs.
+	// gpus is true if the framework asks for GPUs, or once an offer has had any. Unless the master
+	// runs with --no-filter_gpu_resources, it offers others nothing of an agent that has GPUs.
 	gpus bool
 }
 
@@ -89,7 +89,7 @@ func regionOf(domain *mesospb.DomainInfo) string {
 
 // hasGPUs reports whether any of the resources is a GPU.
 func hasGPUs(resources []*mesospb.Resource) bool {
-	return slices.ContainsFunc(resources, func(r *mesospb.Resource) bool { return r.GetName() == "gpus" && amountOf(r) > 0 })
+	return slices.ContainsFunc(resources, func(r *mesospb.Resource) bool { return r.GetName() == gpus && amountOf(r) > 0 })
 }
 
 // census translates the master's list of agents, counting only what may be offered.

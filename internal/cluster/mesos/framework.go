@@ -93,13 +93,17 @@ func frameworkInfo(config *conf.Config, id, webURL, serial string) (*mesospb.Fra
 	if id != "" {
 		info.Id = &mesospb.FrameworkID{Value: &id}
 	}
-	for _, capability := range []mesospb.FrameworkInfo_Capability_Type{
+	capabilities := []mesospb.FrameworkInfo_Capability_Type{
 		mesospb.FrameworkInfo_Capability_MULTI_ROLE,
 		mesospb.FrameworkInfo_Capability_RESERVATION_REFINEMENT,
 		mesospb.FrameworkInfo_Capability_PARTITION_AWARE,
 		mesospb.FrameworkInfo_Capability_TASK_KILLING_STATE,
 		mesospb.FrameworkInfo_Capability_REVOCABLE_RESOURCES, // A reload may bring a profile that wants them.
-	} {
+	}
+	if config.HasGPUs() { // Otherwise the agents that have GPUs are left to those who need them.
+		capabilities = append(capabilities, mesospb.FrameworkInfo_Capability_GPU_RESOURCES)
+	}
+	for _, capability := range capabilities {
 		info.Capabilities = append(info.Capabilities, &mesospb.FrameworkInfo_Capability{Type: &capability})
 	}
 	return info, nil

@@ -10,7 +10,11 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// poolOf returns the cpus, memory and ports among resources.
+// gpus is Mesos's name for resource.GPU. Any other scalar has the same name in YARN.
+const gpus = "gpus"
+
+// poolOf returns the ports and the scalars among resources, but for disk. A fraction of a
+// scalar other than cpus is of no use to YARN.
 func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 	for _, r := range resources {
 		share := resource.Share{Origin: originOf(r), Reserved: len(r.GetReservations()) > 0, Revocable: r.Revocable != nil}
@@ -25,8 +29,15 @@ func poolOf(resources []*mesospb.Resource) (pool resource.Pool) {
 					share.Ports = append(share.Ports, resource.PortRange{First: int(first), Last: int(last)})
 				}
 			}
-		default:
+		case gpus:
+			share.Amount.Other = resource.Count(resource.GPU, int64(amountOf(r)))
+		case "disk", resource.GPU:
 			continue
+		default:
+			if r.Scalar == nil {
+				continue
+			}
+			share.Amount.Other = resource.Count(r.GetName(), int64(amountOf(r)))
 		}
 		pool = pool.With(share)
 	}
@@ -72,6 +83,12 @@ func resourcesOf(pool resource.Pool) (resources []*mesospb.Resource, err error) 
 		}
 		if share.Amount.MemMB > 0 {
 			add("mem", mesospb.Value_SCALAR).Scalar = &mesospb.Value_Scalar{Value: new(float64(share.Amount.MemMB))}
+		}
+		for name, n := range share.Amount.Other.All() {
+			if name == resource.GPU {
+				name = gpus
+			}
+			add(name, mesospb.Value_SCALAR).Scalar = &mesospb.Value_Scalar{Value: new(float64(n))}
 		}
 		if len(share.Ports) > 0 {
 			ranges := &mesospb.Value_Ranges{}

@@ -86,7 +86,7 @@ func (c *Cluster) translate(event *schedulerpb.Event, deliver func(cluster.Event
 		id := new(event.GetSubscribed().GetFrameworkId().GetValue())
 		c.frameworkID.Store(id)
 		deliver(cluster.Event{Event: core.Connected{}, ID: id})
-		c.reach.Store(&reach{role: c.config.FrameworkRole, region: regionOf(event.GetSubscribed().GetMasterInfo().GetDomain())})
+		c.reach.Store(&reach{role: c.config.FrameworkRole, region: regionOf(event.GetSubscribed().GetMasterInfo().GetDomain()), gpus: c.config.HasGPUs()})
 	case schedulerpb.Event_OFFERS:
 		for _, offer := range event.GetOffers().GetOffers() {
 			if r := c.reach.Load(); r != nil && !r.gpus && hasGPUs(offer.GetResources()) {

@@ -2,6 +2,8 @@
 // promised to users, and openapi.yaml describes it.
 package apiv1
 
+import "github.com/bobbin-project/bobbin/internal/model/resource"
+
 // Error is the body of every answer from 400 up.
 type Error struct {
 	Message string `json:"error"`           // It is the cause.
@@ -22,10 +24,13 @@ type Page[T any] struct {
 type Size struct {
 	CPU int64 `json:"cpu"` // It counts vcores.
 	Mem int64 `json:"mem"` // It counts MB.
+	// Other has YARN's other resource types, by name.
+	Other resource.Counts `json:"other,omitzero"`
 }
 
 // Cost is an amount as Mesos counts it.
 type Cost struct {
-	CPUs float64 `json:"cpus"`
-	Mem  int64   `json:"mem"`
+	CPUs  float64         `json:"cpus"`
+	Mem   int64           `json:"mem"`
+	Other resource.Counts `json:"other,omitzero"` // Its names are YARN's.
 }

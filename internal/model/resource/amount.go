@@ -34,6 +34,11 @@ func (a Amount) Sub(b Amount) Amount {
 	return Amount{a.MilliCPU - b.MilliCPU, a.MemMB - b.MemMB, a.Other.Sub(b.Other)}
 }
 
+// Times returns n times a.
+func (a Amount) Times(n int64) Amount {
+	return Amount{a.MilliCPU * n, a.MemMB * n, merge(a.Other, Counts{}, func(x, _ int64) int64 { return x * n })}
+}
+
 // Beyond returns what a has more than b: a - b, but never below zero.
 func (a Amount) Beyond(b Amount) Amount {
 	return Amount{max(a.MilliCPU, b.MilliCPU) - b.MilliCPU, max(a.MemMB, b.MemMB) - b.MemMB, a.Other.Max(b.Other).Sub(b.Other)}

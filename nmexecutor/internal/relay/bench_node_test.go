@@ -168,7 +168,7 @@ func (nm *simulatedNM) obey(reply *response) {
 	nm.mu.Lock()
 	defer nm.mu.Unlock()
 	if reply.Resource != nil {
-		nm.limit = fromProto(reply.Resource)
+		nm.limit = fromProto(reply.Resource, nil)
 	}
 	for _, id := range reply.GetContainersToCleanup() {
 		for _, c := range nm.containers {

@@ -30,6 +30,7 @@ func (d downstream) RegisterNodeManager(ctx context.Context, request *yarnpb.Reg
 	answer := make(chan *yarnpb.RegisterNodeManagerResponseProto, 1)
 	err := d.serve(request.GetNodeId(), func(now time.Time, l *ledger.Ledger) {
 		d.node, d.registration = request.GetNodeId(), &registration{request, answer}
+		d.types.learn(request.GetResource())
 		l.Enroll(now, d.toRM.note(registeredContainers(request)), len(request.GetRunningApplications()) > 0)
 	})
 	if err != nil {
@@ -46,7 +47,7 @@ func (d downstream) RegisterNodeManager(ctx context.Context, request *yarnpb.Reg
 
 // admit answers the registration that waits. The caller must have the turn.
 func (r *Relay) admit(response *yarnpb.RegisterNodeManagerResponseProto, limit resource.Amount) {
-	response.Resource = toProto(limit)
+	response.Resource = r.types.with(limit)
 	r.toNM.restart(response)
 	r.registration.answer <- response
 }
@@ -72,7 +73,7 @@ func (d downstream) NodeHeartbeat(_ context.Context, request *yarnpb.NodeHeartbe
 			health.LastHealthReportTime = new(now.UnixMilli()) // See task.HeartbeatLabel.
 		}
 		d.toRM.absorb(request)
-		response = d.toNM.next(status.GetResponseId(), l, d.toRM.containerID)
+		response = d.toNM.next(status.GetResponseId(), l, &d.types, d.toRM.containerID)
 	})
 	return response, err
 }

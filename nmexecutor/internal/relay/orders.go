@@ -62,7 +62,7 @@ func (o *orders) repeat(responseID int32) *yarnpb.NodeHeartbeatResponseProto {
 }
 
 // next returns the reply to a new heartbeat.
-func (o *orders) next(responseID int32, l *ledger.Ledger, containerID func(name string) *yarnpb.ContainerIdProto) *yarnpb.NodeHeartbeatResponseProto {
+func (o *orders) next(responseID int32, l *ledger.Ledger, t *types, containerID func(name string) *yarnpb.ContainerIdProto) *yarnpb.NodeHeartbeatResponseProto {
 	if o.resync { // The NM would ignore any orders that came with it.
 		return &yarnpb.NodeHeartbeatResponseProto{NodeAction: yarnpb.NodeActionProto_RESYNC.Enum()}
 	}
@@ -75,7 +75,7 @@ func (o *orders) next(responseID int32, l *ledger.Ledger, containerID func(name 
 	}
 	response.Resource = nil // The RM's idea of the size never reaches the NM.
 	if reply.Changed {
-		response.Resource = toProto(reply.Limit)
+		response.Resource = t.with(reply.Limit)
 	}
 	for _, name := range reply.Stop {
 		response.ContainersToCleanup = append(response.ContainersToCleanup, containerID(name))

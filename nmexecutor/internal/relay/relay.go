@@ -42,6 +42,7 @@ type Relay struct {
 	node         *yarnpb.NodeIdProto
 	registration *registration
 	consent      *yarnpb.RegisterNodeManagerResponseProto // It is the RM's last.
+	types        types
 	toRM         report
 	toNM         orders
 }
@@ -57,6 +58,8 @@ func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn
 		uploadsLogs:  conf.Bool("yarn.log-aggregation-enable", false),
 		keepsLogs:    overlay.LogRetention(conf),
 		turn:         turn,
+		types:        types{granted: node.Granted},
+		toRM:         report{granted: node.Granted},
 		outages: map[ledger.Call]*outage.Log{
 			ledger.Register: tracker,
 			ledger.Beat:     tracker,

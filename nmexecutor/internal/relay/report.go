@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/bobbin-project/bobbin/internal/ledger"
-	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
@@ -19,6 +18,7 @@ type report struct {
 	containers map[string]*yarnpb.ContainerStatusProto
 	sent       *yarnpb.NodeHeartbeatRequestProto
 	responseID int32
+	granted    []string // See types.
 }
 
 // restart follows a registration, which stands in for the NM's first heartbeat.
@@ -93,7 +93,7 @@ func (r *report) note(statuses []*yarnpb.ContainerStatusProto) []ledger.Containe
 		containers[i] = ledger.Container{
 			ID:         id.Name(),
 			App:        id.GetAppAttemptId().GetApplicationId().Name(),
-			Size:       fromProto(status.GetCapability()),
+			Size:       fromProto(status.GetCapability(), r.granted),
 			Waiting:    status.GetContainerSubState() == yarnpb.ContainerSubStateProto_CSS_SCHEDULED,
 			Complete:   status.GetState() == yarnpb.ContainerStateProto_C_COMPLETE,
 			ExitStatus: status.GetExitStatus(),
@@ -120,9 +120,9 @@ func asLedgerSays(status *yarnpb.ContainerStatusProto, c ledger.Container) *yarn
 }
 
 // registrationFor returns the NM's request as the step has it.
-func registrationFor(step ledger.Step, original *yarnpb.RegisterNodeManagerRequestProto) *yarnpb.RegisterNodeManagerRequestProto {
+func registrationFor(step ledger.Step, size *yarnpb.ResourceProto, original *yarnpb.RegisterNodeManagerRequestProto) *yarnpb.RegisterNodeManagerRequestProto {
 	request := proto.CloneOf(original)
-	request.Resource, request.NodeStatus = toProto(step.Size), statusOf(original)
+	request.Resource, request.NodeStatus = size, statusOf(original)
 	request.NodeStatus.ContainersStatuses = nil // The RM reads only the list below.
 	if step.Hidden {
 		hide(request.NodeStatus)
@@ -172,12 +172,4 @@ func hide(status *yarnpb.NodeStatusProto) {
 		IsNodeHealthy: new(false),
 		HealthReport:  new("Bobbin is setting the size of this node"),
 	}
-}
-
-func toProto(size resource.Amount) *yarnpb.ResourceProto {
-	return yarnpb.NewResource(size.MemMB, size.YARN().VCores)
-}
-
-func fromProto(size *yarnpb.ResourceProto) resource.Amount {
-	return resource.Of(float64(size.GetVirtualCores()), size.GetMemory())
 }

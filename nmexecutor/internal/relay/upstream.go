@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/ledger"
-	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -66,10 +65,11 @@ func (r *Relay) prepare(step ledger.Step) call {
 	node := r.node
 	switch step.Call {
 	case ledger.Register:
-		request := r.registration.request
-		return func(ctx context.Context) error { return r.register(ctx, request, step) }
+		request, size := r.registration.request, r.types.atRM(step)
+		return func(ctx context.Context) error { return r.register(ctx, request, size, step) }
 	case ledger.Resize:
-		return func(ctx context.Context) error { return r.resize(ctx, node, step) }
+		size := r.types.atRM(step)
+		return func(ctx context.Context) error { return r.resize(ctx, node, size, step) }
 	case ledger.Measure:
 		return func(ctx context.Context) error { return r.measure(ctx, node, step.Pause) }
 	case ledger.Probe:
@@ -83,8 +83,8 @@ func (r *Relay) prepare(step ledger.Step) call {
 	}
 }
 
-func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManagerRequestProto, step ledger.Step) error {
-	request := registrationFor(step, original)
+func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManagerRequestProto, size *yarnpb.ResourceProto, step ledger.Step) error {
+	request := registrationFor(step, size, original)
 	if r.label != "" && r.reportsLabel {
 		request.NodeLabels = &yarnpb.NodeLabelsProto{NodeLabels: []*yarnpb.NodeLabelProto{{Name: &r.label}}}
 	} else if r.label != "" { // The label comes first, so that the node is never in the default partition.
@@ -121,8 +121,8 @@ func (r *Relay) probe(ctx context.Context, node *yarnpb.NodeIdProto) error {
 	return nil
 }
 
-func (r *Relay) resize(ctx context.Context, node *yarnpb.NodeIdProto, step ledger.Step) (err error) {
-	if size := toProto(step.Size); step.Timeout > 0 {
+func (r *Relay) resize(ctx context.Context, node *yarnpb.NodeIdProto, size *yarnpb.ResourceProto, step ledger.Step) (err error) {
+	if step.Timeout > 0 {
 		err = r.rm.UpdateNodeResourceWithTimeout(ctx, node, size, step.Timeout)
 	} else {
 		err = r.rm.UpdateNodeResource(ctx, node, size)
@@ -143,7 +143,7 @@ func (r *Relay) measure(ctx context.Context, id *yarnpb.NodeIdProto, pause time.
 		return err
 	}
 	r.turn(func(now time.Time, l *ledger.Ledger) {
-		if size, allocated := resource.FromYARN(node.Size()), resource.FromYARN(node.Used); node.State == "DECOMMISSIONING" {
+		if size, allocated := r.types.measured(node, l); node.State == "DECOMMISSIONING" {
 			l.Decommissioning(now, size, allocated)
 		} else {
 			l.Measured(now, size, allocated)
@@ -164,10 +164,10 @@ func (r *Relay) beat(ctx context.Context, request *yarnpb.NodeHeartbeatRequestPr
 		Resync:   response.GetNodeAction() == yarnpb.NodeActionProto_RESYNC,
 		Interval: time.Duration(response.GetNextHeartBeatInterval()) * time.Millisecond,
 	}
-	if response.Resource != nil {
-		answer.Size = new(fromProto(response.Resource))
-	}
 	r.turn(func(now time.Time, l *ledger.Ledger) {
+		if response.Resource != nil {
+			answer.Size = new(r.types.answered(response.Resource, l))
+		}
 		l.Answered(answer)
 		r.endApps(now, l, request, response)
 		r.toRM.answered(response)

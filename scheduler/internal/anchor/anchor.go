@@ -19,6 +19,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
@@ -54,12 +55,14 @@ type Options struct {
 type Anchor struct {
 	log                   logrus.FieldLogger
 	away                  *outage.Log
-	largest               yarnproto.Resource
-	large, balance, spare *node // Only Run touches these.
+	largest               resource.Amount
+	large, balance, spare *node        // Only Run touches these.
+	types                 largestTypes // Only Run touches it.
 	changed               chan struct{}
 
 	mu       sync.Mutex
-	room     yarnproto.Resource
+	room     resource.Amount
+	wanted   resource.Counts // The large node is to have so much of the other types.
 	notReady error
 	former   *Anchor // It is the anchor of the framework's former name, until that is removed.
 }
@@ -69,7 +72,7 @@ func New(rm *yarnproto.Client, opts Options) *Anchor {
 	return &Anchor{
 		log:      opts.Log,
 		away:     opts.Away,
-		largest:  opts.Largest,
+		largest:  resource.FromYARN(opts.Largest),
 		large:    newNode(rm, opts, largePort),
 		balance:  newNode(rm, opts, balancePort),
 		spare:    newNode(rm, opts, sparePort),
@@ -78,14 +81,16 @@ func New(rm *yarnproto.Client, opts Options) *Anchor {
 	}
 }
 
-// SetRoom sets the sum of the two nodes. It does not block, and the newest room wins.
-func (a *Anchor) SetRoom(room yarnproto.Resource) {
+// SetRoom sets the sum of the two nodes, and how much of each other resource type a container
+// may ask for. It does not block, and the newest call wins.
+func (a *Anchor) SetRoom(room resource.Amount, largest resource.Counts) {
+	room = resource.FromYARN(room.YARN()).With(room.Other)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if room == a.room {
+	if room == a.room && largest == a.wanted {
 		return
 	}
-	a.room = room
+	a.room, a.wanted = room, largest
 	select {
 	case a.changed <- struct{}{}:
 	default:
@@ -170,7 +175,7 @@ func (a *Anchor) Remove(ctx context.Context) error {
 		if err := n.look(ctx); err != nil {
 			return err
 		}
-		if size := n.seen.Size(); size.MemoryMB < 0 || size.VCores < 0 {
+		if !n.size().Covers(resource.Amount{}) {
 			last = append(last, n) // Without it, the others would show room that is not there.
 		} else {
 			first = append(first, n)

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/platform/child"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
@@ -137,8 +138,8 @@ func watch(t *testing.T, check func(context.Context)) (stop func()) {
 func (r *rig) watchTotal(t *testing.T, room yarnproto.Resource) (stop func()) {
 	return watch(t, func(ctx context.Context) {
 		if metrics, err := r.rm.Metrics(ctx); err == nil {
-			free := minus(metrics.Total, metrics.Allocated)
-			assert.Equal(t, free, lower(free, room), "false room")
+			free := resource.FromYARN(metrics.Total).Sub(resource.FromYARN(metrics.Allocated))
+			assert.Equal(t, free, free.Min(resource.FromYARN(room)), "false room")
 		}
 	})
 }
@@ -171,7 +172,7 @@ func TestRealResourceManager(t *testing.T) {
 	t.Log("A burst of changes is coalesced. The job gets room, but no container.")
 	resizes := r.logged(t, "Update resource on node")
 	for memory := range plenty.MemoryMB + 1 {
-		a.SetRoom(yarnproto.Resource{MemoryMB: memory, VCores: plenty.VCores})
+		a.SetRoom(resource.FromYARN(yarnproto.Resource{MemoryMB: memory, VCores: plenty.VCores}), resource.Counts{})
 	}
 	r.shows(t, a, plenty)
 	assert.LessOrEqual(t, r.logged(t, "Update resource on node")-resizes, 4)
@@ -180,7 +181,7 @@ func TestRealResourceManager(t *testing.T) {
 	t.Log("A new scheduler adopts the nodes.")
 	stop()
 	a = New(r.rm, r.opts)
-	a.SetRoom(little)
+	a.SetRoom(resource.FromYARN(little), resource.Counts{})
 	stop = run(t, a)
 	r.shows(t, a, little)
 	assert.Equal(t, 2, r.logged(t, "registered with capability"))
@@ -209,20 +210,20 @@ func TestRealResourceManager(t *testing.T) {
 	stopWatching()
 
 	t.Log("Nor does one stay on the balancing node, and no aborted master counts as a failure.")
-	a.SetRoom(plenty)
+	a.SetRoom(resource.FromYARN(plenty), resource.Counts{})
 	r.shows(t, a, plenty)
 	stopWatching = r.watchTotal(t, plenty)
 	r.lands(t, a, a.balance, plenty)
 	stopWatching()
 
 	t.Log("A scheduler takes over from one that stopped with the spare in place.")
-	a.SetRoom(little)
+	a.SetRoom(resource.FromYARN(little), resource.Counts{})
 	r.shows(t, a, little)
 	stopWatching = r.watchTotal(t, little)
 	stop()
 	require.NoError(t, errors.Join(a.both(ctx, (*node).look), a.spare.stand(ctx), a.arrange(ctx, a.spare, a.balance, a.large)))
 	a = New(r.rm, r.opts)
-	a.SetRoom(little)
+	a.SetRoom(resource.FromYARN(little), resource.Counts{})
 	stop = run(t, a)
 	r.shows(t, a, little)
 	assert.ElementsMatch(t, []string{a.large.id.Address(), a.balance.id.Address()}, r.present(t))
@@ -294,7 +295,7 @@ func (r *rig) resumeEachStep(t *testing.T) {
 	steps := []func(*node, context.Context) error{
 		(*node).register,
 		func(n *node, ctx context.Context) error {
-			return errors.Join(n.await(ctx, "unhealthy", func(seen yarnproto.Node) bool { return seen.State == "UNHEALTHY" }), n.resize(ctx, none))
+			return errors.Join(n.await(ctx, "unhealthy", func(seen yarnproto.Node) bool { return seen.State == "UNHEALTHY" }), n.resize(ctx, resource.Amount{}))
 		},
 		(*node).beat,
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/hadoop/anchorsite"
 	"github.com/bobbin-project/bobbin/internal/hadoop/distro"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
@@ -104,7 +105,7 @@ func (n *node) stand(ctx context.Context) error {
 		return err
 	}
 	if n.seen.State == "UNHEALTHY" {
-		if err := n.resize(ctx, yarnproto.Resource{}); err != nil {
+		if err := n.resize(ctx, resource.Amount{}); err != nil {
 			return err
 		}
 	}
@@ -205,14 +206,15 @@ func (n *node) refusal(action yarnpb.NodeActionProto, why string) error {
 
 // resize returns once the RM shows the size. It accepts a negative one only
 // because it does not check the sign, which a later version may.
-func (n *node) resize(ctx context.Context, size yarnproto.Resource) error {
-	applied := func(seen yarnproto.Node) bool { return seen.Size() == size }
+func (n *node) resize(ctx context.Context, size resource.Amount) error {
+	size = n.known(size)
+	applied := func(seen yarnproto.Node) bool { return sizeOf(seen) == size }
 	if applied(n.seen) {
 		return nil
 	}
 	call, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := n.rm.UpdateNodeResource(call, n.id, yarnpb.NewResource(size.MemoryMB, size.VCores)); err != nil {
+	if err := n.rm.UpdateNodeResource(call, n.id, yarnproto.NewSize(size.YARN(), size.Other)); err != nil {
 		return err
 	}
 	return n.await(ctx, "resized to "+size.String(), applied)
@@ -223,7 +225,7 @@ func (n *node) await(ctx context.Context, goal string, reached func(yarnproto.No
 	deadline := time.Now().Add(patience)
 	for wait := firstLook; !reached(n.seen); wait = min(2*wait, pace) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the anchor's node %s is not %s after %s, but %s with %s", n.id.Address(), goal, patience, n.seen.State, n.seen.Size())
+			return fmt.Errorf("the anchor's node %s is not %s after %s, but %s with %s", n.id.Address(), goal, patience, n.seen.State, n.size())
 		}
 		sleep.For(ctx, wait)
 		if err := n.look(ctx); err != nil {

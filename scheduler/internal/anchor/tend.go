@@ -2,9 +2,10 @@ package anchor
 
 import (
 	"context"
+	"time"
 
 	"github.com/bobbin-project/bobbin/internal/hadoop/anchorsite"
-	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
 // tend takes the nodes from how they were just seen to how they should be.
@@ -62,21 +63,22 @@ func (a *Anchor) evict(ctx context.Context, n, large, balance *node) error {
 // out if it is there. At no step is the largest node smaller than before.
 func (a *Anchor) arrange(ctx context.Context, large, balance, leaving *node) error {
 	a.mu.Lock()
-	rest := minus(a.room, a.largest)
+	largest := large.known(a.largest.With(a.types.update(time.Now(), a.wanted, large.size().Other)))
+	rest := a.room.Sub(largest)
 	if a.former != nil {
-		rest = minus(yarnproto.Resource{}, a.largest)
+		rest = resource.Amount{}.Sub(largest)
 	}
 	a.mu.Unlock()
 
 	if !present(leaving.seen) {
-		return resize(ctx, goal{large, a.largest}, goal{balance, rest})
+		return resize(ctx, goal{large, largest}, goal{balance, rest})
 	}
-	if large.seen.Size() != a.largest { // The leaving node still plays that part.
-		if err := resize(ctx, goal{large, a.largest}, goal{balance, minus(rest, leaving.seen.Size())}); err != nil {
+	if large.size() != largest { // The leaving node still plays that part.
+		if err := resize(ctx, goal{large, largest}, goal{balance, rest.Sub(leaving.size())}); err != nil {
 			return err
 		}
 	}
-	if err := resize(ctx, goal{leaving, yarnproto.Resource{}}, goal{balance, rest}); err != nil {
+	if err := resize(ctx, goal{leaving, resource.Amount{}}, goal{balance, rest}); err != nil {
 		return err
 	}
 	return leaving.leave(ctx)
@@ -85,13 +87,13 @@ func (a *Anchor) arrange(ctx context.Context, large, balance, leaving *node) err
 // A goal is the size that a node should have.
 type goal struct {
 	node *node
-	size yarnproto.Resource
+	size resource.Amount
 }
 
 // resize shrinks before it grows, so that the sum never shows room that is not there.
 func resize(ctx context.Context, goals ...goal) error {
 	for _, g := range goals {
-		if err := g.node.resize(ctx, lower(g.node.seen.Size(), g.size)); err != nil {
+		if err := g.node.resize(ctx, g.node.size().Min(g.size)); err != nil {
 			return err
 		}
 	}
@@ -101,12 +103,4 @@ func resize(ctx context.Context, goals ...goal) error {
 		}
 	}
 	return nil
-}
-
-func lower(a, b yarnproto.Resource) yarnproto.Resource {
-	return yarnproto.Resource{MemoryMB: min(a.MemoryMB, b.MemoryMB), VCores: min(a.VCores, b.VCores)}
-}
-
-func minus(a, b yarnproto.Resource) yarnproto.Resource {
-	return yarnproto.Resource{MemoryMB: a.MemoryMB - b.MemoryMB, VCores: a.VCores - b.VCores}
 }

@@ -466,6 +466,11 @@ components:
       properties:
         cpu: {type: integer, format: int64, description: Vcores}
         mem: {type: integer, format: int64, description: MB}
+        other: {$ref: "#/components/schemas/Other"}
+    Other:
+      description: YARN's resource types besides memory and vcores, by name and in the unit of each. It is left out if there are none, and always for a container or an estimate.
+      type: object
+      additionalProperties: {type: integer, format: int64}
     Cost:
       description: An amount as Mesos counts it
       type: object
@@ -473,6 +478,7 @@ components:
       properties:
         cpus: {type: number}
         mem: {type: integer, format: int64, description: MB}
+        other: {$ref: "#/components/schemas/Other"}
     Status:
       type: object
       required: [version, framework, health, time, demand, leased, fixed, used, nodes, leases, paused, cordoned]
@@ -553,6 +559,7 @@ components:
         count: {type: integer}
         cpu: {type: integer, format: int64, description: Vcores of each}
         mem: {type: integer, format: int64, description: MB of each}
+        other: {$ref: "#/components/schemas/Other"}
         reason: {type: string, description: "A fixed word, such as mesos-full"}
         message: {type: string}
         stuck: {type: boolean, description: It may last until somebody acts}
@@ -598,6 +605,7 @@ components:
         node: {type: string}
         cpu: {type: integer, format: int64, description: Vcores}
         mem: {type: integer, format: int64, description: MB}
+        other: {$ref: "#/components/schemas/Other"}
         since: {type: string, format: date-time, description: This scheduler has known of it}
         held: {type: boolean, description: For an estimate}
     Container:
@@ -610,6 +618,7 @@ components:
         state: {type: string}
         cpu: {type: integer, format: int64, description: Vcores}
         mem: {type: integer, format: int64, description: MB}
+        other: {$ref: "#/components/schemas/Other"}
         logs: {type: string, description: A URL}
     Log:
       type: object
@@ -624,6 +633,7 @@ components:
         name: {type: string}
         cpu: {type: integer, format: int64, description: Vcores}
         mem: {type: integer, format: int64, description: MB}
+        other: {$ref: "#/components/schemas/Other"}
         elastic: {type: boolean}
         revocable: {type: boolean}
         label: {type: string}
@@ -722,6 +732,7 @@ components:
         containers: {type: integer}
         cpu: {type: integer, format: int64, description: Vcores of each}
         mem: {type: integer, format: int64, description: MB of each}
+        other: {$ref: "#/components/schemas/Other"}
         label: {type: string}
     NewEstimate:
       description: It has one of ttl and expires, at most 7 days ahead

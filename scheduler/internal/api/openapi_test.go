@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
 var description = sync.OnceValue(func() *openapi3.T {
@@ -131,6 +132,8 @@ func holdType(t *testing.T, at string, typ reflect.Type, schema *openapi3.Schema
 		assert.Len(t, schema.OneOf, 2, at)
 	case typ == reflect.TypeFor[time.Time]():
 		assert.Equal(t, "date-time", schema.Format, at)
+	case typ == reflect.TypeFor[resource.Counts]():
+		holdType(t, at, reflect.TypeFor[map[string]int64](), schema, unmatched)
 	case kind == reflect.Pointer:
 		holdType(t, at, typ.Elem(), schema, unmatched)
 	case kind == reflect.Slice:

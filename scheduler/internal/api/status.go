@@ -64,6 +64,10 @@ func sampleOf(t core.Totals) apiv1.Sample {
 	return apiv1.Sample{Time: time.Now(), Demand: sizeOf(t.Demand), Leased: sizeOf(t.Leased), Fixed: sizeOf(t.Fixed), Used: sizeOf(t.Used)}
 }
 
-func sizeOf(a resource.Amount) apiv1.Size { return apiv1.Size{CPU: a.MilliCPU / 1000, Mem: a.MemMB} }
+func sizeOf(a resource.Amount) apiv1.Size {
+	return apiv1.Size{CPU: a.MilliCPU / 1000, Mem: a.MemMB, Other: a.Other}
+}
 
-func costOf(a resource.Amount) apiv1.Cost { return apiv1.Cost{CPUs: a.CPUs(), Mem: a.MemMB} }
+func costOf(a resource.Amount) apiv1.Cost {
+	return apiv1.Cost{CPUs: a.CPUs(), Mem: a.MemMB, Other: a.Other}
+}

@@ -61,6 +61,8 @@ func parseCapacity(capacity []apiv1.Capacity) (holds []core.Hold, err error) {
 			return nil, invalid(at+"cpu", fmt.Sprint("is ", c.CPU), fmt.Sprintf("write the vcores of one container, from 1 to %d", maxCPU))
 		case c.Mem < 1 || c.Mem > maxMem:
 			return nil, invalid(at+"mem", fmt.Sprint("is ", c.Mem), fmt.Sprintf("write the MB of one container, from 1 to %d", maxMem))
+		case !c.Other.IsZero():
+			return nil, invalid(at+"other", "is set, but an estimate holds only cpus and memory", "remove it")
 		case c.Label != "" && !labelName.MatchString(c.Label):
 			return nil, invalid(at+"label", fmt.Sprintf("is %.80q, which is not one node label", c.Label), `use up to 255 letters, digits, "-" and "_", and start with a letter or a digit`)
 		case c.Containers > 0:

@@ -69,6 +69,7 @@ func (c Command) Duration(text string) time.Duration {
 }
 
 // Amount parses cpus and MB, as in "0.5/1024", and then any other types, as in "1/1024/licence~2".
+// The name gpus stands for resource.GPU.
 func (c Command) Amount(text string) resource.Amount {
 	parts := strings.Split(text, "/")
 	require.Greater(c.t, len(parts), 1, text)
@@ -77,7 +78,7 @@ func (c Command) Amount(text string) resource.Amount {
 	amount := resource.Of(cpus, int64(c.Int(parts[1])))
 	for _, part := range parts[2:] {
 		name, n, _ := strings.Cut(part, "~")
-		amount.Other = amount.Other.Add(resource.Count(name, int64(c.Int(n))))
+		amount.Other = amount.Other.Add(resource.Count(strings.Replace(name, "gpus", resource.GPU, 1), int64(c.Int(n))))
 	}
 	return amount
 }
@@ -86,7 +87,7 @@ func (c Command) Amount(text string) resource.Amount {
 func Short(a resource.Amount) string {
 	text := strconv.FormatFloat(a.CPUs(), 'f', -1, 64) + "/" + strconv.FormatInt(a.MemMB, 10)
 	for name, n := range a.Other.All() {
-		text += "/" + name + "~" + strconv.FormatInt(n, 10)
+		text += "/" + strings.Replace(name, resource.GPU, "gpus", 1) + "~" + strconv.FormatInt(n, 10)
 	}
 	return text
 }

@@ -23,11 +23,20 @@ function memory(mb) {
 /** @param {number} n @param {Unit} unit */
 export const amount = (n, unit) => (unit === 'mem' ? memory(n) : count(n, 'vcore'));
 
+/** @param {Size | Cost} of */
+const others = (of) => Object.entries(of.other ?? {}).map(([name, n]) => `${number(n)}\u00a0${name}`);
+
 /** @param {Size} of */
-export const size = (of) => `${count(of.cpu, 'vcore')} · ${memory(of.mem)}`;
+export const isNone = (of) => of.cpu + of.mem === 0 && !of.other;
+
+/** @param {Size} of */
+export function size(of) {
+  const basic = of.other && of.cpu + of.mem === 0 ? [] : [count(of.cpu, 'vcore'), memory(of.mem)];
+  return [...basic, ...others(of)].join(' · ');
+}
 
 /** @param {Cost} of */
-export const cost = (of) => `${count(of.cpus, 'cpu')} · ${memory(of.mem)}`;
+export const cost = (of) => [count(of.cpus, 'cpu'), memory(of.mem), ...others(of)].join(' · ');
 
 /** @param {number} ms */
 export function duration(ms) {

@@ -1,9 +1,9 @@
 // The bodies of api/v1/, as far as the dashboard reads them. internal/model/apiv1 explains each field.
 
 /** @template T @typedef {{items: T[], total: number, next?: string}} Page */
-/** @typedef {{cpu: number, mem: number}} Size */
-/** @typedef {keyof Size} Unit */
-/** @typedef {{cpus: number, mem: number}} Cost */
+/** @typedef {{cpu: number, mem: number, other?: Record<string, number>}} Size */
+/** @typedef {'cpu' | 'mem'} Unit */
+/** @typedef {{cpus: number, mem: number, other?: Record<string, number>}} Cost */
 /** @typedef {{time: string, demand: Size, leased: Size, fixed: Size, used: Size}} Sample */
 /** @typedef {{name: string, role: string, proof: string}} Caller */
 /** @typedef {{cleartext: boolean, tokenFile?: string}} SignIn */

@@ -3,7 +3,7 @@
 import { escaped, list } from '../api.js';
 import { checkbox, choice, field, named, select } from '../controls.js';
 import { h } from '../dom.js';
-import { count, size } from '../format.js';
+import { count, isNone, size } from '../format.js';
 import { ask } from './ask.js';
 import { counted, dryRun, effectOf } from './change.js';
 
@@ -39,7 +39,7 @@ export function flexService(name) {
 
 /** @param {Profile} profile */
 function describe(profile) {
-  const traits = [profile.mem > 0 && size(profile), profile.elastic && 'elastic', `${count(profile.count, 'node')} now`];
+  const traits = [!isNone(profile) && size(profile), profile.elastic && 'elastic', `${count(profile.count, 'node')} now`];
   return `${profile.name} (${traits.filter(Boolean).join(', ')})`;
 }
 

@@ -2,7 +2,7 @@ import { escaped, list } from '../api.js';
 import { command } from '../controls.js';
 import { flexNodes } from '../dialogs/flex.js';
 import { h } from '../dom.js';
-import { cost, number, size } from '../format.js';
+import { cost, isNone, number, size } from '../format.js';
 import { answer, badge, card, empty, heading, table } from '../parts.js';
 import { Watch } from '../watch.js';
 
@@ -35,7 +35,7 @@ function profileTable(profiles, autoscale) {
       p.elastic && badge('good', 'elastic'), p.revocable && badge('warn', 'revocable'), p.label && badge('plain', `label: ${p.label}`)), 'name'],
     ['Executor', (p) => p.executor],
     ['Priority', (p) => p.priority, 'figure'],
-    ['Fixed size', (p) => (p.cpu + p.mem > 0 ? size(p) : h('span.muted', 'none')), 'figure'],
+    ['Fixed size', (p) => (isNone(p) ? h('span.muted', 'none') : size(p)), 'figure'],
     ['With overhead', (p) => cost(p.cost), 'figure'],
     ['Nodes', (p) => [
       h('a', { href: escaped`#/nodes?profile=${p.name}` }, number(p.count)),

@@ -19,7 +19,7 @@ export function waitsCard(waits) {
   return card('waits', 'Waiting', '', answer(waits, ({ items, total }) => {
     if (total === 0) return empty('Nothing is waiting', 'When a container or a node has to wait, the reason appears here.');
     // Thousands of nodes may wait for one reason.
-    const groups = [...Map.groupBy(items, (w) => JSON.stringify([w.kind, w.reason, w.message, w.stuck, w.cpu, w.mem]))]
+    const groups = [...Map.groupBy(items, (w) => JSON.stringify([w.kind, w.reason, w.message, w.stuck, w.cpu, w.mem, w.other]))]
       .sort(([, a], [, b]) => Number(b[0].stuck) - Number(a[0].stuck))
       .slice(0, mostGroups);
     const unlisted = total - groups.flatMap(([, alike]) => alike).length;
