@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -29,7 +30,8 @@ type health struct {
 	task.HealthCheck
 	site    *overlay.Service
 	secrets secret.Values
-	address string // It is that of the checked port, if there is one.
+	address string     // It is that of the checked port, if there is one.
+	probing sync.Mutex // It is held during each probe.
 }
 
 func newHealth(check task.HealthCheck, site *overlay.Service, host string, secrets secret.Values) (*health, error) {
@@ -75,6 +77,8 @@ func (h *health) watch(ctx context.Context, healthy chan<- struct{}) error {
 }
 
 func (h *health) probe(ctx context.Context) error {
+	h.probing.Lock()
+	defer h.probing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
 	defer cancel()
 	switch {

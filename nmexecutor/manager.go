@@ -2,6 +2,7 @@ package nmexecutor
 
 import (
 	"context"
+	"io"
 
 	"github.com/sirupsen/logrus"
 
@@ -19,4 +20,14 @@ func Run(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	return run(ctx, host, log)
+}
+
+// CheckHandover finds out whether this binary could take over from the executor whose handover
+// it reads. That executor starts it with CheckFlag before an upgrade. It changes nothing.
+func CheckHandover(ctx context.Context, in io.Reader, out io.Writer, log logrus.FieldLogger) error {
+	host, err := mesos.NewHost(log)
+	if err != nil {
+		return err
+	}
+	return rehearse(ctx, host, in, out, log)
 }

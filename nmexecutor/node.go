@@ -22,7 +22,11 @@ import (
 // node is the loop around the ledger.
 type node struct {
 	assignment
-	relay *relay.Relay
+	listener net.Listener // It is the relay's.
+	site     *overlay.Overlay
+	rm       *yarnproto.Client
+	relay    *relay.Relay
+	nm       *process
 	// expiry is how long the RM waits for a silent node.
 	expiry time.Duration
 
@@ -31,82 +35,121 @@ type node struct {
 	clock   clock
 	running bool // The host has been told that the node runs.
 	killing bool // The host has been told that it drains.
+
+	// afterTurn is set while an upgrade waits for a moment of rest.
+	afterTurn func(now time.Time)
+	// resumedAt is when this binary took the node over, until the takeover is confirmed.
+	resumedAt time.Time
 }
 
 // run returns once the NM and all its containers are gone and every lease is
 // released. The error is nil if the node was asked to stop.
 func (n *node) run(ctx context.Context, data *task.NodeData) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return fmt.Errorf("open the relay's port: %w", err)
+	defer n.close()
+	begin := n.begin
+	if n.inherited != nil {
+		begin = n.takeOver
 	}
-	defer listener.Close()
-
-	site, err := overlay.Prepare(overlay.Options{
-		Node:       n.ID,
-		Sandbox:    n.host.Sandbox(),
-		Host:       n.Hostname,
-		Relay:      listener.Addr().String(),
-		Ports:      data.Ports,
-		Properties: data.Properties,
-		MemoryMB:   data.MemoryMB,
-		JVMOptions: data.JVMOptions,
-		Env:        data.Env,
-	})
-	if err != nil {
+	if err := begin(data); err != nil {
 		return err
 	}
-	for _, warning := range site.Warnings {
-		n.log.Warn(n.secrets.Hide(warning.Error()))
-	}
-	defer func() {
-		if err := site.Close(); err != nil {
-			n.log.Warnf("could not remove the node's folders; the next node on this host will: %v", err)
-		}
-	}()
-	if err := resourcetype.Require(site.Site, data.Granted); err != nil {
-		return err
-	}
-	minimum, err := yarnproto.MinimumNode(site.Site)
-	if err != nil {
-		return err
-	}
-	if n.expiry, err = expiryOf(site.Site); err != nil {
-		return err
-	}
-	rm, err := yarnproto.NewClient(site.Site)
-	if err != nil {
-		return err
-	}
-	defer rm.Close()
-
-	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
-	n.relay = relay.New(rm, site.Site, data, n.turn, n.log)
-	nm, err := n.start(site.Command(), killThrough(site.Binary, n.log))
-	if err != nil {
-		return fmt.Errorf("start the NodeManager: %w: check YARN_HOME in yarnEnvironment", err)
-	}
-	n.log.Infof("started the NodeManager of %s with %v", n.ID, data.Size)
 
 	// The relay outlasts ctx: an NM that stops calls it to unregister, and waits for the answer.
 	relayCtx, stopRelay := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, stop := context.WithCancelCause(ctx)
 	var relayErr error
 	var relaying sync.WaitGroup
-	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, gate.Only(nm.Pid(), listener, n.log), stop) })
+	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, gate.Only(n.nm.Pid(), n.listener, n.log), stop) })
 
-	err = n.watch(ctx, nm)
+	err := n.watch(ctx)
 
 	// In this order: the processes go, then the node's place at the RM, then the leases.
-	n.stop(nm.stop)
+	n.stop(n.nm.stop)
 	stopRelay()
 	relaying.Wait()
 	n.turn(func(now time.Time, l *ledger.Ledger) { l.Close(now) })
 	return errors.Join(err, relayErr)
 }
 
-// watch handles the host's orders until it is time to stop.
-func (n *node) watch(ctx context.Context, nm *process) error {
+// begin starts the NM.
+func (n *node) begin(data *task.NodeData) (err error) {
+	if n.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		return fmt.Errorf("open the relay's port: %w", err)
+	}
+	options := n.options(data)
+	options.Relay = n.listener.Addr().String()
+	if n.site, err = overlay.Prepare(options); err != nil {
+		return err
+	}
+	for _, warning := range n.site.Warnings {
+		n.log.Warn(n.secrets.Hide(warning.Error()))
+	}
+	if err := resourcetype.Require(n.site.Site, data.Granted); err != nil {
+		return err
+	}
+	if err := n.connect(data); err != nil {
+		return err
+	}
+	if n.nm, err = n.start(n.site.Command(), killThrough(n.site.Binary, n.log)); err != nil {
+		return fmt.Errorf("start the NodeManager: %w: check YARN_HOME in yarnEnvironment", err)
+	}
+	n.log.Infof("started the NodeManager of %s with %v", n.ID, data.Size)
+	return nil
+}
+
+func (n *node) options(data *task.NodeData) overlay.Options {
+	return overlay.Options{
+		Node:       n.ID,
+		Sandbox:    n.host.Sandbox(),
+		Host:       n.Hostname,
+		Ports:      data.Ports,
+		Properties: data.Properties,
+		MemoryMB:   data.MemoryMB,
+		JVMOptions: data.JVMOptions,
+		Env:        data.Env,
+	}
+}
+
+// connect makes the ledger, and the relay to the site's RM.
+func (n *node) connect(data *task.NodeData) error {
+	config := n.site.Site
+	minimum, err := yarnproto.MinimumNode(config)
+	if err != nil {
+		return err
+	}
+	if n.expiry, err = expiryOf(config); err != nil {
+		return err
+	}
+	if n.rm, err = yarnproto.NewClient(config); err != nil {
+		return err
+	}
+	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
+	n.relay = relay.New(n.rm, config, data, n.turn, n.log)
+	return nil
+}
+
+// close frees whatever the node has come to hold.
+func (n *node) close() {
+	if n.nm != nil {
+		n.nm.stop(false) // It still runs only if a takeover has failed.
+	}
+	if n.rm != nil {
+		n.rm.Close()
+	}
+	if n.site != nil {
+		if err := n.site.Close(); err != nil {
+			n.log.Warnf("could not remove the node's folders; the next node on this host will: %v", err)
+		}
+	}
+	if n.listener != nil {
+		n.listener.Close()
+	}
+}
+
+// watch handles the host's orders until it is time to stop. Its end calls off an upgrade.
+func (n *node) watch(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	tick := time.NewTicker(200 * time.Millisecond)
 	defer tick.Stop()
 	for {
@@ -114,8 +157,12 @@ func (n *node) watch(ctx context.Context, nm *process) error {
 		select {
 		case order = <-n.orders:
 		case <-tick.C:
-		case <-nm.Done():
-			return nm.failure("the NodeManager " + nm.end())
+		case failure := <-n.upgrading:
+			if n.upgrading = nil; !n.killing {
+				n.host.Report(failure)
+			}
+		case <-n.nm.Done():
+			return n.nm.failure("the NodeManager " + n.nm.end())
 		case <-ctx.Done():
 			n.log.Infof("stopping: %v", context.Cause(ctx))
 			return nil
@@ -125,6 +172,9 @@ func (n *node) watch(ctx context.Context, nm *process) error {
 		var silence error
 		n.turn(func(now time.Time, l *ledger.Ledger) {
 			n.handle(now, order)
+			if message, _ := order.(cluster.Message); message.Upgrade != nil {
+				n.answerUpgrade(ctx, *message.Upgrade)
+			}
 			drained, silence = n.killing && l.Drained(now), checkSilence(l.Silence(now), l.Known(), n.expiry)
 		})
 		switch {
@@ -132,7 +182,7 @@ func (n *node) watch(ctx context.Context, nm *process) error {
 			n.log.Info("stopping: the node is drained")
 			return nil
 		case silence != nil:
-			return nm.failure(silence.Error())
+			return n.nm.failure(silence.Error())
 		}
 	}
 }
@@ -215,16 +265,24 @@ func (n *node) drain(now time.Time, grace time.Duration) {
 func (n *node) turn(f func(time.Time, *ledger.Ledger)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	f(n.clock.at(time.Now()), n.ledger)
+	now := n.clock.at(time.Now())
+	f(now, n.ledger)
 
 	for _, release := range n.ledger.Released() {
 		n.host.Release(release)
 		n.log.Infof("released %s: %s", release.Lease, release)
 	}
+	n.confirmTakeover()
 	if n.ledger.Known() && !n.running && !n.killing {
 		n.running = true
 		address := n.relay.Address()
-		n.host.Report(cluster.Status{ID: n.ID, State: cluster.Running, Message: "registered as " + address, Address: address, HeartbeatInterval: n.ledger.Interval()})
+		n.host.Report(cluster.Status{
+			ID: n.ID, State: cluster.Running, Message: "registered as " + address, Address: address, HeartbeatInterval: n.ledger.Interval(),
+			Upgradable: true, Binary: n.binary,
+		})
 		n.log.Infof("registered as %s", address)
+	}
+	if n.afterTurn != nil {
+		n.afterTurn(now)
 	}
 }

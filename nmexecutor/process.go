@@ -32,11 +32,24 @@ func (a *assignment) start(cmd *exec.Cmd, killGroup func(reaper.Group)) (*proces
 	if err != nil {
 		return nil, err
 	}
-	p := &process{Tree: tree, secrets: a.secrets, log: filepath.Join(a.host.Sandbox(), "stdout")}
-	if cmd.SysProcAttr != nil && cmd.SysProcAttr.Setpgid {
-		p.group = cmd.Process.Pid
+	return a.processOf(tree), nil
+}
+
+// adopt takes the place of start after an upgrade.
+func (a *assignment) adopt(pid int, killGroup func(reaper.Group)) (*process, error) {
+	tree, err := reaper.Adopt(pid, killGroup)
+	if err != nil {
+		return nil, err
 	}
-	return p, nil
+	return a.processOf(tree), nil
+}
+
+func (a *assignment) processOf(tree *reaper.Tree) *process {
+	p := &process{Tree: tree, secrets: a.secrets, log: filepath.Join(a.host.Sandbox(), "stdout")}
+	if a.Data.Service != nil { // See startGroup.
+		p.group = tree.Pid()
+	}
+	return p
 }
 
 // killThrough returns a way to kill the containers of other users, or nil if there are none.

@@ -4,6 +4,7 @@
 // any of that. In place of a NodeManager it can run one service, and check its health.
 //
 // The package internal/ledger decides when a lease ends. This one is the loop around it, in node.go.
+// The executor can replace its own binary while its child runs on, which begins in upgrade.go.
 package nmexecutor
 
 import (
@@ -29,6 +30,11 @@ const (
 
 // run lasts from the host's first order to the last report.
 func run(ctx context.Context, host cluster.Host, log logrus.FieldLogger) error {
+	inherited, err := inherit(host)
+	if err != nil {
+		return err
+	}
+
 	// The link to the host outlasts ctx, to carry the last statuses.
 	link, unlink := context.WithCancel(context.WithoutCancel(ctx))
 	defer unlink()
@@ -54,7 +60,7 @@ func run(ctx context.Context, host cluster.Host, log logrus.FieldLogger) error {
 
 	go rotateLogs(link, host.Sandbox(), log)
 
-	failure := serve(ctx, host, orders, log)
+	failure := serve(ctx, assignment{host: host, orders: orders, log: log, inherited: inherited})
 	close(served)
 	return errors.Join(failure, flush(wanted, host))
 }
@@ -80,14 +86,24 @@ type assignment struct {
 	orders  <-chan cluster.Order
 	log     logrus.FieldLogger
 	secrets secret.Values
+
+	// inherited is what the last binary has left to this one, or nil if this is the first.
+	inherited *handover
+	// binary is the mark of this binary, once it has proved itself after an upgrade.
+	binary string
+	// upgrading is nil unless an upgrade is under way, and gets the status of its failure.
+	upgrading <-chan cluster.Status
 }
 
 // serve waits for the first task, and runs it if it is a node or a service.
-func serve(ctx context.Context, host cluster.Host, orders <-chan cluster.Order, log logrus.FieldLogger) error {
-	a := assignment{host: host, orders: orders, log: log}
-	for launched := false; !launched; {
+func serve(ctx context.Context, a assignment) error {
+	host, launched := a.host, a.inherited != nil
+	if launched {
+		a.Launch = a.inherited.launch()
+	}
+	for !launched {
 		select {
-		case order := <-orders:
+		case order := <-a.orders:
 			a.Launch, launched = order.(cluster.Launch)
 		case <-ctx.Done():
 			return nil

@@ -73,7 +73,7 @@ func TestServicesCommandIsOnNoShellsCommandLine(t *testing.T) {
 
 func TestServiceWithNoCheckRunsAtOnce(t *testing.T) {
 	l, _ := launchService(t, task.ServiceData{Command: "sleep 60"})
-	assert.Empty(t, labelsOf(l.expect(running)))
+	assert.NotContains(t, labelsOf(l.expect(running)), task.AddressLabel)
 	l.kill(0)
 	l.expect(killing)
 	l.expect(killed)
@@ -119,7 +119,7 @@ func TestOnlyFailuresInARowEndAService(t *testing.T) {
 		Ports:   map[string]int{"myriad.web.address": address.Port},
 		Health:  every10ms(task.HealthCheck{Port: "web.address", Path: "/ready"}),
 	})
-	assert.Equal(t, map[string]string{task.AddressLabel: address.String()}, labelsOf(l.expect(running)))
+	assert.Equal(t, map[string]string{task.UpgradableLabel: "true", task.AddressLabel: address.String()}, labelsOf(l.expect(running)))
 	assert.Contains(t, l.expect(failed).GetMessage(), "3 in a row: "+server.URL+"/ready answers 404 Not Found")
 	assert.EqualValues(t, len(answers), probes.Load())
 }

@@ -73,6 +73,9 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
 		}
 		executor.Template = p.cluster.Template(config.FrameworkName, from(p.endpoint.url, e))
+		if executor.BinarySHA256 = p.artifacts.SHA256(e.Binary); executor.BinarySHA256 != "" {
+			executor.BinaryURL = from(p.endpoint.url, e).Binary
+		}
 		executor.Binary, e.Binary = e.Binary, ""
 		executor.Digest = fmt.Sprintf("%x", sha256.Sum256(p.cluster.Template("", e)))
 		c.Executors[name] = executor

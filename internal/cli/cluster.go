@@ -35,11 +35,19 @@ func schedulerCommand(log logrus.FieldLogger) *cobra.Command {
 }
 
 func executorCommand(log logrus.FieldLogger) *cobra.Command {
-	return &cobra.Command{
+	var check bool
+	cmd := &cobra.Command{
 		Use:    "executor",
 		Short:  "Run one node; only a Mesos agent starts this",
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE:   func(cmd *cobra.Command, _ []string) error { return nmexecutor.Run(cmd.Context(), log) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if check {
+				return nmexecutor.CheckHandover(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), log)
+			}
+			return nmexecutor.Run(cmd.Context(), log)
+		},
 	}
+	cmd.Flags().BoolVar(&check, nmexecutor.CheckFlag, false, "only check that this binary could take over; only an executor passes this")
+	return cmd
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/ledger"
@@ -32,6 +33,16 @@ type Host interface {
 	// Flush waits until the cluster has taken all that is queued. Run must be under way, and
 	// must not be held up by deliver.
 	Flush(context.Context) error
+
+	// Handover returns what a later program in this process needs to go on as the executor, with
+	// the reports that are still queued. It changes nothing, and must follow the first Launch.
+	// tasks are the IDs of those that the caller has taken. The cluster ends any other that it
+	// has launched by the time that the later program runs. Any other order of that time is lost.
+	Handover(tasks []string) (json.RawMessage, error)
+
+	// Resume takes the Handover of this or any earlier release, and does not call the cluster.
+	// It must come before Run, which then delivers no Launch of the node or the service.
+	Resume(json.RawMessage) error
 }
 
 // Order is a Launch, a Kill, a Message or a Shutdown.
@@ -85,6 +96,12 @@ type Status struct {
 	Address string
 	// HeartbeatInterval is how often a node that is Running has a heartbeat.
 	HeartbeatInterval time.Duration
+	// Upgradable is true of a task that is Running, if its executor takes a task.Upgrade. Binary
+	// is then the Mark of the last that it has carried out, if any.
+	Upgradable bool
+	Binary     string
+	// FailedUpgrade is the Attempt of a task.Upgrade that has failed. Message says why, and the task is still Running.
+	FailedUpgrade string
 	// Excluded is true of a node that has Failed because the RM refuses its host.
 	Excluded bool
 	// Unused is true of a lease that has Failed only because its node had ended.

@@ -68,6 +68,8 @@ type Executor struct {
 	// Digest and Binary stand for the template's content and for the program that it names,
 	// whichever scheduler serves them.
 	Digest, Binary string
+	// These two let a running executor fetch that program. They are empty unless the scheduler serves it.
+	BinaryURL, BinarySHA256 string
 }
 
 // Reconfigure takes a new config, and starts the services that are new in it.

@@ -20,13 +20,13 @@ func (s spec) digests(addresses map[string]string) map[string]string {
 	executor := s.Executor + e.Digest + amountText(e.Own)
 	if s.service != nil {
 		return map[string]string{
-			"bobbin":   digest(e.Binary),
+			binaryPart: digest(e.Binary),
 			"service":  digest(fmt.Sprintf("%s %d%s", amountText(s.task), s.Priority, digest(s.service.Data))),
 			"executor": digest(executor + " " + mapText(e.Data.Env)),
 		}
 	}
 	return map[string]string{
-		"bobbin": digest(e.Binary),
+		binaryPart: digest(e.Binary),
 		"profile": digest(fmt.Sprintf("%s %t%s{%t %t} %d %d",
 			amountText(s.Size), s.Elastic, s.Label, s.Grade.RevocableCPUs, s.Grade.RevocableMem, s.Priority, s.terms.MilliCPUPerVCore)),
 		"executor":  digest(executor + " " + amountText(e.NodeManager) + digest(e.Data)),

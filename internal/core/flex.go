@@ -39,6 +39,7 @@ type Flex struct {
 // Change is what a request has done or, in a dry run, would do.
 type Change struct {
 	Added, Removed []Node
+	Upgraded       []Node   // These take a new binary in place.
 	Hosts          []string // The added nodes could start on these now.
 	Warnings       []string
 }

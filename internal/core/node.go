@@ -19,6 +19,7 @@ type node struct {
 	block   block
 	listing listing
 	search  search
+	upgrade upgrade
 
 	runningSince time.Time
 	// unconfirmed is true until the master has said, in this session, that the node lives.

@@ -72,7 +72,12 @@ func (s *script) configureKeys(c scenario.Command) {
 		executor.Data.Ports = maps.Clone(executor.Data.Ports)
 		executor.Data.Ports["shuffle"] = c.Int(v)
 	}
-	executor.Binary = cmp.Or(c.Value("binary"), executor.Binary)
+	if v := c.Value("binary"); v != "" {
+		executor.Binary, executor.BinaryURL, executor.BinarySHA256 = v, "", ""
+	}
+	if slices.Contains(c.Words, "served") {
+		executor.BinaryURL, executor.BinarySHA256 = "url-of-"+executor.Binary, "sum-of-"+executor.Binary
+	}
 	s.config.Executors["default"] = executor
 }
 
@@ -101,7 +106,7 @@ func (s *script) request(t *testing.T, c scenario.Command) {
 	case c.Verb == "rollout" && is("cancel"):
 		s.CancelRollout()
 	case c.Verb == "rollout":
-		change, err = s.Restart(s.now, Restart{Profile: c.Value("profile"), Executor: c.Value("executor"), All: is("all"), Batch: number(c, "batch"), DryRun: is("dry")})
+		change, err = s.Restart(s.now, Restart{Profile: c.Value("profile"), Executor: c.Value("executor"), All: is("all"), InPlace: is("inplace"), Batch: number(c, "batch"), DryRun: is("dry")})
 	case c.Verb == "estimate":
 		want := wantOf(c, c.Words[1])
 		posted := Posted{c.Words[0], s.now, s.now.Add(c.Duration(cmp.Or(c.Value("for"), "1h"))), []Hold{{want.Size, want.Count, c.Value("label")}}}
@@ -118,6 +123,9 @@ func (s *script) request(t *testing.T, c scenario.Command) {
 	}
 	if is("dry") {
 		s.printf("would add %d on %v and remove %d %s", len(change.Added), change.Hosts, len(change.Removed), fmt.Sprintf("%q", change.Warnings))
+		for _, n := range change.Upgraded {
+			s.printf("would upgrade %s in place", n.ID)
+		}
 	}
 }
 

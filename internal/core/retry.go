@@ -30,7 +30,7 @@ func (f *fleet) retry(now time.Time, n *node, fate, why string, fault bool) {
 		next.FailedOn[n.Launch.Host.Key()]++
 	}
 	f.out.warnf("%s on %s %s, and %s replaces it in %v: %s", n.ID, n.hostName(), fate, f.create(next).ID, wait, why)
-	if fault && n.Replaces != "" {
+	if fault && n.onTrial() {
 		f.endRollout(rollout.Failed, fmt.Sprintf("%s %s: %s", n.ID, fate, why))
 	}
 }

@@ -21,7 +21,7 @@ import (
 // script plays everything around the core. The core plans at the end of each block,
 // and at "plan". Sizes are cpus/MB[/type~count]; a node's overhead is 0.5/512, its executor's 0.5/64.
 //
-//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2] [leasable=licence] [own=0/0/seat~2]
+//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2 [served]] [leasable=licence] [own=0/0/seat~2]
 //	profile big 4/4096 [elastic] [priority=1] [perhost=2] [label=spot] [revocable[=cpus]] [executor=new]
 //	service jhs 1/1024 [priority=1] [max=2] | unconfigure big
 //	autoscale zero min=0 max=2         nodes may idle for a minute
@@ -29,12 +29,13 @@ import (
 //	subscribe | disconnect | removed | restart | backup | restore     restore puts the backup in the store's place
 //	flexup|flexdown|scale zero 2 [rack=a] [where=rack:MAX_PER:2] [prefer=b,c] [executor=new] [force] [dry]
 //	drain nm.zero.1 [replace] [force] | cordon a | uncordon a | pause | resume | teardown [cancel]
-//	rollout [all] [batch=2] [executor=new] [profile=zero] [cancel]
+//	rollout [all] [batch=2] [executor=new] [profile=zero] [inplace] [cancel]
 //	estimate night 2x1/1024 [for=1h] [posted]
 //	offer a 4/4096 [yarn=1/512] [revocable=4/0] [ports=0] [down=1h]     offers are o1, o2, ...; agents a and a2 have rack=a
 //	rescind o1
 //	census a 8/8192 4/4096     its total, and what is free
 //	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
+//	                           [upgradable] [binary=v2] [failed=ATTEMPT]
 //	answer output a|attempt job|excluded a|dead a yes|no|unknown
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
@@ -140,6 +141,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 			Message: "why", Address: c.Value("at"), Used: slices.Contains(c.Words, "used"), Rejected: slices.Contains(c.Words, "rejected"),
 			Revoked: slices.Contains(c.Words, "revoked"), Excluded: slices.Contains(c.Words, "excluded"), Agent: c.Value("agent"),
 			HeartbeatInterval: c.Duration(cmp.Or(c.Value("beat"), "0s")),
+			Upgradable:        slices.Contains(c.Words, "upgradable"), Binary: markOf(c.Value("binary")), FailedUpgrade: c.Value("failed"),
 		})
 	case "demand":
 		s.demand(c)
@@ -191,6 +193,13 @@ func (s *script) startNode(t *testing.T, agent, profile string) {
 	s.Handle(s.now, Status{ID: s.fleet.nodes[len(s.fleet.nodes)-1].ID, State: TaskRunning, Address: agent + ":1"})
 	s.print(t, s.Plan(s.now))
 	s.out = nil
+}
+
+func markOf(binary string) string {
+	if binary == "" {
+		return ""
+	}
+	return digest(binary)
 }
 
 func hostOf(agent string) placement.Host {

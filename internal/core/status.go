@@ -29,12 +29,15 @@ const (
 type Status struct {
 	ID, Agent string
 	State     TaskState
-	Message   string // It says why the task has ended.
+	Message   string // It says why the task has ended, or its upgrade has failed.
 
 	// Address and HeartbeatInterval come with a node's first word that it runs. The master's
 	// own answers lack them.
 	Address           string
 	HeartbeatInterval time.Duration
+	// These three are those of a cluster.Status, and the master's own answers lack them too.
+	Upgradable            bool
+	Binary, FailedUpgrade string
 
 	Excluded bool // The node has ended because the RM refuses its host.
 	Revoked  bool // The node has ended because its agent took its revocable resources back.
@@ -95,6 +98,7 @@ func (t tracker) updateNode(s Status) {
 	switch {
 	case s.State == TaskRunning:
 		t.markRunning(n, s)
+		t.noteBinary(n, s)
 	case s.State == TaskKilling && n.Adopted && !n.Service:
 		t.fleet.drain(n, CauseExternal, noDeadline)
 	case s.State == TaskKilling && !n.Service:

@@ -41,6 +41,9 @@ type Node struct {
 	Restart bool `json:"restart,omitempty"`
 	// Replaces is the ID of the node whose place it takes in the rollout, until it has proved itself.
 	Replaces string `json:"replaces,omitempty"`
+	// Upgradable means that its executor can replace its own binary. Upgrade is set if the rollout has it do so.
+	Upgradable bool         `json:"upgradable,omitempty"`
+	Upgrade    UpgradeStage `json:"upgrade,omitempty"`
 
 	Ending
 }
@@ -97,6 +100,7 @@ type Launch struct {
 	Ports            map[string]int  `json:"ports"`
 	Template         []byte          `json:"template"`
 	// Digests stand for the parts of the config that it was made from. They tell when it is outdated.
+	// The cluster never sees them, so an upgrade in place may change that of the binary.
 	Digests map[string]string `json:"marks,omitempty"`
 	// Leasable names the resource types that its leases may have. An executor that could not
 	// read such a lease refuses to start a node that has any.

@@ -84,6 +84,17 @@ func (c *Core) Describe(records []Node) []NodeView {
 	return views
 }
 
+// AMNodes returns, by application, the address of the node with its AM, as far as the RM has said.
+func (c *Core) AMNodes() map[string]string {
+	nodes := map[string]string{}
+	for _, app := range c.demand.joined().Apps {
+		if app.AMNode != "" {
+			nodes[app.ID] = app.AMNode
+		}
+	}
+	return nodes
+}
+
 // Config returns the present one. The caller must not change it.
 func (c *Core) Config() Config { return *c.config }
 

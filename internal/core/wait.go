@@ -47,6 +47,11 @@ func (c *Core) Waits() []Wait {
 	}
 	if r := c.orders.Rollout; r.State == rollout.Running {
 		wait := Wait{Kind: ForRollout, Count: r.Total - r.Replaced, Reason: reason.Behind, Message: "each batch must drain, and its new nodes run, before the next"}
+		if ids := c.fleet.upgrading(); len(ids) > 0 {
+			wait.Message = "the executor of " + ids[0] + " has yet to say that it runs under the new binary: its stderr shows how far it is"
+		} else if !c.fleet.has(func(n *node) bool { return n.Restart || n.Replaces != "" }) {
+			wait.Message = "each batch must have run well under the new binary before the next"
+		}
 		if c.orders.Paused {
 			wait.set(reason.Paused)
 		}

@@ -66,9 +66,12 @@ func doing(change apiv1.Change, does, would string) string {
 
 // report is show for a change. The plan goes aside, with the warnings.
 func (c *call) report(change apiv1.Change, forPeople func()) error {
-	err := c.show(change, forPeople)
+	err := c.show(change, func() {
+		forPeople()
+		printHits(c.out, change.Hit)
+	})
 	c.warn(change.Warnings...)
-	if change.Plan != "" && !c.json && len(change.Added)+len(change.Removed) > 0 {
+	if change.Plan != "" && !c.json && len(change.Added)+len(change.Removed)+len(change.Upgraded) > 0 {
 		fmt.Fprintf(c.aside, "To do exactly this, give --plan %s in place of --dry-run.\n", change.Plan)
 	}
 	return err

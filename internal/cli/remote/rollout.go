@@ -3,10 +3,13 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 )
@@ -39,39 +42,93 @@ func rolloutCommand() *cobra.Command {
 }
 
 func startRolloutCommand() *cobra.Command {
-	var restart apiv1.Restart
+	var (
+		restart apiv1.Restart
+		yes     bool
+	)
 	cmd := &cobra.Command{
-		Use:     "start",
-		Short:   "Drain and replace what is outdated, and stop at the first failure",
+		Use:   "start",
+		Short: "Upgrade or replace what is outdated, and stop at the first failure",
+		Long: `Upgrade or replace what is outdated, and stop at the first failure. Where only Bobbin's
+binary is outdated, the executor takes the new one in place, and nothing stops. Any
+other node is drained and replaced. The command first lists the applications that
+this would hit, and at a terminal asks whether to go on.`,
 		Example: "  bobbin reload && bobbin rollout start --batch 5 --wait\n  bobbin rollout start --executor hadoop35 --dry-run",
 		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&restart.Profile, "profile", "", "only the nodes of this `PROFILE`")
 	cmd.Flags().StringVar(&restart.Executor, "executor", "", "move the nodes to the executor of this `NAME`")
 	cmd.Flags().BoolVar(&restart.All, "all", false, "those that are up to date too")
+	cmd.Flags().BoolVar(&restart.InPlace, "in-place", false, "replace nothing, and only upgrade Bobbin's binary wherever that stops nothing")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask for confirmation")
 	cmd.Flags().IntVar(&restart.Batch, "batch", 1, "`N` at a time")
 	completeFlag(cmd, "profile", fromServer(profileNames))
 	completeFlag(cmd, "executor", fromServer(executorNames))
 	manner := newManner(cmd, "all are replaced")
 
 	return connected(cmd, func(c *call, _ []string) error {
-		restart.Preview = manner.Preview
+		if restart.Preview = manner.Preview; !restart.DryRun && restart.Plan == nil {
+			if err := c.forewarn(&restart, !yes && atTerminal(c.in)); err != nil {
+				return err
+			}
+		}
 		change, err := send[apiv1.Change](c, http.MethodPost, restart, "rollout")
 		if err != nil {
 			return err
 		}
-		if err := c.report(change, func() {
-			if len(change.Removed) == 0 {
-				c.sayf("Nothing to replace.%s", when(!restart.All, " --all takes those that are up to date too."))
-				return
-			}
-			c.sayf("%s %s, %d at a time:", doing(change, "Replacing", "replace"), counted(change.Removed), max(restart.Batch, 1))
-			printVictims(c.out, change.Removed)
-		}); err != nil {
+		if err := c.report(change, func() { c.sayRollout(restart, change) }); err != nil {
 			return err
 		}
 		return manner.await(c, rolledOut())
 	})
+}
+
+// forewarn says which applications a rollout would hit, if any. If it is to ask, it also has
+// the rollout keep to what the user has seen.
+func (c *call) forewarn(restart *apiv1.Restart, ask bool) error {
+	dry := *restart
+	dry.DryRun = true
+	change, err := send[apiv1.Change](c, http.MethodPost, dry, "rollout")
+	unknown := keep(change.Removed, func(n apiv1.Node) bool { return n.Loss != nil && n.Loss.Unknown != "" })
+	if err != nil || len(change.Hit)+len(unknown) == 0 {
+		return err
+	}
+	printHits(c.aside, change.Hit)
+	if len(unknown) > 0 {
+		fmt.Fprintf(c.aside, "It may hit others on %s:\n", counted(unknown))
+		printVictims(c.aside, unknown)
+	}
+	if !ask {
+		return nil
+	}
+	restart.Plan = &change.Plan
+	return c.confirm(fmt.Sprintf("This restarts %s, each after at most drainTimeout.", counted(change.Removed)), "no rollout has begun")
+}
+
+func atTerminal(in io.Reader) bool {
+	file, ok := in.(*os.File)
+	if !ok {
+		return false
+	}
+	_, err := unix.IoctlGetWinsize(int(file.Fd()), unix.TIOCGWINSZ)
+	return err == nil
+}
+
+func (c *call) sayRollout(restart apiv1.Restart, change apiv1.Change) {
+	batch := max(restart.Batch, 1)
+	if len(change.Upgraded) > 0 {
+		c.sayf("%s %s in place, %d at a time, which stops nothing: %s", doing(change, "Upgrading", "upgrade"), counted(change.Upgraded), batch, some(each(change.Upgraded, shortID)))
+	}
+	switch {
+	case len(change.Removed) > 0:
+		c.sayf("%s %s, %d at a time:", doing(change, "Replacing", "replace"), counted(change.Removed), batch)
+		printVictims(c.out, change.Removed)
+	case len(change.Upgraded) > 0:
+	case restart.InPlace:
+		c.sayf("Nothing to upgrade in place.")
+	default:
+		c.sayf("Nothing to replace.%s", when(!restart.All, " --all takes those that are up to date too."))
+	}
 }
 
 func rolloutStatusCommand() *cobra.Command {

@@ -100,7 +100,7 @@ func (t *teardown) runByID(c *call, path, id string, log logrus.FieldLogger) err
 		return err
 	}
 	if !t.yes {
-		if err := c.confirm(fmt.Sprintf("This drains the nodes of the framework %s, and removes it from Mesos.", id)); err != nil {
+		if err := c.confirm(fmt.Sprintf("This drains the nodes of the framework %s, and removes it from Mesos.", id), notTornDown); err != nil {
 			return err
 		}
 	}
@@ -124,10 +124,13 @@ func (t *teardown) preview(c *call) error {
 	t.Plan = &change.Plan
 	printVictims(c.aside, change.Removed)
 	return c.confirm(fmt.Sprintf("This removes the framework %s at %s with its %s%s, and empties its store.",
-		status.Framework.Name, c.api.Server, counted(change.Removed), when(t.force, ", kills their containers")))
+		status.Framework.Name, c.api.Server, counted(change.Removed), when(t.force, ", kills their containers")), notTornDown)
 }
 
-func (c *call) confirm(consequence string) error {
+const notTornDown = "nothing is torn down"
+
+// confirm asks the user. Unless the answer is yes, its error begins with otherwise.
+func (c *call) confirm(consequence, otherwise string) error {
 	fmt.Fprintf(c.aside, "%s\nType yes to go on: ", consequence)
 	const longestReply = 1 << 10
 	answer := make(chan string, 1)
@@ -144,7 +147,7 @@ func (c *call) confirm(consequence string) error {
 		fmt.Fprintln(c.aside)
 	}
 	if !strings.EqualFold(strings.TrimSpace(line), "yes") {
-		return errors.New("nothing is torn down: type yes, or give --yes")
+		return errors.New(otherwise + ": type yes, or give --yes")
 	}
 	return nil
 }

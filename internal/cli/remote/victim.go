@@ -16,6 +16,17 @@ func printVictims(to io.Writer, nodes []apiv1.Node) {
 	}
 }
 
+// printHits lists the applications that lose whatever they still have on the nodes when those stop.
+func printHits(to io.Writer, hits []apiv1.Hit) {
+	if len(hits) > 0 {
+		fmt.Fprintf(to, "This hits %s, unless the work there ends before the nodes stop:\n", count(len(hits), "running application"))
+	}
+	for _, hit := range hits {
+		loss := cmp.Or(when(hit.Containers > 0, count(hit.Containers, "container")), "shuffle output and logs")
+		fmt.Fprintf(to, "  %s%s: %s on %s%s\n", hit.Application, when(hit.User != "", " of "+hit.User), loss, count(hit.Nodes, "node"), when(hit.Master, ", with its ApplicationMaster"))
+	}
+}
+
 // lossOf calls a node idle only if a dry run has found it so.
 func lossOf(n apiv1.Node) string {
 	loss := cmp.Or(n.Loss, &apiv1.Loss{})

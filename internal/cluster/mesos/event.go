@@ -62,6 +62,10 @@ func statusOf(status *mesospb.TaskStatus) core.Status {
 	}
 	labels := labelsOf(status.GetLabels())
 	update.Address, update.Excluded, update.Used = labels[task.AddressLabel], labels[task.ExcludedLabel] != "", update.Used && labels[task.UnusedLabel] == ""
+	update.Upgradable, update.Binary = labels[task.UpgradableLabel] != "", labels[task.BinaryLabel]
+	if update.FailedUpgrade = labels[task.FailedUpgradeLabel]; update.FailedUpgrade != "" {
+		update.Message = status.GetMessage()
+	}
 	update.HeartbeatInterval, _ = time.ParseDuration(labels[task.HeartbeatLabel]) // Without one, silence is not judged.
 	return update
 }

@@ -23,7 +23,7 @@ type Host struct {
 	agent *mesosapi.Executor
 	log   logrus.FieldLogger
 
-	// Only Run's goroutine touches these two.
+	// Once Run has begun, only its goroutine sets these two.
 	subscribed *executorpb.Event_Subscribed
 	// grace is for a KILL that names no grace period. It is that of the executor's first task,
 	// because an agent that drains kills a node and its leases in any order.

@@ -26,6 +26,9 @@ func taskStatus(s cluster.Status) *mesospb.TaskStatus {
 	}
 	add(s.Address != "", task.AddressLabel, s.Address)
 	add(s.HeartbeatInterval > 0, task.HeartbeatLabel, s.HeartbeatInterval.String())
+	add(s.Upgradable, task.UpgradableLabel, "true")
+	add(s.Binary != "", task.BinaryLabel, s.Binary)
+	add(s.FailedUpgrade != "", task.FailedUpgradeLabel, s.FailedUpgrade)
 	add(s.Excluded, task.ExcludedLabel, "true")
 	add(s.Unused, task.UnusedLabel, "true")
 	return status(s.ID, taskStates[s.State], s.Message, labels...)

@@ -28,6 +28,7 @@ type Status struct {
 	Started  time.Time `json:"started"`
 	Profile  string    `json:"profile,omitempty"`
 	Executor string    `json:"executor,omitempty"`
+	InPlace  bool      `json:"inPlace,omitempty"`
 	Batch    int       `json:"batch"`
 	Total    int       `json:"total"`
 	Replaced int       `json:"replaced"`
@@ -39,7 +40,7 @@ type View struct {
 	Status
 	// Suspended is true during a pause or a teardown, when no further node may be drained.
 	Suspended bool
-	// Old has the nodes that are yet to be replaced, those with the least to lose first.
+	// Old has the nodes that are yet to be replaced or upgraded in place, those with the least to lose first.
 	Old []Node
 	// New has their successors that have yet to prove themselves.
 	New []Successor
@@ -53,10 +54,10 @@ type Node struct {
 	Service bool
 }
 
-// Successor is a node that the rollout has added.
+// Successor is a node that the rollout has added, or has begun to upgrade in place.
 type Successor struct {
 	Node
-	// Healthy is true if it runs, the RM vouches for it, and the node that it replaces is gone.
+	// Healthy is true if it runs, the RM vouches for it, and the node or the binary that it replaces is gone.
 	Healthy bool
 	// Uptime is how long it has run.
 	Uptime time.Duration
@@ -68,7 +69,7 @@ type Successor struct {
 type Proposal struct {
 	// Proven has the IDs of the successors that have passed their trial.
 	Proven []string
-	// Replace has the IDs of the nodes to drain and replace now.
+	// Replace has the IDs of the nodes to replace or upgrade now.
 	Replace []string
 	// Status is the view's, brought up to date. The rollout is over unless that is Running.
 	Status Status

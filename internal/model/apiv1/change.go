@@ -36,11 +36,13 @@ type Teardown struct {
 	Preview
 }
 
-// Restart is the body of POST rollout. It replaces the outdated nodes and services.
+// Restart is the body of POST rollout. It replaces the outdated nodes and services, but upgrades
+// in place those of which only Bobbin's binary is outdated.
 type Restart struct {
 	Profile  string `json:"profile,omitempty"`  // It limits the rollout to that profile's nodes.
 	Executor string `json:"executor,omitempty"` // The nodes are to move to this one.
 	All      bool   `json:"all,omitempty"`      // Those that are up to date are replaced too.
+	InPlace  bool   `json:"inPlace,omitempty"`  // None is replaced, and each that can takes the new binary in place.
 	Batch    int    `json:"batch,omitempty"`    // So many are replaced at a time. The default is 1.
 	Preview
 }
@@ -51,9 +53,23 @@ type Change struct {
 	Plan    string `json:"plan,omitempty"` // Only a dry run has one.
 	Added   []Node `json:"added"`          // In a dry run they have no IDs.
 	Removed []Node `json:"removed"`
+	// Upgraded are those to which a rollout gives a new binary in place. They lose nothing.
+	Upgraded []Node `json:"upgraded,omitempty"`
+	// Hit has the running applications that would lose something with the removed ones, the worst
+	// hit first. Only a dry run has it, and it lacks what is on a node whose Loss is Unknown.
+	Hit []Hit `json:"hit,omitempty"`
 	// Hosts are where the added ones could start now, if the master lists its agents.
 	Hosts    []string `json:"hosts"`
 	Warnings []string `json:"warnings"`
+}
+
+// Hit is what one application would lose if some nodes stopped now.
+type Hit struct {
+	Application string `json:"application"`
+	User        string `json:"user,omitempty"`
+	Containers  int    `json:"containers"` // With none, it has only shuffle output or logs to lose.
+	Master      bool   `json:"master"`     // One of them is its ApplicationMaster.
+	Nodes       int    `json:"nodes"`      // It has something on so many of the nodes.
 }
 
 // Loss is what would be lost if a node stopped now. A field that is absent is not known,
@@ -79,7 +95,7 @@ type Rollout struct {
 	State    string    `json:"state"` // It is running, done, failed or cancelled.
 	Started  time.Time `json:"started"`
 	Total    int       `json:"total"`
-	Replaced int       `json:"replaced"`
+	Replaced int       `json:"replaced"`          // It counts those that were upgraded in place too.
 	Message  string    `json:"message,omitempty"` // It says why it has failed.
 }
 

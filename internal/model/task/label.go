@@ -17,3 +17,14 @@ const UnusedLabel = "unused"
 // has shut out: its host is not in the include list, is in the exclude list, or has been
 // decommissioned. No other node can start on that host until the lists change.
 const ExcludedLabel = "excluded"
+
+// UpgradableLabel has the value "true" in the TASK_RUNNING of a node or a service whose
+// executor takes an Upgrade.
+const UpgradableLabel = "upgradable"
+
+// BinaryLabel holds, in a TASK_RUNNING, the Mark of the last Upgrade that the executor has carried out.
+const BinaryLabel = "binary"
+
+// FailedUpgradeLabel holds, in a TASK_RUNNING, the Attempt of an Upgrade that has failed. The
+// status's message says why. The executor runs on as before.
+const FailedUpgradeLabel = "failed-upgrade"

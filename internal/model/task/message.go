@@ -9,6 +9,19 @@ type Message struct {
 	Abort string `json:"abort,omitempty"`
 	// Announce asks a running node to repeat its TASK_RUNNING, whose labels reconciliation does not return.
 	Announce bool `json:"announce,omitempty"`
+	// Upgrade is for an executor that has sent the UpgradableLabel.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
+}
+
+// Upgrade asks an executor to replace its own binary, and to keep its NM or its service running.
+// It answers with a BinaryLabel or a FailedUpgradeLabel, and the order is repeated until then.
+type Upgrade struct {
+	URL    string `json:"url"`
+	SHA256 string `json:"sha256"` // It is that of the file, in hex.
+	// Mark is what the scheduler calls the binary, and Attempt what it calls this order and its
+	// repeats. The executor only gives them back.
+	Mark    string `json:"mark"`
+	Attempt string `json:"attempt"`
 }
 
 // Encode returns the message as it travels.

@@ -27,7 +27,9 @@ var kill = syscall.Kill
 
 // Tree is a child process and all its descendants.
 type Tree struct {
-	cmd    *exec.Cmd
+	pid    int
+	child  *os.Process
+	wait   func() error // It frees what was needed to start the child.
 	status syscall.WaitStatus
 	exited chan struct{}
 	done   chan struct{}
@@ -43,30 +45,57 @@ func Start(cmd *exec.Cmd) (*Tree, error) { return StartWith(cmd, nil) }
 // end the Tree calls killGroup for those that it may not signal, and again for as long
 // as they live. killGroup alone may run other children.
 func StartWith(cmd *exec.Cmd, killGroup func(Group)) (*Tree, error) {
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return nil, fmt.Errorf("become a child subreaper: %w", err)
-	}
-	if !taken.CompareAndSwap(false, true) {
-		return nil, errors.New("this process already runs a process tree")
+	if err := take(); err != nil {
+		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
 		taken.Store(false)
 		return nil, err
 	}
-	t := &Tree{cmd: cmd, exited: make(chan struct{}), done: make(chan struct{}), others: foreigners{killGroup, map[Group]time.Time{}}}
-	go t.reap()
+	t := newTree(cmd.Process, cmd.Wait, killGroup)
+	go t.reap(true)
 	return t, nil
 }
 
+// Adopt is StartWith for the child of a Tree that this process had before an exec. If that
+// Tree has reaped the child already, this one kills the rest, and its Status is 0.
+func Adopt(pid int, killGroup func(Group)) (*Tree, error) {
+	if err := take(); err != nil {
+		return nil, err
+	}
+	lives := unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) == nil
+	child, _ := os.FindProcess(pid) // It never fails on Linux.
+	t := newTree(child, func() error { return nil }, killGroup)
+	if !lives {
+		_ = child.Release() // The ID may be another's by now, and must get no signal.
+	}
+	go t.reap(lives)
+	return t, nil
+}
+
+func take() error {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("become a child subreaper: %w", err)
+	}
+	if !taken.CompareAndSwap(false, true) {
+		return errors.New("this process already runs a process tree")
+	}
+	return nil
+}
+
+func newTree(child *os.Process, wait func() error, killGroup func(Group)) *Tree {
+	return &Tree{pid: child.Pid, child: child, wait: wait, exited: make(chan struct{}), done: make(chan struct{}), others: foreigners{killGroup, map[Group]time.Time{}}}
+}
+
 // Pid returns the child's ID.
-func (t *Tree) Pid() int { return t.cmd.Process.Pid }
+func (t *Tree) Pid() int { return t.pid }
 
 // Signal signals the child alone. After the child's end it does nothing.
 func (t *Tree) Signal(signal syscall.Signal) {
 	select {
 	case <-t.exited:
 	default:
-		_ = t.cmd.Process.Signal(signal) // That fails if the child has just ended.
+		_ = t.child.Signal(signal) // That fails if the child has just ended.
 	}
 }
 
@@ -80,12 +109,10 @@ func (t *Tree) Status() syscall.WaitStatus {
 	return t.status
 }
 
-func (t *Tree) reap() {
-	for {
+func (t *Tree) reap(childLives bool) {
+	for childLives {
 		pid, err := syscall.Wait4(-1, &t.status, syscall.WALL, nil)
-		if pid == t.cmd.Process.Pid || errors.Is(err, syscall.ECHILD) {
-			break
-		}
+		childLives = pid != t.pid && !errors.Is(err, syscall.ECHILD)
 	}
 	close(t.exited)
 
@@ -96,7 +123,7 @@ func (t *Tree) reap() {
 		time.Sleep(min(time.Duration(round)*100*time.Microsecond, 100*time.Millisecond))
 	}
 
-	_ = t.cmd.Wait() // It finds the child gone, but finishes copying its output.
+	_ = t.wait() // It finds the child gone, but finishes copying its output.
 	taken.Store(false)
 	close(t.done)
 }

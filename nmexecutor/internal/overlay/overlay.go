@@ -58,7 +58,7 @@ func Prepare(options Options) (*Overlay, error) {
 	if err := options.checkNode(); err != nil {
 		return nil, err
 	}
-	env, config, err := options.locate("nodemanager-logs")
+	env, config, err := options.locate(nodeLogs)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,11 @@ func (options *Options) checkNode() error {
 	return nil
 }
 
-const nodeConf = "nodemanager-conf"
+// These are folders in a node's sandbox.
+const (
+	nodeConf = "nodemanager-conf"
+	nodeLogs = "nodemanager-logs"
+)
 
 func (o *Overlay) lay(options Options) error {
 	if err := o.findBinary(); err != nil {

@@ -37,6 +37,7 @@ type Relay struct {
 	turn         Turn
 	outages      map[ledger.Call]*outage.Log // There is one for each of the RM's ports, which fail apart.
 	wake         chan struct{}
+	resumed      bool // It has taken over an NM that runs.
 
 	// The fields below belong to whoever has the turn.
 	node         *yarnpb.NodeIdProto
@@ -98,7 +99,11 @@ func (r *Relay) Run(ctx context.Context, l net.Listener, stop func(error)) error
 }
 
 // logIn names what is wrong with Kerberos before the NM dies of it with a stack trace.
+// An NM that runs already outlasts such a fault, and is not to be stopped for it.
 func (r *Relay) logIn(ctx context.Context) error {
+	if r.resumed {
+		return nil
+	}
 	if err := r.rm.LogIn(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}

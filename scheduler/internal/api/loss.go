@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -63,8 +64,9 @@ func stakesOf(o order, removed []apiv1.Node) []stake {
 	return []stake{slices.Max(append(stakes, nothingRunning))}
 }
 
-// findLosses fills in the loss of each launched node.
-func (a *API) findLosses(ctx context.Context, nodes []apiv1.Node, listed map[string]bool) {
+// findLosses fills in the loss of each launched node. It returns each node's applications.
+func (a *API) findLosses(ctx context.Context, nodes []apiv1.Node, listed map[string]bool) [][]yarnproto.NodeApp {
+	apps := make([][]yarnproto.NodeApp, len(nodes))
 	ctx, cancel := context.WithTimeoutCause(ctx, lossPatience, fmt.Errorf("no answer within %v", lossPatience))
 	defer cancel()
 	var asking errgroup.Group
@@ -72,17 +74,18 @@ func (a *API) findLosses(ctx context.Context, nodes []apiv1.Node, listed map[str
 	for i, n := range nodes {
 		if n.Service == "" && n.State != string(core.Pending) {
 			asking.Go(func() error {
-				nodes[i].Loss = a.lossOf(ctx, n, listed[n.ID])
+				nodes[i].Loss, apps[i] = a.lossOf(ctx, n, listed[n.ID])
 				return nil
 			})
 		}
 	}
 	_ = asking.Wait() // A failure is part of its node's loss.
+	return apps
 }
 
 // lossOf asks a node's NodeManager. Only the RM knows which containers are
 // ApplicationMasters, so their number is known only if it lists the node.
-func (a *API) lossOf(ctx context.Context, n apiv1.Node, listed bool) *apiv1.Loss {
+func (a *API) lossOf(ctx context.Context, n apiv1.Node, listed bool) (*apiv1.Loss, []yarnproto.NodeApp) {
 	var apps []yarnproto.NodeApp
 	var err error
 	switch {
@@ -99,7 +102,7 @@ func (a *API) lossOf(ctx context.Context, n apiv1.Node, listed bool) *apiv1.Loss
 	}
 	if err != nil {
 		loss.Unknown = fmt.Sprintf("its load is unknown, since its NodeManager does not say (%v)", err)
-		return loss
+		return loss, nil
 	}
 	var running, ended []string
 	loss.Containers = new(0)
@@ -118,7 +121,30 @@ func (a *API) lossOf(ctx context.Context, n apiv1.Node, listed bool) *apiv1.Loss
 	default:
 		loss.Unknown = "its ApplicationMasters are unknown, since the ResourceManager is away or does not list it"
 	}
-	return loss
+	return loss, apps
+}
+
+// hitsOf sums up by application what the nodes have of those that run.
+func hitsOf(nodes []apiv1.Node, apps [][]yarnproto.NodeApp, amNodes map[string]string) []apiv1.Hit {
+	hits := map[string]apiv1.Hit{}
+	for i, n := range nodes {
+		for _, app := range slices.DeleteFunc(apps[i], yarnproto.NodeApp.Ended) {
+			hit := hits[app.ID]
+			hits[app.ID] = apiv1.Hit{
+				Application: app.ID, User: app.User, Containers: hit.Containers + app.Containers, Nodes: hit.Nodes + 1,
+				Master: hit.Master || app.Containers > 0 && n.Address != "" && amNodes[app.ID] == n.Address,
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(hits), func(a, b apiv1.Hit) int {
+		switch {
+		case a.Master == b.Master:
+			return cmp.Or(cmp.Compare(b.Containers, a.Containers), cmp.Compare(a.Application, b.Application))
+		case a.Master:
+			return -1
+		}
+		return 1
+	})
 }
 
 func applicationsOf(ids []string) apiv1.Applications {

@@ -681,6 +681,7 @@ components:
         profile: {type: string, description: Only its nodes}
         executor: {type: string, description: Move the nodes to it}
         all: {type: boolean, description: Those that are up to date too}
+        inPlace: {type: boolean, description: "Replace none, and give the new binary to each that can take it in place"}
         batch: {type: integer, description: How many at a time; 1 by default}
         dryRun: {type: boolean}
         plan: {$ref: "#/components/schemas/Plan"}
@@ -698,9 +699,21 @@ components:
         plan: {type: string, description: "Only in a dry run. Send it with the same request to do exactly this"}
         added: {type: array, items: {$ref: "#/components/schemas/Node"}}
         removed: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        upgraded: {type: array, items: {$ref: "#/components/schemas/Node"}, description: "Those to which a rollout gives a new binary in place. They lose nothing"}
+        hit: {type: array, items: {$ref: "#/components/schemas/Hit"}, description: "Only in a dry run. The running applications that would lose something, the worst hit first"}
         hosts: {type: array, items: {type: string}, description: Where the added ones could start now}
         warnings: {type: array, items: {type: string}}
     Plan: {type: string, description: "From the same request's dry run. With it, the request does exactly what that showed, or gets a 409 and changes nothing"}
+    Hit:
+      description: What one application would lose if the removed nodes stopped now. It lacks what is on a node whose loss is unknown
+      type: object
+      required: [application, containers, master, nodes]
+      properties:
+        application: {type: string}
+        user: {type: string}
+        containers: {type: integer, description: "With none, it has only shuffle output or logs to lose"}
+        master: {type: boolean, description: One of them is its ApplicationMaster}
+        nodes: {type: integer, description: It has something on so many of the nodes}
     Loss:
       description: What would be lost if a node stopped now. A field that is absent is not known
       type: object
@@ -723,7 +736,7 @@ components:
         state: {type: string, enum: [running, done, failed, cancelled]}
         started: {type: string, format: date-time}
         total: {type: integer}
-        replaced: {type: integer}
+        replaced: {type: integer, description: With those that were upgraded in place}
         message: {type: string, description: Why it has failed}
     Capacity:
       type: object

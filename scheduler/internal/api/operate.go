@@ -57,7 +57,7 @@ func (a *API) restart(r *http.Request, body apiv1.Restart) (apiv1.Change, error)
 	return a.carryOut(r.Context(), body.Preview, order{
 		terms: fmt.Sprintf("rollout %q %q %d", body.Profile, body.Executor, max(body.Batch, 1)),
 		run: func(c *core.Core, dryRun bool, _ map[int64]bool) (core.Change, error) {
-			return c.Restart(time.Now(), core.Restart{Profile: body.Profile, Executor: body.Executor, All: body.All, Batch: body.Batch, DryRun: dryRun})
+			return c.Restart(time.Now(), core.Restart{Profile: body.Profile, Executor: body.Executor, All: body.All, InPlace: body.InPlace, Batch: body.Batch, DryRun: dryRun})
 		},
 	})
 }

@@ -64,7 +64,7 @@ func (a *API) dryRun(ctx context.Context, o order, shown *plan) (none apiv1.Chan
 	if err != nil {
 		return none, err
 	}
-	a.findLosses(ctx, r.change.Removed, r.listed)
+	r.change.Hit = hitsOf(r.change.Removed, a.findLosses(ctx, r.change.Removed, r.listed), r.amNodes)
 	r.plan.stakes = stakesOf(o, r.change.Removed)
 	r.change.DryRun, r.change.Plan = true, r.plan.String()
 	return r.change, shown.covers(r.plan)
@@ -75,6 +75,8 @@ type rehearsal struct {
 	change apiv1.Change
 	plan   plan
 	listed map[string]bool // It says, by ID, whether the RM lists a node that is removed.
+	// amNodes has, by application, the address of the node with its ApplicationMaster.
+	amNodes map[string]string
 }
 
 // rehearse refuses what the plan shown does not cover.
@@ -86,7 +88,7 @@ func (a *API) rehearse(c *core.Core, o order, shown *plan) (r rehearsal, err err
 	if err != nil {
 		return r, err
 	}
-	r = rehearsal{a.changeOf(c, change), planOf(c, o, change), map[string]bool{}}
+	r = rehearsal{a.changeOf(c, change), planOf(c, o, change), map[string]bool{}, c.AMNodes()}
 	for _, view := range c.Describe(change.Removed) {
 		r.listed[view.ID] = view.Web != ""
 	}
@@ -97,6 +99,9 @@ func (a *API) rehearse(c *core.Core, o order, shown *plan) (r rehearsal, err err
 func (a *API) changeOf(c *core.Core, change core.Change) apiv1.Change {
 	nodes := each(c.Describe(slices.Concat(change.Added, change.Removed)), a.nodeOf)
 	answer := apiv1.Change{Added: nodes[:len(change.Added)], Removed: nodes[len(change.Added):], Hosts: listed(change.Hosts), Warnings: listed(change.Warnings)}
+	if len(change.Upgraded) > 0 {
+		answer.Upgraded = each(c.Describe(change.Upgraded), a.nodeOf)
+	}
 	outranked := func(n core.Node) bool { return n.Launch != nil && n.Launch.Priority < answer.Added[0].Priority }
 	if len(answer.Added) > len(answer.Hosts) && slices.ContainsFunc(c.Nodes(), outranked) {
 		answer.Warnings = append(answer.Warnings, "where there is no room, nodes of lower priority are evicted to make some")

@@ -18,7 +18,7 @@ const digestSize = 8
 // whoever may send one may also send the request without it.
 type plan struct {
 	stakes []stake          // See stakesOf.
-	digest [digestSize]byte // It covers the order's terms, and the nodes that it adds and removes.
+	digest [digestSize]byte // It covers the order's terms, and the nodes that it adds, removes and upgrades.
 	chosen []int64          // These are the serials of the nodes that the core has picked, in ascending order.
 }
 
@@ -30,7 +30,13 @@ func planOf(c *core.Core, o order, change core.Change) (p plan) {
 		like := change.Added[0]
 		fmt.Fprintln(hash, like.Profile, c.Describe([]core.Node{like})[0].ExecutorName, c.Cost(like.Intent))
 	}
-	fmt.Fprintln(hash, slices.Sorted(slices.Values(each(change.Removed, func(n core.Node) string { return n.ID }))))
+	ids := func(nodes []core.Node) []string {
+		return slices.Sorted(slices.Values(each(nodes, func(n core.Node) string { return n.ID })))
+	}
+	fmt.Fprintln(hash, ids(change.Removed))
+	if len(change.Upgraded) > 0 {
+		fmt.Fprintln(hash, ids(change.Upgraded))
+	}
 	p.digest = [digestSize]byte(hash.Sum(nil))
 
 	if o.chooses && len(change.Removed) <= maxInstances { // More might not fit into a request.

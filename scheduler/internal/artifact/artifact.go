@@ -43,7 +43,8 @@ type Server struct {
 
 type served struct {
 	*os.File
-	size int64
+	size   int64
+	sha256 string
 }
 
 // Add returns the route of the file at path, which ends in name: a fetcher goes by
@@ -53,9 +54,9 @@ func (s *Server) Add(path, name string, check Check) (route string, err error) {
 	if err != nil {
 		return "", err
 	}
-	hash := sha256.New()
+	hash, plain := sha256.New(), sha256.New()
 	fmt.Fprintln(hash, Prefix) // Otherwise a published checksum would give the route away.
-	size, err := io.Copy(hash, file)
+	size, err := io.Copy(io.MultiWriter(hash, plain), file)
 	if err == nil {
 		err = check.Of(io.NewSectionReader(file, 0, size))
 	}
@@ -72,8 +73,15 @@ func (s *Server) Add(path, name string, check Check) (route string, err error) {
 	if s.files == nil {
 		s.files = map[string]served{}
 	}
-	s.files[route] = served{file, size}
+	s.files[route] = served{file, size, fmt.Sprintf("%x", plain.Sum(nil))}
 	return route, nil
+}
+
+// SHA256 returns that of the file behind a route, in hex, or "" for any other text.
+func (s *Server) SHA256(route string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.files[route].sha256
 }
 
 // Serve answers a request for one of its routes. It reports false, and writes nothing, for any other.

@@ -50,7 +50,8 @@
 /** @typedef {{name: string, cost: Cost, maxInstances?: number, instances: Node[], addresses: Record<string, string>}} Service */
 /** @typedef {{count: number, ids: string[]}} Applications */
 /** @typedef {{containers?: number, running?: Applications, ended?: Applications, unknown?: string}} Loss */
-/** @typedef {{plan?: string, added: Node[], removed: Node[], hosts: string[], warnings: string[]}} Change */
+/** @typedef {{application: string, user?: string, containers: number, master: boolean, nodes: number}} Hit */
+/** @typedef {{plan?: string, added: Node[], removed: Node[], upgraded?: Node[], hit?: Hit[], hosts: string[], warnings: string[]}} Change */
 /** @typedef {{text: string, next: number}} Log */
 /** @typedef {{id: number, time: string, level: string, message: string}} Event */
 /** @typedef {{file: string, loaded: string, yaml: string, warnings: string[]}} Config */

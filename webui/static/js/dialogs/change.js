@@ -5,7 +5,7 @@ import { h } from '../dom.js';
 import { count, number, shortID, size, some } from '../format.js';
 import { note } from '../parts.js';
 
-/** @import { Change, Node } from '../types.js' */
+/** @import { Change, Hit, Node } from '../types.js' */
 
 const mostListed = 6;
 
@@ -27,10 +27,12 @@ export async function dryRun(method, path, body) {
 export const counted = (nodes) => count(nodes.length, nodes[0]?.service ? 'instance' : 'node');
 
 /** @param {Change} change @param {string} removal what becomes of those that go, such as "Drains" */
-export function effectOf({ added, removed, hosts, warnings }, removal) {
+export function effectOf({ added, removed, upgraded = [], hit = [], hosts, warnings }, removal) {
   return [
-    added.length + removed.length === 0 && h('p', 'Nothing would change.'),
+    added.length + removed.length + upgraded.length === 0 && h('p', 'Nothing would change.'),
+    upgraded.length > 0 && [h('p', h('strong', `Upgrades ${counted(upgraded)} in place`)), h('p.muted', 'Only Bobbin’s binary changes there, and nothing stops.')],
     removed.length > 0 && [h('p', h('strong', `${removal} ${counted(removed)}`)), nodeList(removed)],
+    hit.length > 0 && [h('p', h('strong', `Hits ${count(hit.length, 'running application')}`)), hitList(hit)],
     added.length > 0 && [
       h('p', h('strong', `Adds ${counted(added)}`)),
       hosts.length > 0 && h('p.muted', `There is room now on ${some([...new Set(hosts)], mostListed)}.`),
@@ -38,6 +40,13 @@ export function effectOf({ added, removed, hosts, warnings }, removal) {
     warnings.map((warning) => note('warn', warning)),
   ];
 }
+
+/** The API has the worst hit first. @param {Hit[]} hits */
+const hitList = (hits) => h('ul.listed',
+  hits.slice(0, mostListed).map(({ application, user, containers, master, nodes }) =>
+    h('li', h('span', h('span.id', application), user && h('span.muted', ` of ${user}`)),
+      h('span.muted', `${containers > 0 ? count(containers, 'container') : 'shuffle output and logs'} on ${count(nodes, 'node')}${master ? ', with its ApplicationMaster' : ''}`))),
+  hits.length > mostListed && h('li.muted', `and ${number(hits.length - mostListed)} more`));
 
 /** Those with the most to lose come first, since only a few are listed. @param {Node[]} nodes */
 export const nodeList = (nodes) => h('ul.listed',

@@ -9,7 +9,7 @@ import { dryRun, effectOf } from './change.js';
 export function restart() {
   ask({
     title: 'Rolling restart',
-    about: 'Replaces the outdated nodes and services, a few at a time.',
+    about: 'Replaces the outdated nodes and services, a few at a time. Where only Bobbin is outdated, it is upgraded in place.',
     async fields(signal) {
       /** @type {[Profile[], Executor[]]} */
       const [profiles, executors] = await Promise.all([list('profiles', signal), list('executors', signal)]);
@@ -20,15 +20,16 @@ export function restart() {
             field('Executor', select({ name: 'executor' }, [['', 'Unchanged'], ...named(executors.map((e) => e.name))])),
           field('At a time', h('input', { name: 'batch', type: 'number', min: 1, step: 1, value: 1, required: true }))),
         checkbox('all', 'Replace all', 'Those that are up to date too.'),
+        checkbox('inPlace', 'Only in place', 'Replace nothing, and upgrade Bobbin wherever that stops nothing.'),
       ];
     },
     async preview(form) {
       const { change, commit } = await dryRun('POST', 'rollout',
-        { profile: form.profile, executor: form.executor, batch: Number(form.batch), all: 'all' in form });
+        { profile: form.profile, executor: form.executor, batch: Number(form.batch), all: 'all' in form, ...('inPlace' in form && { inPlace: true }) });
       return {
         effect: effectOf({ ...change, added: [] }, 'Replaces'),
         verb: 'Start the restart',
-        apply: change.removed.length > 0 ? () => commit().then(() => 'The rolling restart has begun.') : undefined,
+        apply: change.removed.length > 0 || change.upgraded ? () => commit().then(() => 'The rolling restart has begun.') : undefined,
       };
     },
   });
