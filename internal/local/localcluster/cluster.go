@@ -158,6 +158,9 @@ func (c *Cluster) AwaitNodes(ctx context.Context, count int) error {
 	})
 }
 
+// UseBinary has each later start run that bobbin, as after an upgrade.
+func (c *Cluster) UseBinary(path string) { c.options.Binary = path }
+
 func (c *Cluster) start(log string, args ...string) (*child.Process, error) {
 	return child.Start(exec.Command(c.options.Binary, args...), c.Path(log))
 }
