@@ -46,9 +46,16 @@ func labelsOf(status *mesospb.TaskStatus) map[string]string {
 // TestMain lets the test binary be the executor.
 func TestMain(m *testing.M) {
 	localmesos.InitIfAsked()
-	if !slices.Equal(os.Args[1:], []string{"executor"}) {
+	var err error
+	switch {
+	case slices.Equal(os.Args[1:], []string{"executor"}):
+		err = Run(context.Background(), logrus.StandardLogger())
+	case slices.Equal(os.Args[1:], []string{"executor", "--" + CheckFlag}):
+		err = CheckHandover(context.Background(), os.Stdin, os.Stdout, logrus.StandardLogger())
+	default:
 		m.Run()
-	} else if err := Run(context.Background(), logrus.StandardLogger()); err != nil {
+	}
+	if err != nil {
 		logrus.Fatal(err)
 	}
 }

@@ -53,6 +53,17 @@ func TestAPreviewCallsNoNodeIdleWhoseLoadIsUnknown(t *testing.T) {
 	page.WaitText("#preview", "an unknown amount in use")
 }
 
+func TestARolloutShowsWhomItHitsAndWhatItUpgradesInPlace(t *testing.T) {
+	s, page := open(t, busyCluster(), "nodes")
+	page.Click("#restart")
+	page.WaitText("#preview[aria-busy=false]", "Hits 1 running application")
+	page.WaitText("#preview", app+" of ada")
+	page.WaitText("#preview", "3 containers on 1 node, with its ApplicationMaster")
+	page.Screenshots("dialog-hit")
+	page.Click("[name=inPlace]")
+	confirm(t, s, page, "Upgrades 2 nodes in place", `POST /rollout {"inPlace":true,"batch":1}`)
+}
+
 func TestARolloutThatWasOverIsNotCalledCancelled(t *testing.T) {
 	for state, notice := range map[string]string{"done": "was done already", "failed": "had failed already", "running": "is cancelled"} {
 		t.Run(state, func(t *testing.T) {

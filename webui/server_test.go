@@ -125,7 +125,7 @@ func (s *server) routes() map[string]func(*http.Request) any {
 		"PUT /services/{name}/count": change(s, s.flex),
 		"POST /services/{name}/flex": change(s, s.flex),
 		"POST /nodes/{id}/drain":     change(s, func(apiv1.Drain) any { return apiv1.Change{Removed: s.Nodes[:1]} }),
-		"POST /rollout":              change(s, func(apiv1.Restart) any { return apiv1.Change{Removed: s.Nodes[2:3]} }),
+		"POST /rollout":              change(s, s.restart),
 		"DELETE /rollout":            s.cancelRollout,
 		"PUT /pause":                 s.command(func() { s.Status.Paused = true }),
 		"DELETE /pause":              s.command(func() { s.Status.Paused = false }),
@@ -212,6 +212,13 @@ func (s *server) flex(f apiv1.Flex) any {
 		return apiv1.Change{Removed: s.Nodes[:-f.By], Warnings: []string{"an ApplicationMaster runs on one of them"}}
 	}
 	return apiv1.Change{Added: make([]apiv1.Node, f.By), Hosts: []string{"agent-0009.example", "agent-0010.example"}}
+}
+
+func (s *server) restart(r apiv1.Restart) any {
+	if r.InPlace {
+		return apiv1.Change{Upgraded: s.Nodes[:2]}
+	}
+	return apiv1.Change{Removed: s.Nodes[2:3], Hit: []apiv1.Hit{{Application: app, User: "ada", Containers: 3, Master: true, Nodes: 1}}}
 }
 
 func (s *server) cancelRollout(r *http.Request) any {

@@ -259,6 +259,7 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 					w.rmStep(t, rapid.IntRange(0, 5).Draw(t, "fail") == 5, rapid.Bool().Draw(t, "lag"))
 				}
 			},
+			"upgrade":    w.upgrade,
 			"rm restart": func(*rapid.T) { w.restarted = true },
 			"wait": func(t *rapid.T) {
 				w.now = w.now.Add(time.Duration(rapid.IntRange(0, 3).Draw(t, "seconds")) * time.Second)

@@ -21,6 +21,7 @@ type node struct {
 
 	nm        nodeManager
 	bootAt    time.Time
+	upgradeAt time.Time
 	reply     *ledger.Reply // It is on its way to the NM.
 	resync    bool          // The NM is to register.
 	enrolling bool          // It waits for the answer, and sends no heartbeat.
@@ -75,6 +76,7 @@ func (n *node) step() {
 	}
 	n.callRM()
 	n.report()
+	n.upgrade()
 	if n.shutOut {
 		n.stop(core.Status{Message: "shut out", Excluded: true})
 	} else if n.killing && n.ledger.Drained(n.w.now) {

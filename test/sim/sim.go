@@ -28,6 +28,7 @@ type world struct {
 	start, now time.Time
 	serial     int
 	policies   bool // The run uses autoscaling, estimates, priorities and the like.
+	upgrades   bool // Its executors keep replacing their binaries.
 
 	scheduler *scheduler
 	master    *master
@@ -55,7 +56,7 @@ func Run(seed uint64) error {
 func run(seed uint64, tracing bool) *world {
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), start: start, now: start, launched: map[string]bool{}, asked: map[string]bool{}, tracing: tracing}
-	w.policies = seed%2 == 1
+	w.policies, w.upgrades = seed%2 == 1, seed%8 >= 6
 	w.master, w.rm = newMaster(w), newResourceManager(w)
 	for i := range 1 + w.IntN(3) {
 		w.agents = append(w.agents, newAgent(w, string(rune('a'+i))))
