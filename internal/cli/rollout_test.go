@@ -32,8 +32,8 @@ func TestRolloutUpgradesAServiceInPlaceIfOnlyTheBinaryIsNew(t *testing.T) {
 	r.run("reload")
 	dry := decode[apiv1.Change](r, "rollout start --dry-run")
 	assert.Empty(t, dry.Removed)
-	assert.Contains(t, r.refusal("rollout start --all --plan", dry.Plan), "the plan no longer holds")
-	assert.Contains(t, r.run("rollout start --wait --plan", dry.Plan), "Upgrading 1 instance in place, 1 at a time, which stops nothing")
+	assert.Contains(t, r.refusal("rollout start --all --plan "+dry.Plan), "the plan no longer holds")
+	assert.Contains(t, r.run("rollout start --wait --plan "+dry.Plan), "Upgrading 1 instance in place, 1 at a time, which stops nothing")
 
 	after := decode[[]apiv1.Service](r, "services")[1].Instances[0]
 	assert.Equal(t, before, after.ID)

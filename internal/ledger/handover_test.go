@@ -11,6 +11,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
+	"github.com/bobbin-project/bobbin/test/kit/fields"
 	"github.com/bobbin-project/bobbin/test/kit/scenario"
 )
 
@@ -25,6 +26,9 @@ func successor(t require.TestingT, l *Ledger, now, later time.Time) *Ledger {
 	again, err := json.Marshal(next.Handover(later))
 	require.NoError(t, err)
 	require.JSONEq(t, string(encoded), string(again))
+	for i, le := range l.leases {
+		require.Equal(t, le.load, next.leases[i].load)
+	}
 	return next
 }
 
@@ -96,4 +100,15 @@ func TestNodeThatDrainsOrHasLostItsNMIsNotHandedOver(t *testing.T) {
 	assert.ErrorContains(t, l.Unrest(scenario.Start.Add(time.Minute)), "silent")
 	l.Drain(scenario.Start, time.Hour)
 	assert.ErrorContains(t, l.Unrest(scenario.Start), "drains")
+}
+
+func TestHandoverKnowsOfEveryField(t *testing.T) {
+	const advice = "put a new field into Handover, unless a successor can do without it, and then list it here"
+	assert.Equal(t, "profile leases live released nm rm resizes drain", fields.Of[Ledger](), advice)
+	assert.Equal(t, "id size idleUntil linger lingerUntil revoked held phase told heard load spent ran", fields.Of[lease](), advice)
+	assert.Equal(t, "Container leases bound onProfile aborted", fields.Of[container](), advice)
+	assert.Equal(t, "heardAt limit stop queuedSince finished sweptAt", fields.Of[nodeManager](), advice)
+	assert.Equal(t, "minimum link hidden known enrolled empty step retryAt interval beatAt news beatNext lostBeat untold", fields.Of[resourceManager](), advice)
+	assert.Equal(t, "size state maxAtRM before triesLeft doubted lag override", fields.Of[resizeTracker](), advice)
+	assert.Equal(t, "begun deadline apps servesLogsUntil measure bare vacant", fields.Of[drain](), advice)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
+	"github.com/bobbin-project/bobbin/test/kit/fields"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -35,6 +36,7 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 	old := newRelay()
 	old.consent = &yarnpb.RegisterNodeManagerResponseProto{RmIdentifier: new(int64(7))}
 	old.toNM.restart(old.consent)
+	old.types.learn(toProto(resource.Amount{Other: resource.Count("licence", 2)}))
 	require.ErrorContains(t, old.Unrest(), "no heartbeat")
 	old.toNM.absorb(&request{}, &response{NmTokenMasterKey: key(2)})
 	lost := beat(old, 0)
@@ -48,6 +50,7 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 	next := newRelay()
 	require.NoError(t, next.Resume(handover))
 	assert.Equal(t, nodeID.Address(), next.Address())
+	assert.Equal(t, resource.Count("licence", 2), fromProto(next.types.with(resource.Amount{}), []string{"licence"}).Other)
 	assert.EqualValues(t, 7, next.lastConsent().GetRmIdentifier())
 	upward := next.toRM.next(ledger.Step{Call: ledger.Beat, Containers: []ledger.Container{{ID: container.GetContainerId().Name()}}}, nil).GetNodeStatus()
 	assert.EqualValues(t, 41, upward.GetResponseId(), "the RM drops the containers of a node that is out of sequence")
@@ -56,4 +59,12 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 	assert.Len(t, beat(next, 1).GetContainersToCleanup(), 1)
 
 	assert.ErrorContains(t, newRelay().Resume(Handover{}), "names no node")
+}
+
+func TestHandoverKnowsOfEveryField(t *testing.T) {
+	const advice = "put a new field into Handover, unless New or the next heartbeat sets it, and then list it here"
+	assert.Equal(t, "rm nmPort label reportsLabel uploadsLogs keepsLogs turn outages wake resumed node registration consent types toRM toNM", fields.Of[Relay](), advice)
+	assert.Equal(t, "granted own", fields.Of[types](), advice)
+	assert.Equal(t, "latest containers sent responseID granted", fields.Of[report](), advice)
+	assert.Equal(t, "resync pending standing last", fields.Of[orders](), advice)
 }
