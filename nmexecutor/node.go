@@ -124,6 +124,9 @@ func (n *node) connect(data *task.NodeData) error {
 		return err
 	}
 	n.ledger = ledger.New(time.Now(), data.Size, resource.FromYARN(minimum))
+	if data.MemoryOnly {
+		n.ledger.IgnoreVCores()
+	}
 	n.relay = relay.New(n.rm, config, data, n.turn, n.log)
 	return nil
 }
@@ -223,6 +226,9 @@ func (n *node) handle(now time.Time, order cluster.Order) {
 		if order.Abort != "" {
 			n.log.Infof("stopping %s, as the scheduler asks", order.Abort)
 			n.ledger.Abort(now, order.Abort)
+		}
+		if order.Hasten {
+			n.ledger.Hasten()
 		}
 		n.running = n.running && !order.Announce // So turn reports it again.
 	}

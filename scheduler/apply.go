@@ -32,7 +32,8 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 		}
 	}
 	if s.anchor != nil && r.plan.Anchor != nil {
-		s.anchor.SetRoom(*r.plan.Anchor, r.plan.LargestTypes)
+		s.anchor.SetRoom(r.plan.Anchor[""], r.plan.LargestContainer.With(r.plan.LargestTypes))
+		s.anchor.SetLabels(r.plan.Anchor)
 	}
 	for _, address := range r.plan.Unregister {
 		s.toRM.put(address)

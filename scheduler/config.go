@@ -36,6 +36,8 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 		MilliCPUPerVCore:   resource.Of(config.CPUsPerVCore, 0).MilliCPU,
 		MaxLeased:          limit(config.Elastic.Max),
 		MaxLeasedPerNode:   limit(config.Elastic.MaxPerNode),
+		MemoryOnly:         p.memoryOnly,
+		SmallestContainer:  resource.FromYARN(p.smallest),
 		LargestContainer:   resource.FromYARN(p.largest),
 		Leasable:           slices.Compact(slices.Sorted(slices.Values(config.LeasedTypes))),
 		NodeManagerTypes:   p.nodeManagerTypes.Without(config.GrantedTypes()),
@@ -69,6 +71,7 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 			Own: resource.Of(e.CPUs, e.JVMMaxMemoryMB), NodeManager: resource.Of(nm.CPUs, nm.JVMMaxMemoryMB), Constraints: constraints(e.Constraints),
 			Data: task.NodeData{Ports: nm.Ports, MemoryMB: nm.JVMMaxMemoryMB, JVMOptions: nm.JVMOpts, Env: e.YarnEnvironment, Granted: config.GrantedTypes()},
 		}
+		executor.Data.MemoryOnly = p.memoryOnly && e.Binary == "" // Another binary may be of a release that counts vcores.
 		if err := p.publish(config, &e); err != nil {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/hadoop/rmsite"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/scheduler/internal/anchor"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
@@ -58,6 +59,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 		questions: newQueue[core.Question](), reads: newQueue[func(*core.Core)](), opened: make(chan struct{}), stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
 	}
 	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.wake)
+	s.yarn.Opportunistic = rmsite.Opportunistic(p.hadoop)
 	s.estimators.AddYARN(s.yarn)
 	s.api = api.New(s, p.journal, p.log)
 	s.api.NodeManagers = p.rm.NodeManagers()

@@ -27,7 +27,7 @@ func (s *scheduler) answerQuestions(ctx context.Context) {
 			answer, err := s.answer(ctx, q)
 			if err != nil {
 				answer.Verdict = core.Unknown
-				if q.Topic != core.IsExcluded && ctx.Err() == nil { // An RM that is away is reported elsewhere.
+				if q.Topic != core.IsExcluded && q.Topic != core.Blacklist && ctx.Err() == nil { // An RM that is away is reported elsewhere.
 					s.log.Infof("cannot tell whether %s can be stopped without loss: %v", q.Subject, err)
 				}
 			}
@@ -48,6 +48,9 @@ func (s *scheduler) answer(ctx context.Context, q core.Question) (core.Answer, e
 	case core.HasAttemptLeft:
 		attempt, err := s.rm.Attempt(ctx, q.Subject)
 		return core.Answer{Verdict: core.VerdictOf(!attempt.Last), Container: attempt.Container}, err
+	case core.Blacklist:
+		places, err := s.rm.Blacklist(ctx, q.Subject)
+		return core.Answer{Verdict: core.VerdictOf(len(places) > 0), Places: places}, err
 	case core.IsDead:
 		return core.Answer{Verdict: refuses(ctx, q.Subject)}, nil
 	default:

@@ -20,6 +20,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/hadoop/anchorsite"
 	"github.com/bobbin-project/bobbin/internal/hadoop/resourcetype"
+	"github.com/bobbin-project/bobbin/internal/hadoop/rmsite"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/platform/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
@@ -35,10 +36,12 @@ type process struct {
 	current   atomic.Pointer[loaded]
 	reloading sync.Mutex
 
-	log     logrus.FieldLogger
-	journal *api.Journal // It has the log's last lines.
-	hadoop  *site.Config
-	largest yarnproto.Resource // It is the largest container that YARN allows.
+	log        logrus.FieldLogger
+	journal    *api.Journal // It has the log's last lines.
+	hadoop     *site.Config
+	largest    yarnproto.Resource // It is the largest container that YARN allows.
+	smallest   yarnproto.Resource
+	memoryOnly bool // The RM ignores vcores.
 	// nodeManagerTypes is what the site's files give an NM of the other resource types.
 	nodeManagerTypes resource.Counts
 	rm               *yarnproto.Client
@@ -127,11 +130,17 @@ func (p *process) findYARN() (err error) {
 	if p.largest, err = yarnproto.MaximumContainer(p.hadoop); err != nil {
 		return err
 	}
+	if p.smallest, err = yarnproto.MinimumNode(p.hadoop); err != nil {
+		return err
+	}
+	if p.memoryOnly, err = rmsite.MemoryOnly(p.hadoop); err != nil {
+		return err
+	}
 	if p.nodeManagerTypes, err = resourcetype.OfNodeManager(p.hadoop); err != nil {
 		p.log.Warnf("a NodeManager with the scheduler's files would not start: %v", err)
 	}
 	if p.rm, err = yarnproto.NewClient(p.hadoop); err != nil || !p.config.Anchor {
 		return err
 	}
-	return anchorsite.Check(p.hadoop)
+	return anchorsite.Check(p.hadoop, "")
 }

@@ -14,6 +14,7 @@ import (
 type App struct {
 	ID          string
 	Queue       string
+	Type        string // An example is MAPREDUCE.
 	State       string // It is ACCEPTED or RUNNING.
 	Diagnostics string // It says why an ACCEPTED application waits.
 
@@ -96,6 +97,7 @@ func (l *appList) export() []App { return convert(l.apps, appJSON.export) }
 
 type appJSON struct {
 	ID, Queue, State, Diagnostics, MasterNodeID string
+	ApplicationType                             string
 	RunningContainers                           int
 	AllocatedMB, StartedTime                    int64
 	AllocatedVCores                             int32
@@ -106,6 +108,7 @@ func (a appJSON) export() App {
 	return App{
 		ID:          a.ID,
 		Queue:       a.Queue,
+		Type:        a.ApplicationType,
 		State:       a.State,
 		Diagnostics: a.Diagnostics,
 		Requests:    a.ResourceRequests.kept,

@@ -33,11 +33,11 @@ func (c *Client) Attempt(ctx context.Context, appID string) (Attempt, error) {
 	if err != nil {
 		return Attempt{}, err
 	}
-	attempts, err := getList[attemptJSON](ctx, c, "apps/"+appID+"/appattempts", nil, "appAttempts", "appAttempt")
+	attempts, err := c.attempts(ctx, appID)
 	if err != nil || len(attempts) == 0 || app.UnmanagedApplication {
 		return Attempt{Last: true}, err
 	}
-	present := slices.MaxFunc(attempts, func(a, b attemptJSON) int { return a.ID - b.ID })
+	present := latest(attempts)
 	if present.ID > 1 && app.ApplicationType != "SPARK" {
 		return Attempt{Container: present.ContainerID}, nil
 	}
@@ -51,8 +51,27 @@ type attemptedApp struct {
 }
 
 type attemptJSON struct {
-	ID          int
-	ContainerID string
+	ID               int
+	ContainerID      string
+	BlacklistedNodes string
+}
+
+func (c *Client) attempts(ctx context.Context, appID string) ([]attemptJSON, error) {
+	return getList[attemptJSON](ctx, c, "apps/"+appID+"/appattempts", nil, "appAttempts", "appAttempt")
+}
+
+func latest(attempts []attemptJSON) attemptJSON {
+	return slices.MaxFunc(attempts, func(a, b attemptJSON) int { return a.ID - b.ID })
+}
+
+// Blacklist returns the hosts and racks on which an application wants no container. The
+// ResourceManager does not show those of one whose master runs outside YARN.
+func (c *Client) Blacklist(ctx context.Context, appID string) ([]string, error) {
+	attempts, err := c.attempts(ctx, appID)
+	if err != nil || len(attempts) == 0 {
+		return nil, err
+	}
+	return strings.FieldsFunc(latest(attempts).BlacklistedNodes, func(r rune) bool { return r == ',' || r == ' ' }), nil
 }
 
 // attemptLimit is the application's own limit within the ResourceManager's.

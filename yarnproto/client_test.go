@@ -208,7 +208,7 @@ func TestNodesAsksOnlyForTheStatesNamed(t *testing.T) {
 func TestListsInEverySpelling(t *testing.T) {
 	const request = `{"priority": 20, "resourceName": "*", "capability": {"memory": 512, "vCores": 2}, "numContainers": 3,
 		"relaxLocality": true, "nodeLabelExpression": "gpu", "executionTypeRequest": {"executionType": "OPPORTUNISTIC"}}`
-	one := []App{{ID: "a", Requests: []Request{{20, "*", Resource{512, 2}, 3, true, "gpu", true, "", Counts{}}}}}
+	one := []App{{ID: "a", Requests: []Request{{Priority: 20, ResourceName: "*", Capability: Resource{512, 2}, Containers: 3, RelaxLocality: true, Label: "gpu", Opportunistic: true}}}}
 	for apps, want := range map[string][]App{
 		`null`:                   nil,
 		`""`:                     nil,
@@ -234,7 +234,7 @@ func TestAppsAsTheSchedulerCountsThem(t *testing.T) {
 	assert.Equal(t, []App{
 		{},
 		{Containers: 2, Allocated: Resource{1536, 3}, MasterNode: "a:1"},
-		{Requests: []Request{{ResourceName: "*", Containers: 2, RelaxLocality: true}}},
+		{Requests: []Request{{ResourceName: "*", Containers: 2, RelaxLocality: true, Scheduling: true, Constraint: "notin,node,hbase"}}},
 		{Requests: []Request{{ResourceName: "a"}}},
 	}, got)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
@@ -27,6 +28,31 @@ func (c *Client) SetNodeLabel(ctx context.Context, node *yarnpb.NodeIdProto, lab
 		return fmt.Errorf("%w (set yarn.node-labels.configuration-type to centralized at the ResourceManager)", err)
 	}
 	return err
+}
+
+// LabelRegistration sees to it that a node which is about to register is never in another
+// partition than the label's. Depending on the site, it changes the request or calls SetNodeLabel.
+func (c *Client) LabelRegistration(ctx context.Context, conf *site.Config, request *yarnpb.RegisterNodeManagerRequestProto, label string) error {
+	switch {
+	case label == "":
+		return nil
+	case nodesReportLabels(conf):
+		request.NodeLabels = &yarnpb.NodeLabelsProto{NodeLabels: []*yarnpb.NodeLabelProto{{Name: &label}}}
+		return nil
+	}
+	return c.SetNodeLabel(ctx, request.GetNodeId(), label)
+}
+
+// ForgetLabel undoes [Client.LabelRegistration] for a node that has left. Otherwise the next node on its port would have the label.
+func (c *Client) ForgetLabel(ctx context.Context, conf *site.Config, node *yarnpb.NodeIdProto, label string) error {
+	if label == "" || nodesReportLabels(conf) {
+		return nil
+	}
+	return c.SetNodeLabel(ctx, node, "")
+}
+
+func nodesReportLabels(conf *site.Config) bool {
+	return strings.EqualFold(conf.Get("yarn.node-labels.configuration-type"), "distributed")
 }
 
 // A Label describes a partition of the cluster's nodes.

@@ -25,6 +25,9 @@ type Node struct {
 	Total Resource
 	// LastHealthUpdate is the time of the health report in its last heartbeat, in Unix milliseconds by its own clock.
 	LastHealthUpdate int64
+	HealthReport     string
+	// Marks are what placement constraints go by. It is nil for a node that has none.
+	Marks *Marks
 
 	// InScheduler is false for a node that is unhealthy, has left, or has only
 	// just turned RUNNING. The fields below are then zero.
@@ -40,6 +43,12 @@ type Node struct {
 
 // Knows reports whether the ResourceManager has that type among its other resource types.
 func (n Node) Knows(resourceType string) bool { return n.types.Get(resourceType) != 0 }
+
+// Marks are a node's allocation tags and attributes.
+type Marks struct {
+	Tags       map[string]int    // So many of its containers carry each, of all applications together.
+	Attributes map[string]string // An example of a name is rm.yarn.io/java.
+}
 
 // OtherSize is like [Node.Size], for the other resource types.
 func (n Node) OtherSize() Counts {
@@ -86,11 +95,36 @@ type nodeJSON struct {
 	ID, NodeHTTPAddress, Rack, State        string
 	NodeLabels                              list[string] // There is at most one.
 	LastHealthUpdate                        int64
+	HealthReport                            string
+	AllocationTags                          struct{ AllocationTagInfo list[tagJSON] }
+	NodeAttributesInfo                      struct{ NodeAttributeInfo list[attributeJSON] }
 	NumContainers                           int
 	UsedMemoryMB, AvailMemoryMB             int64
 	UsedVirtualCores, AvailableVirtualCores int32
 	TotalResource                           capabilityJSON
 	UsedResource, AvailableResource         *capabilityJSON // Only the scheduler's nodes have them.
+}
+
+type tagJSON struct {
+	AllocationTag    string
+	AllocationsCount int
+}
+
+type attributeJSON struct{ Prefix, Name, Value string }
+
+func (n nodeJSON) marks() *Marks {
+	tags, attributes := n.AllocationTags.AllocationTagInfo, n.NodeAttributesInfo.NodeAttributeInfo
+	if len(tags)+len(attributes) == 0 {
+		return nil
+	}
+	marks := &Marks{map[string]int{}, map[string]string{}}
+	for _, tag := range tags {
+		marks.Tags[tag.AllocationTag] = tag.AllocationsCount
+	}
+	for _, a := range attributes {
+		marks.Attributes[a.Prefix+"/"+a.Name] = a.Value
+	}
+	return marks
 }
 
 func (n nodeJSON) export() Node {
@@ -102,6 +136,8 @@ func (n nodeJSON) export() Node {
 		State:            n.State,
 		Total:            Resource(n.TotalResource.resourceJSON),
 		LastHealthUpdate: n.LastHealthUpdate,
+		HealthReport:     n.HealthReport,
+		Marks:            n.marks(),
 		InScheduler:      n.UsedResource != nil,
 		Used:             Resource{n.UsedMemoryMB, n.UsedVirtualCores},
 		Available:        Resource{n.AvailMemoryMB, n.AvailableVirtualCores},

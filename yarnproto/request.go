@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,11 +20,15 @@ const (
 	leastShare = 10
 	// longestName is that of a host in DNS. A request for a longer name matches no node.
 	longestName = 255
+	// longestPlacement bounds a request's tags and constraint together. Beyond it both are left out.
+	longestPlacement = 500
 )
 
 // A Request asks for containers of one shape.
 type Request struct {
 	Priority int // The lowest is served first.
+	// ID orders the requests of one priority. Of requests that were added up it is the lowest that still waits.
+	ID int64
 	// ResourceName is "*" for the request itself. A request for a host or a rack
 	// only says where some of the same containers should go.
 	ResourceName  string
@@ -34,6 +39,11 @@ type Request struct {
 	Opportunistic bool
 	Other         string // It names a resource besides memory and vcores that it needs, if there is one.
 	OtherCounts   Counts // It is how much each container needs of all such resources.
+
+	// Scheduling marks a SchedulingRequest. That names its partition, if any, in its Constraint.
+	Scheduling bool
+	Constraint string // It is the placement constraint, as Hadoop prints it.
+	Tags       string // They are its allocation tags, sorted, with commas between them.
 }
 
 // errLarge breaks off the reading of an application that has more requests than the reader has time for.
@@ -69,23 +79,35 @@ func (l *requestList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 
 // fold sorts requests in place, adds up like ones, and drops those beyond maxRequests.
 func fold(requests []Request) []Request {
-	slices.SortFunc(requests, servedFirst)
+	slices.SortFunc(requests, byKind)
 	folded := requests[:0]
 	for _, r := range requests {
-		if last := len(folded) - 1; last >= 0 && servedFirst(folded[last], r) == 0 {
-			folded[last].Containers = min(folded[last].Containers+r.Containers, math.MaxInt32)
-		} else if len(folded) < maxRequests {
+		if last := len(folded) - 1; last >= 0 && byKind(folded[last], r) == 0 {
+			folded[last].add(r)
+		} else {
 			folded = append(folded, r)
 		}
 	}
-	return folded
+	slices.SortStableFunc(folded, servedFirst)
+	return folded[:min(len(folded), maxRequests)]
 }
 
-// servedFirst orders requests by priority, and puts each before its hosts and racks. It
-// returns 0 only for those that differ in nothing but their numbers.
+func (r *Request) add(like Request) {
+	if like.Containers > 0 && (r.Containers <= 0 || like.ID < r.ID) {
+		r.ID = like.ID
+	}
+	r.Containers = min(r.Containers+like.Containers, math.MaxInt32)
+}
+
+// servedFirst orders requests as YARN serves them, and puts those of a priority before their hosts and racks.
 func servedFirst(a, b Request) int {
+	return cmp.Or(cmp.Compare(a.Priority, b.Priority), falseFirst(a.ResourceName != "*", b.ResourceName != "*"), cmp.Compare(a.ID, b.ID))
+}
+
+// byKind returns 0 only for requests that differ in nothing but their numbers and IDs.
+func byKind(a, b Request) int {
 	return cmp.Or(
-		cmp.Compare(a.Priority, b.Priority), falseFirst(a.ResourceName != "*", b.ResourceName != "*"),
+		cmp.Compare(a.Priority, b.Priority), falseFirst(a.Scheduling, b.Scheduling), cmp.Compare(a.Constraint, b.Constraint), cmp.Compare(a.Tags, b.Tags),
 		cmp.Compare(a.Capability.MemoryMB, b.Capability.MemoryMB), cmp.Compare(a.Capability.VCores, b.Capability.VCores),
 		cmp.Compare(a.ResourceName, b.ResourceName), falseFirst(a.RelaxLocality, b.RelaxLocality),
 		cmp.Compare(a.Label, b.Label), falseFirst(a.Opportunistic, b.Opportunistic), compareCounts(a.OtherCounts, b.OtherCounts))
@@ -111,19 +133,31 @@ func firstOf(requests []Request, count int) []Request {
 
 type requestJSON struct {
 	Priority, NumContainers           int
+	AllocationRequestID               int64
 	ResourceName, NodeLabelExpression string
+	PlacementConstraint               string
+	AllocationTags                    list[string]
 	Capability                        capabilityJSON
 	RelaxLocality                     bool
 	ExecutionTypeRequest              struct{ ExecutionType string }
 }
 
 func (r requestJSON) export() Request {
-	if r.ResourceName == "" { // This is a SchedulingRequest, which has constraints in place of locality.
+	scheduling := r.ResourceName == ""
+	if scheduling { // It has constraints in place of locality.
 		r.ResourceName, r.RelaxLocality = "*", true
+	}
+	tags := strings.Join(slices.Sorted(slices.Values(r.AllocationTags)), ",")
+	if len(tags)+len(r.PlacementConstraint) > longestPlacement {
+		tags, r.PlacementConstraint = "", ""
 	}
 	other := r.Capability.counts()
 	return Request{
 		Priority:      r.Priority,
+		ID:            r.AllocationRequestID,
+		Scheduling:    scheduling,
+		Constraint:    r.PlacementConstraint,
+		Tags:          tags,
 		ResourceName:  r.ResourceName,
 		Capability:    Resource(r.Capability.resourceJSON),
 		Containers:    r.NumContainers,

@@ -42,7 +42,7 @@ func TestRequestsThatDifferOnlyInTheirIDsAreAddedUp(t *testing.T) {
 		return fmt.Sprintf(`{"allocationRequestId": %d, "resourceName": %q, "numContainers": 1}`, i, []string{"h", "/r", "*"}[i%3])
 	}))
 	assert.Equal(t, []Request{
-		{ResourceName: "*", Containers: count / 3}, {ResourceName: "/r", Containers: count / 3}, {ResourceName: "h", Containers: count / 3},
+		{ID: 2, ResourceName: "*", Containers: count / 3}, {ResourceName: "h", Containers: count / 3}, {ID: 1, ResourceName: "/r", Containers: count / 3},
 	}, apps[0].Requests)
 }
 
@@ -107,4 +107,12 @@ func TestAListThatBreaksOffIsNoList(t *testing.T) {
 	apps, err := clientOf(t, serveWeb(t, http.StatusOK, `{"apps": {"app": [{"id": "a"}, {"id"`)).Apps(t.Context())
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	assert.Empty(t, apps)
+}
+
+func TestRequestsOfOnePriorityComeInTheOrderOfTheirIDs(t *testing.T) {
+	row := func(id, memoryMB int64, containers int) Request {
+		return Request{ID: id, ResourceName: "*", Capability: Resource{memoryMB, 1}, Containers: containers}
+	}
+	assert.Equal(t, []Request{row(2, 4096, 1), row(3, 1024, 2)},
+		fold([]Request{row(4, 1024, 1), row(1, 1024, 0), row(2, 4096, 1), row(3, 1024, 1)}))
 }

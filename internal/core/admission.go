@@ -63,6 +63,9 @@ func (r *round) taskSize(p *partition, total resource.Amount) resource.Amount {
 	// The tasks of an application that has not started may be of any allowed size. But
 	// keeping more than half for those would leave a small cluster with one AM.
 	unseen := r.config.LargestContainer.Min(resource.Of(float64(total.YARN().VCores/2), total.MemMB/2))
+	if r.config.MemoryOnly {
+		unseen.MilliCPU = 0
+	}
 	return unseen.Max(*p.largestTask).Min(p.roomiest.forTasks())
 }
 

@@ -22,8 +22,8 @@ type agent struct {
 	tasks     []Task        // These are launched on them in this round.
 	// wanted is true in a round in which more offers of the agent could help.
 	wanted bool
-	// inAnchor is true once this round has counted its room toward the anchor, since its nodes share that.
-	inAnchor bool
+	// anchored has the labels toward whose anchors this round has counted its room, since its nodes share that.
+	anchored []string
 	// reserved is set while the agent is being cleared for a node.
 	reserved *reservation
 
@@ -50,6 +50,9 @@ type agents struct {
 	byID    map[string]*agent
 	byOffer map[string]*agent
 	counted bool // A census has listed them, so a host that is not among them has no agent.
+	// largest has the most of each resource that a census has shown on one agent. It never falls,
+	// because YARN would fail the applications whose requests were valid a moment ago.
+	largest resource.Stock
 
 	// These two are made when they are asked for, and are nil while they are out of date.
 	sorted []*agent
@@ -106,6 +109,7 @@ func (as *agents) count(census Census, inUse map[string]bool, trusted bool) {
 	for _, room := range census.Agents {
 		a := as.locate(room.ID, room.Host)
 		a.total, a.absent, inUse[a.id] = &room.Total, false, true
+		as.largest = resource.Stock{Firm: as.largest.Firm.Max(room.Total.Firm), Revocable: as.largest.Revocable.Max(room.Total.Revocable)}
 		if trusted && census.Asked.After(a.changedAt) {
 			a.spare, a.seenAt = room.Free, census.Asked
 		}

@@ -91,6 +91,19 @@ func (c *ceiling) budget(containers int) int {
 // probes reports whether the last of the budget is room that YARN has refused before.
 func (c *ceiling) probes() bool { return c.state == probing || c.state == probed }
 
+// shuns reports whether YARN has lately left the application's room on that node unused.
+func (c *ceiling) shuns(w *worker) bool { _, is := c.shunned[w.Address]; return is }
+
+// idleFor reports whether some room of the application's has been unused for that long.
+func (c *ceiling) idleFor(now time.Time, span time.Duration) bool {
+	for _, room := range c.idle {
+		if now.Sub(room.since) >= span {
+			return true
+		}
+	}
+	return false
+}
+
 // patience is how long YARN may leave room unused before that counts as a refusal. It takes
 // a few tenths of a second to use any, and where it has refused before, it gets no more.
 func (c *ceiling) patience(idleTimeout time.Duration) time.Duration {

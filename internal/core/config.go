@@ -17,10 +17,13 @@ type Config struct {
 	Autoscale autoscale.Config
 
 	MilliCPUPerVCore int64
-	// These three count vcores, as do profiles, leases and the demand.
-	MaxLeased        resource.Amount // It limits all leases together.
-	MaxLeasedPerNode resource.Amount
-	LargestContainer resource.Amount
+	// These four count vcores, as do profiles, leases and the demand.
+	MaxLeased         resource.Amount // It limits all leases together.
+	MaxLeasedPerNode  resource.Amount
+	SmallestContainer resource.Amount
+	LargestContainer  resource.Amount
+	// MemoryOnly is true if the RM ignores vcores. See calculator.go.
+	MemoryOnly bool
 
 	// Leasable names the resource types that leases may have besides cpus and memory, and
 	// NodeManagerTypes is what the site's settings give each NM of those that the cluster does not grant.

@@ -92,7 +92,7 @@ func (c *Core) Plan(now time.Time) Plan {
 		serveDemand(l, yarn)
 		c.answerOffers(now)
 		c.steerOffers(nodesWait)
-		c.out.Anchor = new(l.anchorSize())
+		l.sizeAnchor()
 		c.out.LargestTypes = l.largestTypes(yarn)
 	} else {
 		c.demand.stallAll(reason.NoMaster)

@@ -21,8 +21,9 @@ type demand struct {
 	waits []Wait
 	// unmet has the requests that only the cluster keeps waiting, and since when.
 	unmet map[unmetRequest]time.Time
-	// starvingSince is zero while all demand that the anchor speaks for is met.
+	// starvingSince is zero while the cluster keeps no container waiting.
 	starvingSince time.Time
+	squeeze       squeeze
 
 	// amsWait is true if the last round kept an AM back to leave room for tasks. No AM is
 	// kept back before admitUntil.
@@ -36,6 +37,9 @@ type unmetRequest struct {
 	size  resource.Amount
 }
 
+// mostTags bounds what is remembered of an application that makes up a tag for each container.
+const mostTags = 100
+
 // history is what the core has learnt of an application.
 type history struct {
 	ceiling ceiling
@@ -45,12 +49,25 @@ type history struct {
 	largestTask map[string]resource.Amount // Its keys are labels.
 	// stoppedAMs are the containers that were stopped to end a deadlock, since a task last ran.
 	stoppedAMs []string
+	// mapsWaitSince is zero unless its maps find no room. See watchMaps.
+	mapsWaitSince time.Time
+	// tags are the allocation tags that it has asked for. If it had containers at first sight, it may have others.
+	tags          map[string]bool
+	startedUnseen bool
+	// blacklist has the hosts and racks on which it wants no container, as last read.
+	blacklist  []string
+	hastenedAt time.Time
 	// logged are the reasons that the log has had.
 	logged []reason.Reason
 }
 
 // Estimate takes a source's newest estimate.
-func (c *Core) Estimate(estimate Estimate) { c.demand.estimates[estimate.Source] = estimate }
+func (c *Core) Estimate(estimate Estimate) {
+	if c.config.MemoryOnly {
+		estimate.Apps = withoutVCores(estimate.Apps)
+	}
+	c.demand.estimates[estimate.Source] = estimate
+}
 
 func (d *demand) expire(now time.Time) {
 	maps.DeleteFunc(d.estimates, func(_ string, e Estimate) bool { return !now.Before(e.Expires) })
@@ -75,6 +92,7 @@ func (d *demand) learn(now time.Time, apps []App) {
 		h := d.histories[app.ID]
 		if h == nil {
 			h = &history{ceiling: ceiling{limit: 1, shunned: map[string]time.Time{}}, largestTask: map[string]resource.Amount{}}
+			h.tags, h.startedUnseen = map[string]bool{}, app.Containers > 0
 		}
 		h.learn(now, app)
 		histories[app.ID] = h
@@ -85,6 +103,11 @@ func (d *demand) learn(now time.Time, apps []App) {
 func (h *history) learn(now time.Time, app App) {
 	h.ceiling.observe(now, app.Containers)
 	for _, request := range app.Requests {
+		for _, tag := range request.Tags {
+			if len(h.tags) < mostTags {
+				h.tags[tag] = true
+			}
+		}
 		if request.AM {
 			h.amSize = request.Size
 		} else {

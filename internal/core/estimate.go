@@ -4,7 +4,9 @@ import (
 	"net"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/core/affinity"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
+	"github.com/bobbin-project/bobbin/internal/model/task"
 )
 
 // Estimate is one source's whole report, and replaces its last. YARN's has the RM's applications
@@ -28,6 +30,7 @@ type App struct {
 	Allocated  resource.Amount
 	AMNode     string    // It is the address of the node with its AM.
 	Inactive   bool      // YARN's limit on AMs holds it back.
+	WantsMaps  bool      // It is a MapReduce job with maps among its requests.
 	Requests   []Request // They are in the order in which YARN serves them.
 }
 
@@ -42,6 +45,10 @@ type Request struct {
 	// Strict they may be nowhere else.
 	Hosts, Racks map[string]int
 	Strict       bool
+
+	// Tags are those that each container will carry, and Rule is their placement constraint.
+	Tags []string
+	Rule affinity.Rule
 }
 
 // Usage is a node as the RM sees it.
@@ -52,6 +59,10 @@ type Usage struct {
 	Used, Free           resource.Amount
 	Decommissioning      bool  // The RM drains it, and gives it no more containers.
 	Heartbeat            int64 // It changes with each heartbeat of a node that has a HeartbeatInterval.
+
+	Tags       map[string]int    // So many of its containers carry each allocation tag.
+	Attributes map[string]string // Each name has its prefix.
+	Backlog    task.Backlog
 }
 
 func (u Usage) host() string {

@@ -21,18 +21,22 @@ func (r *round) findRoom(rq *requester, probe bool) reason.Reason {
 	request := rq.next()
 	forTasks := r.roomForTasks(request)
 	r.prune(request)
-	if w := find(r.index.candidates(rq, vacantWorkers), func(w *worker) bool { return r.hasRoom(w, request.Size) && !forTasks.bars(w, request.Size) }); w != nil {
+	r.discountTags(rq)
+	vacant := func(w *worker) bool {
+		return r.hasRoom(w, request.Size) && !forTasks.bars(w, request.Size) && !r.index.behind(rq, w)
+	}
+	if w := find(r.index.candidates(rq, vacantWorkers), vacant); w != nil {
 		if w.Free.Covers(request.Size) {
 			rq.vacancies[w.Address] = w.Used.MemMB
 		}
-		w.take(rq)
+		r.take(rq, w)
 		return reason.OnItsWay
 	}
 	if w := r.leaseFor(rq, probe, forTasks); w != nil {
 		if rq.unmetSince = (time.Time{}); probe {
 			rq.ceiling.state = probed
 		}
-		w.take(rq)
+		r.take(rq, w)
 		return reason.OnItsWay
 	}
 
@@ -51,6 +55,19 @@ func (r *round) findRoom(rq *requester, probe bool) reason.Reason {
 	return why
 }
 
+// take plans the requester's next container into the worker's vacancy.
+func (r *round) take(rq *requester, w *worker) {
+	request := rq.next()
+	w.vacant = w.vacant.Sub(request.Size)
+	rq.useHints(w)
+	for _, tag := range request.Tags {
+		r.index.tags.add(tag, w, tagCount{planned: 1})
+	}
+	if request.AM {
+		w.addAM(request.Size)
+	}
+}
+
 // leaseFor launches a lease for the requester's next container, and returns its node, or nil.
 func (r *round) leaseFor(rq *requester, probe bool, forTasks *reservation) *worker {
 	request := rq.next()
@@ -67,7 +84,7 @@ func (r *round) leaseFor(rq *requester, probe bool, forTasks *reservation) *work
 		// Only what the node lacks is leased, so that a fragment is used and not stranded.
 		switch need := w.lacks(request.Size); {
 		case request.locality(w) > awaited, w.agent == nil, r.hurdle(rq, w, need, forTasks) != reason.None:
-		case r.lease(w, need, terms):
+		case r.lease(w, r.withShare(w, need), terms):
 			return w
 		case mayWait && w.expects(need):
 			awaited = request.locality(w)
@@ -85,6 +102,8 @@ func (r *round) hurdle(rq *requester, w *worker, need resource.Amount, forTasks 
 		return reason.TooLarge
 	case r.whyClosed(w.agent) != reason.None:
 		return r.whyClosed(w.agent)
+	case r.index.behind(rq, w):
+		return reason.Behind
 	case forTasks.bars(w, size):
 		return forTasks.reason
 	}

@@ -124,7 +124,7 @@ func (r *round) leaseHold(source string, hold Hold) {
 	}
 	if request.Count > 0 {
 		r.estimates, rq.budget = append(r.estimates, rq), request.Count
-		r.stall(rq, why)
+		r.stall(rq, stall{left: rq.left, why: why})
 	}
 }
 

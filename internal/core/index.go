@@ -15,6 +15,7 @@ type index struct {
 	partitions map[string]*partition // Its keys are labels.
 	rankings   map[shape][]*ranking
 	byHost     map[string][]*worker // It is nil until a request names a host.
+	tags       tagCounts
 }
 
 // partition is the workers of one label, with the sums that the admission of AMs needs.
@@ -46,7 +47,7 @@ type shape struct {
 }
 
 func newIndex(workers []*worker) *index {
-	x := &index{workers: workers, partitions: map[string]*partition{}, rankings: map[shape][]*ranking{}}
+	x := &index{workers: workers, partitions: map[string]*partition{}, rankings: map[shape][]*ranking{}, tags: countTags(workers)}
 	for _, w := range workers {
 		p := x.partition(w.Label)
 		w.partition, p.workers, p.reach = p, append(p.workers, w), p.reach.Add(w.reach)
@@ -100,7 +101,7 @@ func (x *index) candidates(rq *requester, within scope) iter.Seq[*worker] {
 	}
 	// Where YARN has refused the application, the node may be on its blacklist. But if
 	// no other could take a lease, it has to try there again.
-	shunned := func(w *worker) bool { _, is := rq.ceiling.shunned[w.Address]; return is }
+	shunned := rq.ceiling.shuns
 	elsewhere := find(x.suited(rq, everyWorker), func(w *worker) bool {
 		return w.agent != nil && !shunned(w) && w.reach.Beyond(w.Used).Covers(rq.next().Size)
 	}) != nil
@@ -118,8 +119,9 @@ func (x *index) candidates(rq *requester, within scope) iter.Seq[*worker] {
 func (x *index) suited(rq *requester, within scope) iter.Seq[*worker] {
 	return func(yield func(*worker) bool) {
 		request := rq.next()
+		choosy := len(rq.blacklist) > 0 || request.Rule.Text != ""
 		each := func(workers []*worker, keep func(*worker) bool) (more bool) {
-			return !slices.ContainsFunc(workers, func(w *worker) bool { return keep(w) && !yield(w) })
+			return !slices.ContainsFunc(workers, func(w *worker) bool { return keep(w) && (!choosy || x.accepts(rq, request, w)) && !yield(w) })
 		}
 		for i, ranked := range x.rankingsFor(request) {
 			near, far := within(ranked)
@@ -138,6 +140,20 @@ func (x *index) suited(rq *requester, within scope) iter.Seq[*worker] {
 			}
 		}
 	}
+}
+
+// accepts reports whether the application's blacklist and the request's rule leave it the worker.
+func (x *index) accepts(rq *requester, request *Request, w *worker) bool {
+	return !rq.blacklists(w) && request.Rule.Allows(spot{w, x.tags, rq.foreignTags})
+}
+
+// behind reports whether an earlier request that has found no room could go to the worker.
+// YARN would give the application no other container there.
+func (x *index) behind(rq *requester, w *worker) bool {
+	return slices.ContainsFunc(rq.stalls, func(s stall) bool {
+		earlier := &s.left[0]
+		return s.why != reason.OtherResource && earlier.Label == w.Label && (!earlier.Strict || earlier.locality(w) != anywhere) && x.accepts(rq, earlier, w)
+	})
 }
 
 // find returns the first worker that fits, or nil.

@@ -78,6 +78,9 @@ func (s *script) configureKeys(c scenario.Command) {
 	if slices.Contains(c.Words, "served") {
 		executor.BinaryURL, executor.BinarySHA256 = "url-of-"+executor.Binary, "sum-of-"+executor.Binary
 	}
+	if slices.Contains(c.Words, "memoryonly") {
+		s.config.MemoryOnly, executor.Data.MemoryOnly = true, true
+	}
 	s.config.Executors["default"] = executor
 }
 

@@ -19,9 +19,11 @@ type Plan struct {
 
 	Questions  []Question // Each is to get an Answer.
 	Unregister []string   // These are the addresses of dead nodes, which the RM is to drop.
-	// Anchor is what the cluster could still grant, and so the size that the anchor is to
-	// have. It is nil if that is not known.
-	Anchor *resource.Amount
+	// Anchor is what the cluster could still grant to each partition, by label, and so the
+	// sizes that the anchor is to have. It is nil if that is not known.
+	Anchor map[string]resource.Amount
+	// LargestContainer is the most that the anchor is to let a container ask for.
+	LargestContainer resource.Amount
 	// LargestTypes is how much of each other resource type the anchor is to let a container ask for.
 	LargestTypes resource.Counts
 	// Teardown means that nothing is left but to remove Bobbin from the cluster.

@@ -24,6 +24,8 @@ const (
 	// IsDead asks whether connections to the NM's pages at the subject's host:port are
 	// refused. A host that does not answer leaves that unknown.
 	IsDead
+	// Blacklist asks whether the application with the subject's ID has one.
+	Blacklist
 )
 
 // Question is something that the core must know before it acts, and that is too costly to
@@ -55,7 +57,8 @@ func VerdictOf(yes bool) Verdict {
 // Answer is the reply to a question of a plan.
 type Answer struct {
 	Verdict   Verdict
-	Container string // For HasAttemptLeft it is the ID of the present AM's container.
+	Container string   // For HasAttemptLeft it is the ID of the present AM's container.
+	Places    []string // For Blacklist they are its hosts and racks.
 }
 
 // questions are those that are still of interest. An answer is kept only while each round

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
@@ -30,9 +31,40 @@ type requester struct {
 	// home is the node of its AM.
 	home *worker
 
+	// foreignTags is for the next request. See discountTags.
+	foreignTags int
+
 	waits []Wait
-	// stopped is why the next request has no room.
+	// stalls are the requests that the round has found no room for, and gone past.
+	stalls []stall
+	// stopped is set at the end of its turn, and is why the next request has no room.
 	stopped reason.Reason
+}
+
+// stall is a request without room, which is the first of left.
+type stall struct {
+	left []Request
+	why  reason.Reason
+	// whole is true if the reason is the application's, and not that of the nodes that the request could use.
+	whole bool
+}
+
+// advance goes on to the next request. After the last it goes back to the one that is most
+// worth waiting for, if any has stalled.
+func (rq *requester) advance() {
+	if rq.left, rq.named = rq.left[1:], nil; len(rq.left) > 0 || len(rq.stalls) == 0 {
+		return
+	}
+	chosen := rq.stalls[max(0, slices.IndexFunc(rq.stalls, func(s stall) bool { return s.why.OfferHelps() }))]
+	rq.left, rq.stopped = chosen.left, chosen.why
+}
+
+// shadowed reports whether an earlier request that has stalled could go wherever the next one could.
+func (rq *requester) shadowed() bool {
+	return slices.ContainsFunc(rq.stalls, func(s stall) bool {
+		earlier := &s.left[0]
+		return s.whole || s.why != reason.OtherResource && earlier.Label == rq.next().Label && !earlier.Strict && earlier.Rule.Text == ""
+	})
 }
 
 func newRequester(app App, h *history, age int) *requester {
@@ -67,11 +99,11 @@ func (rq *requester) wait(request *Request, count int, why reason.Reason) {
 		rq.waits[n].Count += count
 		return
 	}
-	rq.waits = append(rq.waits, Wait{rq.kind, rq.ID, request.Size, count, why, request.explain(why)})
+	rq.waits = append(rq.waits, Wait{rq.kind, rq.ID, request.Size, count, why, rq.explain(request, why)})
 }
 
 // explain adds to a reason's message what the request has to do with it.
-func (r *Request) explain(why reason.Reason) string {
+func (rq *requester) explain(r *Request, why reason.Reason) string {
 	switch why {
 	case reason.NoNode:
 		where := ""
@@ -80,6 +112,12 @@ func (r *Request) explain(why reason.Reason) string {
 		}
 		if r.Strict {
 			where += " on the hosts or racks that the request insists on"
+		}
+		if r.Rule.Text != "" {
+			where += fmt.Sprintf(" where the placement constraint %q allows", r.Rule.Text)
+		}
+		if len(rq.blacklist) > 0 {
+			where += " off the application's blacklist"
 		}
 		return why.Meaning() + cmp.Or(where, " in the default partition") + ": " + why.Remedy()
 	case reason.OtherResource:

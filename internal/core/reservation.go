@@ -61,11 +61,11 @@ func (rq *requester) starved(now time.Time) time.Duration {
 // gather keeps one node for the requester that has starved longest: of those that its
 // container fits once their tasks have ended, the one with the most free.
 func (r *round) gather(rq *requester) {
-	if r.gathering != nil || !rq.stopped.OfferHelps() || rq.starved(r.now) == 0 {
+	if r.gathering != nil || rq.starved(r.now) == 0 {
 		return
 	}
 	workers := slices.DeleteFunc(slices.Collect(r.index.candidates(rq, everyWorker)), func(w *worker) bool {
-		return w.agent == nil || !w.forTasks().Covers(rq.next().Size)
+		return w.agent == nil || r.index.behind(rq, w) || !w.forTasks().Covers(rq.next().Size)
 	})
 	if len(workers) > 0 {
 		roomiest := slices.MaxFunc(workers, func(a, b *worker) int { return cmp.Compare(a.reach.Sub(a.Used).MemMB, b.reach.Sub(b.Used).MemMB) })

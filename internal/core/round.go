@@ -19,6 +19,8 @@ type round struct {
 	apps, estimates []*requester
 	// shortfalls are the requests that another node could help.
 	shortfalls []shortfall
+	// backlog is what waits on nodes, and needs only an offer.
+	backlog []unmetRequest
 	// leasable is how much more elastic.max allows.
 	leasable resource.Amount
 
@@ -49,6 +51,15 @@ func serveDemand(l *layout, yarn Estimate) {
 		r.apps = append(r.apps, newRequester(app, l.demand.histories[app.ID], age))
 	}
 	r.locateAMs()
+	for _, rq := range r.apps {
+		r.readBlacklist(rq)
+		r.hasten(rq)
+	}
+	for _, w := range r.index.workers {
+		if len(w.Backlog.Waiting) > 0 {
+			r.serveBacklog(w)
+		}
+	}
 
 	active := slices.DeleteFunc(slices.Clone(r.apps), (*requester).done)
 	for slices.SortFunc(active, r.neediest); len(active) > 0; {
@@ -79,6 +90,10 @@ func (r *round) serve(rq *requester) {
 	probe := rq.budget == 1 && rq.ceiling.probes()
 	var why reason.Reason
 	switch {
+	case rq.shadowed():
+		rq.wait(request, request.Count, reason.Behind)
+		rq.advance()
+		return
 	case request.AM && r.orders.closing():
 		why = reason.Teardown
 	case rq.Inactive:
@@ -87,36 +102,34 @@ func (r *round) serve(rq *requester) {
 		why = reason.Refused
 	case rq.budget <= 0:
 		why = reason.Behind
-	default:
+	}
+	whole := why != reason.None
+	if !whole {
 		why = r.findRoom(rq, probe)
 	}
-
-	switch {
-	case why == reason.OnItsWay:
-		rq.wait(request, 1, why)
-		r.probed[rq.Queue] = r.probed[rq.Queue] || probe
-		request.Count, rq.budget, rq.shareMB = request.Count-1, rq.budget-1, rq.shareMB+request.Size.MemMB
-	case why == reason.OtherResource, why == reason.NoNode && (request.Label != "" || request.Strict):
-		// YARN goes past a request that no node matches, but past no other.
-		r.fallShort(rq, why)
-		request.Count = 0
-	default:
-		r.stall(rq, why)
-		r.amWaits[request.Label] = r.amWaits[request.Label] || why == reason.TaskRoom
-		r.gather(rq)
+	if why != reason.OnItsWay {
+		r.stall(rq, stall{rq.left, why, whole})
+		return
 	}
+
+	rq.wait(request, 1, why)
+	r.probed[rq.Queue] = r.probed[rq.Queue] || probe
+	request.Count, rq.budget, rq.shareMB = request.Count-1, rq.budget-1, rq.shareMB+request.Size.MemMB
 	if request.Count <= 0 {
-		rq.left, rq.named = rq.left[1:], nil
+		rq.advance()
 	}
 }
 
-// stall ends the requester's turn.
-func (r *round) stall(rq *requester, why reason.Reason) {
-	rq.stopped = why
-	r.fallShort(rq, why)
-	for _, later := range rq.left[1:] {
-		rq.wait(&later, later.Count, reason.Behind)
+// stall goes past the requester's next request, as YARN does on the nodes that it cannot use.
+func (r *round) stall(rq *requester, s stall) {
+	label := rq.next().Label
+	r.fallShort(rq, s.why)
+	r.amWaits[label] = r.amWaits[label] || s.why == reason.TaskRoom
+	if s.why.OfferHelps() {
+		r.gather(rq)
 	}
+	rq.stalls = append(rq.stalls, s)
+	rq.advance()
 }
 
 // fallShort gives the rest of the next request its reason, and notes whether another node could help.
@@ -126,7 +139,7 @@ func (r *round) fallShort(rq *requester, why reason.Reason) {
 	since, unmet := r.demand.unmet[unmetRequest{rq.ID, request.Size}]
 	starved := why.OfferHelps() && unmet && r.now.Sub(since) >= starveTime
 	needsNoLease := why == reason.ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Add(r.config.ownTypes()).Covers(request.Size)
-	if why.NodeHelps() || starved || needsNoLease {
+	if (why.NodeHelps() || starved || needsNoLease) && r.index.allowsNewNode(&request) {
 		request.Count = min(request.Count, rq.budget)
 		r.shortfalls = append(r.shortfalls, shortfall{rq, request, len(rq.waits) - 1})
 	}
@@ -137,6 +150,13 @@ func (r *round) fallShort(rq *requester, why reason.Reason) {
 func (r *round) conclude(lag time.Duration) {
 	d := r.demand
 	unmet, starving, amsWait := map[unmetRequest]time.Time{}, false, false
+	awaitOffer := func(key unmetRequest) {
+		unmet[key] = cmp.Or(d.unmet[key], r.now)
+		r.out.offersMayHelp = r.out.offersMayHelp || d.unmet[key].IsZero()
+	}
+	for _, key := range r.backlog {
+		awaitOffer(key)
+	}
 	d.waits = slices.Grow(d.waits[:0], len(r.apps))
 	for _, rq := range slices.Concat(r.apps, r.estimates) {
 		if rq.ceiling.judge(r.now, rq.vacancies, rq.ceiling.patience(r.config.Lease.IdleTimeout)+lag) && d.amsWait {
@@ -144,15 +164,16 @@ func (r *round) conclude(lag time.Duration) {
 			d.admitUntil = r.now.Add(firstBackOff)
 		}
 		amsWait = amsWait || rq.stopped == reason.TaskRoom
+		r.watchMaps(rq)
 
-		if !rq.stopped.OfferHelps() {
+		if rq.unmetSince = cmp.Or(rq.unmetSince, r.now); !rq.stopped.OfferHelps() {
 			rq.unmetSince = time.Time{}
-		} else {
-			request := rq.next()
-			key := unmetRequest{rq.ID, request.Size}
-			unmet[key], rq.unmetSince = cmp.Or(d.unmet[key], r.now), cmp.Or(rq.unmetSince, r.now)
-			starving = starving || rq.kind == ForContainers && !request.Strict && request.Label == ""
-			r.out.offersMayHelp = r.out.offersMayHelp || d.unmet[key].IsZero()
+		}
+		for _, s := range rq.stalls {
+			if s.why.OfferHelps() {
+				awaitOffer(unmetRequest{rq.ID, s.left[0].Size})
+				starving = starving || rq.kind == ForContainers
+			}
 		}
 
 		d.waits = append(d.waits, rq.waits...)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/core/affinity"
 	"github.com/bobbin-project/bobbin/internal/core/placement"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
@@ -21,7 +22,7 @@ import (
 // script plays everything around the core. The core plans at the end of each block,
 // and at "plan". Sizes are cpus/MB[/type~count]; a node's overhead is 0.5/512, its executor's 0.5/64.
 //
-//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2 [served]] [leasable=licence] [own=0/0/seat~2]
+//	config [max=4/4096] [nodemax=2/2048] [ratio=500] [executor=1/128] [port=80] [binary=v2 [served]] [memoryonly] [leasable=licence] [own=0/0/seat~2]
 //	profile big 4/4096 [elastic] [priority=1] [perhost=2] [label=spot] [revocable[=cpus]] [executor=new]
 //	service jhs 1/1024 [priority=1] [max=2] | unconfigure big
 //	autoscale zero min=0 max=2         nodes may idle for a minute
@@ -40,7 +41,11 @@ import (
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
 //	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu]]
-//	                           one more application in that estimate; node a is in rack /a
+//	    [tags=zk] [rule=notin,node,zk] [maps]
+//	                           one more application in that estimate, or more requests of the last; node a is in rack /a
+//	tagged a zk zk web         the tags of the containers on that node, in that estimate
+//	backlog a 1/1024 job 1/512 1/512     on that node so much runs, and containers of those sizes wait
+//	blacklist job a /b         the answer to that question
 //	waits                      plan, and print the reasons
 //	nodes                      plan, and print the nodes
 //	wait 2s
@@ -54,13 +59,14 @@ type script struct {
 	agents      []AgentRoom
 	ids, offers int
 	leases      map[string]string // ID by short name
-	room        resource.Amount
+	room        map[string]resource.Amount
+	container   resource.Amount
 	largest     resource.Counts
 	estimate    Estimate
 	out         []string
 }
 
-var topics = []string{HasOutput: "output", HasAttemptLeft: "attempt", IsExcluded: "excluded", IsDead: "dead"}
+var topics = []string{HasOutput: "output", HasAttemptLeft: "attempt", IsExcluded: "excluded", IsDead: "dead", Blacklist: "blacklist"}
 
 func TestScenarios(t *testing.T) {
 	scenario.Run(t, func() scenario.Machine {
@@ -76,6 +82,7 @@ func TestScenarios(t *testing.T) {
 			Executors:          map[string]Executor{"default": executor, "new": executor},
 			MaxLeased:          resource.Of(1000, 1<<20),
 			MaxLeasedPerNode:   resource.Of(1000, 1<<20),
+			SmallestContainer:  resource.Of(1, 512),
 			LargestContainer:   resource.Of(4, 8192),
 			MilliCPUPerVCore:   1000,
 			Lease:              task.LeaseData{IdleTimeout: 5 * time.Second},
@@ -129,7 +136,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		s.restore()
 	case "answer":
 		verdicts := map[string]Verdict{"yes": Yes, "no": No, "unknown": Unknown}
-		s.Answer(Question{Topic(slices.Index(topics, c.Words[0])), c.Words[1]}, Answer{verdicts[c.Words[2]], "am-of-" + c.Words[1]})
+		s.Answer(Question{Topic(slices.Index(topics, c.Words[0])), c.Words[1]}, Answer{Verdict: verdicts[c.Words[2]], Container: "am-of-" + c.Words[1]})
 	case "offer":
 		s.offer(c)
 	case "rescind":
@@ -145,6 +152,20 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		})
 	case "demand":
 		s.demand(c)
+	case "tagged":
+		i := slices.IndexFunc(s.estimate.Nodes, func(u Usage) bool { return u.host() == c.Words[0] })
+		s.estimate.Nodes[i].Tags = map[string]int{}
+		for _, tag := range c.Words[1:] {
+			s.estimate.Nodes[i].Tags[tag]++
+		}
+	case "backlog":
+		i := slices.IndexFunc(s.estimate.Nodes, func(u Usage) bool { return u.host() == c.Words[0] })
+		s.estimate.Nodes[i].Backlog.Running = c.Amount(c.Words[1])
+		for _, size := range c.Words[3:] {
+			s.estimate.Nodes[i].Backlog.Waiting = append(s.estimate.Nodes[i].Backlog.Waiting, task.Arrival{App: c.Words[2], Size: c.Amount(size)})
+		}
+	case "blacklist":
+		s.Answer(Question{Blacklist, c.Words[0]}, Answer{Verdict: VerdictOf(len(c.Words) > 1), Places: c.Words[1:]})
 	case "app":
 		s.app(c)
 	case "notice":
@@ -279,8 +300,15 @@ func (s *script) app(c scenario.Command) {
 			want := wantOf(c, word)
 			want.AM, want.Strict, want.Label = is("master"), is("strict"), c.Value("label")
 			want.Hosts, want.Racks = tally("on"), tally("racks")
+			want.Tags, want.Rule = slices.Sorted(maps.Keys(tally("tags"))), affinity.Parse(c.Value("rule"))
 			app.Requests = append(app.Requests, want)
 		}
+	}
+	app.WantsMaps = is("maps")
+	if last := len(s.estimate.Apps) - 1; last >= 0 && s.estimate.Apps[last].ID == app.ID {
+		s.estimate.Apps[last].Requests = append(s.estimate.Apps[last].Requests, app.Requests...)
+		s.Estimate(s.estimate)
+		return
 	}
 	s.estimate.Apps = append(s.estimate.Apps, app)
 	s.Estimate(s.estimate)
@@ -380,9 +408,17 @@ func (s *script) print(t *testing.T, plan Plan) {
 			s.printf("%s", line)
 		}
 	}
-	if plan.Anchor != nil && *plan.Anchor != s.room {
-		s.room = *plan.Anchor
-		s.printf("anchor %s", scenario.Short(s.room))
+	for _, label := range slices.Sorted(maps.Keys(plan.Anchor)) {
+		if room := plan.Anchor[label]; room != s.room[label] {
+			s.printf("anchor %s", strings.TrimSpace(label+" "+scenario.Short(room)))
+		}
+	}
+	if plan.Anchor != nil {
+		s.room = plan.Anchor
+		if was := cmp.Or(s.container, s.config.LargestContainer); plan.LargestContainer != was {
+			s.container = plan.LargestContainer
+			s.printf("largest container %s", scenario.Short(s.container))
+		}
 	}
 	if plan.Anchor != nil && plan.LargestTypes != s.largest {
 		s.largest = plan.LargestTypes

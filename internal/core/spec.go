@@ -37,7 +37,7 @@ func (c *Config) spec(n Intent) (s spec, ok bool) {
 	s.executor, s.constraints = executor, slices.Concat(n.Constraints, executor.Constraints)
 	s.terms = Launch{
 		Size: s.Size, Elastic: s.Elastic, Label: s.Label, Grade: s.Grade, Priority: s.Priority, ExecutorName: s.Executor,
-		MilliCPUPerVCore: c.MilliCPUPerVCore, Template: executor.Template,
+		MilliCPUPerVCore: c.MilliCPUPerVCore, MemoryOnly: executor.Data.MemoryOnly, Template: executor.Template,
 	}
 	if s.Elastic {
 		s.terms.Leasable = c.Leasable

@@ -102,6 +102,8 @@ type Launch struct {
 	// Digests stand for the parts of the config that it was made from. They tell when it is outdated.
 	// The cluster never sees them, so an upgrade in place may change that of the binary.
 	Digests map[string]string `json:"marks,omitempty"`
+	// MemoryOnly is true if its executor lets containers run whatever their vcores.
+	MemoryOnly bool `json:"memoryOnly,omitempty"`
 	// Leasable names the resource types that its leases may have. An executor that could not
 	// read such a lease refuses to start a node that has any.
 	Leasable []string `json:"leasable,omitempty"`
@@ -109,7 +111,7 @@ type Launch struct {
 
 // cost is what the cluster must grant for a size in YARN.
 func (l *Launch) cost(size resource.Amount) resource.Stock {
-	return l.Grade.Stock(resource.Amount{MilliCPU: size.MilliCPU / 1000 * l.MilliCPUPerVCore, MemMB: size.MemMB, Other: size.Other})
+	return l.Grade.Stock(resource.Amount{MilliCPU: size.MilliCPU * l.MilliCPUPerVCore / 1000, MemMB: size.MemMB, Other: size.Other})
 }
 
 // worth is the reverse of cost, in whole vcores, and without the types that cannot be leased.

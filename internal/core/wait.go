@@ -40,6 +40,11 @@ func (w *Wait) set(why reason.Reason) { w.Reason, w.Message = why, why.Message()
 // Waits returns all that waits. The demand is as of the last plan.
 func (c *Core) Waits() []Wait {
 	waits := slices.Clone(c.demand.waits)
+	for i := range waits {
+		if w := &waits[i]; c.config.MemoryOnly && w.Kind == ForContainers {
+			w.Size.MilliCPU = max(w.Size.MilliCPU, oneVCore) // That is what YARN shows.
+		}
+	}
 	for _, n := range c.fleet.nodes {
 		if wait := c.waitOf(n); wait != nil {
 			waits = append(waits, *wait)

@@ -28,7 +28,9 @@ type worker struct {
 	vacant resource.Amount // This is unallocated or on its way, and not planned for yet.
 	reach  resource.Amount // It could have this size now.
 	ams    resource.Amount // AMs take so much of that.
-	block  reason.Reason   // It is why the node takes no lease, whatever its agent offers.
+	// leastCPUs is the least that a lease for a container has. See calculator.go.
+	leastCPUs int64
+	block     reason.Reason // It is why the node takes no lease, whatever its agent offers.
 }
 
 // workers lists the RM's nodes, those with the most leases first, so that leases pack and
@@ -77,19 +79,10 @@ func (l *layout) addLeases(w *worker) {
 		w.vacant, w.reach = resource.Amount{}, used
 	}
 	if n.takesLeases() {
-		w.agent = n.agent
+		w.agent, w.leastCPUs = n.agent, l.config.leastCPUs(n.Launch)
 	}
 	if w.agent != nil && l.whyClosed(w.agent) == reason.None {
 		w.reach = w.reach.Add(l.config.growth(n.Launch, n.leases.total, w.agent.spare))
-	}
-}
-
-// take plans the requester's next container into the vacancy.
-func (w *worker) take(rq *requester) {
-	w.vacant = w.vacant.Sub(rq.next().Size)
-	rq.useHints(w)
-	if rq.next().AM {
-		w.addAM(rq.next().Size)
 	}
 }
 
@@ -101,7 +94,16 @@ func (w *worker) addAM(size resource.Amount) {
 }
 
 // lacks is how large a lease the container needs here.
-func (w *worker) lacks(size resource.Amount) resource.Amount { return size.Beyond(w.vacant) }
+func (w *worker) lacks(size resource.Amount) resource.Amount {
+	return w.withLeastCPUs(size.Beyond(w.vacant))
+}
+
+func (w *worker) withLeastCPUs(need resource.Amount) resource.Amount {
+	if need.MemMB > 0 {
+		need.MilliCPU = max(need.MilliCPU, w.leastCPUs)
+	}
+	return need
+}
 
 // trouble returns why a node that takes no lease is of no use to the container.
 func (w *worker) trouble(size resource.Amount) reason.Reason {

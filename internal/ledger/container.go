@@ -19,25 +19,28 @@ const (
 
 // Container is a container as the NM reports it.
 type Container struct {
-	ID, App    string
-	Size       resource.Amount
-	Waiting    bool // It has not started yet: it fetches its files, or the guard keeps it waiting.
-	Complete   bool
-	ExitStatus int32
+	ID, App string
+	Size    resource.Amount
+	Waiting bool // It has not started yet: it fetches its files, or the guard keeps it waiting.
+	// Opportunistic is the type that the RM knows. In a report of the NM's it is the type that the NM has.
+	Opportunistic bool
+	Complete      bool
+	ExitStatus    int32
 }
 
-// freedByRM reports whether the RM had taken the container off its books before it ended,
-// as after a release or a preemption. The RM may then have given its place to another.
+// freedByRM reports whether the container was off the RM's books before it ended, as after a
+// release or a preemption. The RM may then have given its place to another.
 func (c Container) freedByRM() bool {
-	return c.ExitStatus == killedByRM || c.ExitStatus == killedAfterApp
+	return c.Opportunistic || c.ExitStatus == killedByRM || c.ExitStatus == killedAfterApp
 }
 
 type container struct {
 	Container
 	leases    []*lease        // The first of them will name it in its release.
-	bound     resource.Amount // It is the size with which it was bound, which the RM may change later.
+	bound     resource.Amount // It is the size with which it was bound.
 	onProfile bool
 	aborted   bool
+	promotion promotion
 }
 
 // adds reports whether the container has a part in an excess. Each has cpus and memory.
@@ -69,6 +72,9 @@ func (l *Ledger) use(counts func(*container) bool) (total resource.Amount) {
 // container. Safety rests on the sums alone.
 func (l *Ledger) bind() {
 	for _, c := range l.live {
+		if c.Size != c.bound {
+			c.unbind()
+		}
 		if len(c.leases) > 0 || c.onProfile {
 			continue
 		}
@@ -77,7 +83,7 @@ func (l *Ledger) bind() {
 		best, fit := l.bestLease(need)
 		if (fit != exact || best.held) && l.profile.Sub(l.use(func(c *container) bool { return c.onProfile })).Basic().Covers(need) {
 			c.onProfile = true
-		} else {
+		} else if fit < taken || !c.Waiting || !l.hasOpportunistic() { // Otherwise its lease is still to come.
 			l.stand(c, need, best)
 		}
 		// The scheduler leases each other type apart. One that has no lease is the profile's.
@@ -88,6 +94,14 @@ func (l *Ledger) bind() {
 			}
 		}
 	}
+}
+
+// unbind lets a container whose size has changed find the leases that suit it now.
+func (c *container) unbind() {
+	for _, le := range c.leases {
+		le.load = le.load.Sub(le.partOf(c.bound))
+	}
+	c.leases, c.onProfile = nil, false
 }
 
 // stand binds the container to the best lease, and to more until they have what it needs.

@@ -56,6 +56,10 @@ type HandedContainer struct {
 	Bound     resource.Amount `json:"bound"`
 	OnProfile bool            `json:"onProfile,omitempty"`
 	Aborted   bool            `json:"aborted,omitempty"`
+	// These are those of promotion.
+	CameOpportunistic bool  `json:"cameOpportunistic,omitempty"`
+	Promoted          bool  `json:"promoted,omitempty"`
+	Version           int32 `json:"version,omitempty"`
 }
 
 // Unrest returns why the ledger cannot be handed over at this moment, or nil if it can. At
@@ -98,6 +102,7 @@ func (l *Ledger) Handover(now time.Time) Handover {
 	}
 	for _, c := range l.live {
 		handed := HandedContainer{Container: c.Container, Bound: c.bound, OnProfile: c.onProfile, Aborted: c.aborted}
+		handed.CameOpportunistic, handed.Promoted, handed.Version = !c.promotion.arrived.IsZero(), c.promotion.guaranteed, c.promotion.version
 		for _, le := range c.leases {
 			handed.Leases = append(handed.Leases, le.id)
 		}
@@ -124,6 +129,9 @@ func (l *Ledger) Resume(now time.Time, h Handover) {
 	}
 	for _, handed := range h.Live {
 		c := &container{Container: handed.Container, bound: handed.Bound, onProfile: handed.OnProfile}
+		if handed.CameOpportunistic {
+			c.promotion = promotion{now, handed.Promoted, handed.Version}
+		}
 		for _, id := range handed.Leases {
 			if le := l.find(id); le != nil {
 				c.leases, le.load = append(c.leases, le), le.load.Add(le.partOf(c.bound))

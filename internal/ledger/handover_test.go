@@ -104,11 +104,11 @@ func TestNodeThatDrainsOrHasLostItsNMIsNotHandedOver(t *testing.T) {
 
 func TestHandoverKnowsOfEveryField(t *testing.T) {
 	const advice = "put a new field into Handover, unless a successor can do without it, and then list it here"
-	assert.Equal(t, "profile leases live released nm rm resizes drain", fields.Of[Ledger](), advice)
+	assert.Equal(t, "profile leases live released memoryOnly nm rm resizes drain", fields.Of[Ledger](), advice)
 	assert.Equal(t, "id size idleUntil linger lingerUntil revoked held phase told heard load spent ran", fields.Of[lease](), advice)
-	assert.Equal(t, "Container leases bound onProfile aborted", fields.Of[container](), advice)
-	assert.Equal(t, "heardAt limit stop queuedSince finished sweptAt", fields.Of[nodeManager](), advice)
-	assert.Equal(t, "minimum link hidden known enrolled empty step retryAt interval beatAt news beatNext lostBeat untold", fields.Of[resourceManager](), advice)
+	assert.Equal(t, "Container leases bound onProfile aborted promotion", fields.Of[container](), advice)
+	assert.Equal(t, "heardAt limit stop retypes retypedAt queuedSince finished sweptAt", fields.Of[nodeManager](), advice)
+	assert.Equal(t, "minimum link hidden known enrolled empty step retryAt interval beatAt news beatNext burst lostBeat untold", fields.Of[resourceManager](), advice)
 	assert.Equal(t, "size state maxAtRM before triesLeft doubted lag override", fields.Of[resizeTracker](), advice)
 	assert.Equal(t, "begun deadline apps servesLogsUntil measure bare vacant", fields.Of[drain](), advice)
 }

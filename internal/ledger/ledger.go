@@ -37,6 +37,8 @@ type Ledger struct {
 	leases   []*lease     // The oldest is first.
 	live     []*container // They are in the order in which they last came, stopped waiting or grew.
 	released []Release
+	// memoryOnly is true if the RM ignores vcores.
+	memoryOnly bool
 
 	nm      nodeManager
 	rm      resourceManager
@@ -54,6 +56,10 @@ func New(now time.Time, profile, minimum resource.Amount) *Ledger {
 		drain:   drain{apps: map[string]time.Time{}},
 	}
 }
+
+// IgnoreVCores has a new ledger count no cpus, as the RM's default calculator does. The caller
+// must leave them out of the sizes of containers and of what the RM shows.
+func (l *Ledger) IgnoreVCores() { l.memoryOnly, l.profile.MilliCPU, l.rm.minimum.MilliCPU = true, 0, 0 }
 
 // Release is a lease that the cluster may have back.
 type Release struct {
@@ -75,6 +81,9 @@ func (r Release) String() string {
 
 // Grant adds a lease.
 func (l *Ledger) Grant(now time.Time, id string, size resource.Amount, terms task.LeaseData) {
+	if l.memoryOnly {
+		size.MilliCPU = 0
+	}
 	le := &lease{id: id, size: size, idleUntil: now.Add(terms.IdleTimeout), linger: terms.Linger, lingerUntil: now.Add(terms.MaxAge)}
 	if terms.Held {
 		le.held, le.linger = true, terms.IdleTimeout

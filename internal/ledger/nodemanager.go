@@ -13,9 +13,8 @@ const (
 	// can still start it; after that it is better off on some other node.
 	guardPatience = 2 * time.Second
 
-	// queuePatience takes its place on a node that is all profile. No lease waits for the
-	// container there, and queues are normal: the default resource calculator ignores
-	// vcores, and the guard does not.
+	// queuePatience takes its place on a node that is all profile, since no lease waits for the
+	// container there. It is also how long an opportunistic container waits for its lease.
 	queuePatience = 30 * time.Second
 
 	// memory is how long a finished container is remembered. The NM repeats a
@@ -29,7 +28,9 @@ type nodeManager struct {
 	heardAt     time.Time
 	limit       resource.Amount // It is what the NM was last told.
 	stop        []string        // The NM has yet to be told to stop these containers.
-	queuedSince time.Time       // It is zero while the guard keeps no container waiting.
+	retypes     []Retype        // It has yet to be told of these.
+	retypedAt   time.Time
+	queuedSince time.Time // It is zero while the guard keeps no container waiting.
 	finished    map[string]ending
 	sweptAt     time.Time
 }
@@ -55,6 +56,9 @@ func (l *Ledger) Enroll(now time.Time, containers []Container, hasApps bool) {
 	l.rm.link, l.rm.empty = enrolling, !hasApps && len(containers) == 0
 	l.rm.enrolled = slices.Clone(containers)
 	for i, c := range containers {
+		if j := slices.IndexFunc(l.live, func(live *container) bool { return live.ID == c.ID }); j >= 0 {
+			l.rm.enrolled[i].Opportunistic = l.live[j].Opportunistic
+		}
 		if end, ok := l.nm.finished[c.ID]; ok {
 			l.rm.enrolled[i].ExitStatus = end.exitStatus
 		}
@@ -71,16 +75,18 @@ func (l *Ledger) Postpone() resource.Amount {
 }
 
 // Observe takes a heartbeat from an NM that has acted on the last Reply: its full
-// container list, and how many of them its guard keeps waiting. A container that is
+// container list, and how many guaranteed ones its guard keeps waiting. A container that is
 // missing from the list has ended.
 func (l *Ledger) Observe(now time.Time, containers []Container, queued int) {
 	for _, le := range l.leases {
 		le.heard = le.told
 	}
 	l.track(now, containers)
-	l.resizes.inferGrowth(l.load())
+	l.resizes.inferGrowth(l.use(func(c *container) bool { return !c.Opportunistic }))
 	l.clearGuard(now, queued)
+	l.dropHopeless(now)
 	l.settle(now)
+	l.promote(now, queued)
 	if l.limit().Covers(l.load()) {
 		l.release(func(le *lease) bool { return le.phase == closing && le.heard })
 		l.bind()
@@ -92,15 +98,16 @@ type Reply struct {
 	Limit   resource.Amount
 	Changed bool     // Limit differs from the last reply's.
 	Stop    []string // These containers are to be killed.
-	Hurry   bool     // A lease waits for the next heartbeat.
+	Retypes []Retype
+	Hurry   bool // A lease waits for the next heartbeat.
 }
 
 // Reply returns what to tell the NM now. The caller must deliver it before the
 // next Observe.
 func (l *Ledger) Reply() Reply {
-	reply := Reply{Limit: l.limit(), Stop: l.nm.stop}
+	reply := Reply{Limit: l.limit(), Stop: l.nm.stop, Retypes: l.nm.retypes, Hurry: len(l.nm.retypes) > 0}
 	reply.Changed = reply.Limit != l.nm.limit
-	l.nm.limit, l.nm.stop = reply.Limit, nil
+	l.nm.limit, l.nm.stop, l.nm.retypes = reply.Limit, nil, nil
 	for _, le := range l.leases {
 		le.told = true
 		reply.Hurry = reply.Hurry || !le.heard
@@ -124,9 +131,13 @@ func (l *Ledger) track(now time.Time, containers []Container) {
 			if c.Waiting && !reported.Waiting || !c.Size.Covers(reported.Size) {
 				risen = append(risen, c)
 			}
+			reported.Opportunistic = reported.Opportunistic || c.promoted()
 			c.Container = reported
 		} else if _, repeat := l.nm.finished[reported.ID]; !repeat {
 			known[reported.ID] = &container{Container: reported}
+			if reported.Opportunistic {
+				known[reported.ID].promotion.arrived = now
+			}
 			l.live = append(l.live, known[reported.ID])
 			l.drain.apps[reported.App] = time.Time{}
 			l.rm.news = true
@@ -158,9 +169,11 @@ func (l *Ledger) clearGuard(now time.Time, queued int) {
 	case l.nm.queuedSince.IsZero():
 		l.nm.queuedSince = now
 	case now.Sub(l.nm.queuedSince) >= patience:
-		l.nm.queuedSince = now
+		if l.nm.queuedSince = now; l.giveWay() {
+			return
+		}
 		for _, c := range slices.Backward(l.live) {
-			if c.Waiting && !c.aborted && queued > 0 {
+			if c.Waiting && !c.queued() && !c.aborted && queued > 0 {
 				l.abort(c)
 				queued--
 			}

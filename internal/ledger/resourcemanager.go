@@ -12,6 +12,9 @@ const (
 	// A synchronous scheduler places one container a beat.
 	eagerInterval = 100 * time.Millisecond
 
+	// burstBeats is somewhat more than YARN's default locality delay of 40.
+	burstBeats = 60
+
 	// retryInterval is the pause after a round of calls that failed.
 	retryInterval = time.Second
 
@@ -80,6 +83,7 @@ type resourceManager struct {
 	beatAt   time.Time
 	news     bool        // Something is worth a heartbeat before the interval is over.
 	beatNext bool        // A heartbeat goes before any other call.
+	burst    int         // So many more heartbeats are to go without a pause.
 	lostBeat *Step       // It has failed, and must be repeated as it was.
 	untold   []Container // The RM has yet to hear that these have ended. The oldest is first.
 }
@@ -92,6 +96,13 @@ func (l *Ledger) SizeAtRM() resource.Amount { return l.resizes.size }
 
 // Interval is the time between two heartbeats that the RM asks for.
 func (l *Ledger) Interval() time.Duration { return l.rm.interval }
+
+// Hasten has the node send a burst of heartbeats, unless the RM is behind already.
+func (l *Ledger) Hasten() {
+	if l.resizes.lag.rest == 0 {
+		l.rm.burst = burstBeats
+	}
+}
 
 // Next returns the call to make now, if any. Ask after every event, and at least
 // ten times a second.
@@ -129,7 +140,7 @@ func (l *Ledger) next(now time.Time) Step {
 		return l.renewTimeout()
 	case l.asks() && l.resizes.size == target && !l.resizes.lag.resting(now):
 		return Step{Call: Measure, Pause: leastLag}
-	case rm.news, l.tellable() > 0, now.Sub(rm.beatAt) >= l.pace(now):
+	case rm.news, rm.burst > 0, l.tellable() > 0, now.Sub(rm.beatAt) >= l.pace(now):
 		return l.beat(now)
 	}
 	return Step{}
@@ -146,7 +157,7 @@ func (l *Ledger) hasLease(is func(*lease) bool) bool { return slices.ContainsFun
 
 func (l *Ledger) beat(now time.Time) Step {
 	rm := &l.rm
-	rm.beatAt, rm.beatNext = now, false
+	rm.beatAt, rm.beatNext, rm.burst = now, false, max(rm.burst-1, 0)
 	if rm.lostBeat != nil {
 		return *rm.lostBeat
 	}

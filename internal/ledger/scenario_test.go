@@ -15,11 +15,12 @@ import (
 
 // script plays Mesos, the NM and the RM for a scenario:
 //
-//	node 0/0                    start a node of that size; the RM's minimum is 1/1024
+//	node 0/0 [memoryonly]       start a node of that size; the RM's minimum is 1/1024
 //	up                          register it, and print nothing
 //	grant L 1/1024 [linger=2s] [held], letgo L, revoke L, abort a, drain 1m, close
 //	enroll [containers]         the NM asks to register
-//	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status]
+//	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status],
+//	                            and is opportunistic if its name begins with opp
 //	rm [allocated=1/1024] [finished=app] [lag]   the RM answers each call, until there is none
 //	rm size=1/1024              and names that size in its first answer to a heartbeat
 //	rm decommissioning allocated=1/1024 [shows=0/0]   and keeps the node at that size, or has yet to
@@ -63,6 +64,9 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 	switch c.Verb {
 	case "node":
 		s.Ledger = New(s.now, c.Amount(c.Words[0]), resource.Of(1, 1024))
+		if slices.Contains(c.Words, "memoryonly") {
+			s.IgnoreVCores()
+		}
 	case "up":
 		s.Enroll(s.now, nil, false)
 		s.serve(t, c)
@@ -98,6 +102,12 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		}
 		if len(reply.Stop) > 0 {
 			s.printf("nm: stop %s", strings.Join(reply.Stop, " "))
+		}
+		for _, retype := range reply.Retypes {
+			s.printf("nm: retype %+v", retype)
+		}
+		if backlog := s.Backlog().String(); backlog != "" {
+			s.printf("%s", backlog)
 		}
 	case "rm":
 		s.serve(t, c)
@@ -201,7 +211,7 @@ func containersOf(c scenario.Command) (containers []Container) {
 		if len(parts) < 3 {
 			continue
 		}
-		container := Container{ID: parts[0], App: "app", Size: c.Amount(parts[1]), Waiting: parts[2] == "waiting"}
+		container := Container{ID: parts[0], App: "app", Size: c.Amount(parts[1]), Waiting: parts[2] == "waiting", Opportunistic: strings.HasPrefix(word, "opp")}
 		if parts[2] != "" && !container.Waiting {
 			container.Complete, container.ExitStatus = true, int32(c.Int(parts[2]))
 		}

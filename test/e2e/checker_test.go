@@ -32,6 +32,8 @@ type checker struct {
 	cancel  func()
 	running sync.WaitGroup
 	metered atomic.Bool
+	// memoryOnly is for the default calculator, under which a container's one vcore means nothing.
+	memoryOnly atomic.Bool
 
 	mu         sync.Mutex
 	violations []string
@@ -123,6 +125,9 @@ func (c *checker) check(ctx context.Context) {
 				used = used.Add(resource.Of(container.VCores, container.MemoryMB))
 				c.now[container.ID], c.ran[container.ID] = node, true
 			}
+		}
+		if c.memoryOnly.Load() {
+			used.MilliCPU = 0
 		}
 		if backing := held[node].Beyond(nmOverhead); !backing.Covers(used) {
 			c.violations = append(c.violations, fmt.Sprintf("%s: %s runs %v on %v: %v", time.Now().Format(time.StampMilli), node, used, backing, containers))

@@ -99,7 +99,6 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 				"yarn.resourcemanager.nodes.include-path":            include,
 				"yarn.resourcemanager.placement-constraints.handler": "placement-processor",
 				"yarn.scheduler.configuration.store.class":           "memory",
-				"yarn.scheduler.include-port-in-node-name":           "true",
 				"yarn.scheduler.maximum-allocation-mb":               "65536",
 			},
 			Mapred: map[string]string{"mapreduce.shuffle.port": "${myriad.mapreduce.shuffle.port}"},
@@ -115,13 +114,10 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 		`^fault myriad: .*aux-services:mapreduce_shuffle\]`,
 		`^warning myriad: mapreduce.shuffle.port .*mapred-site.xml:\d+`,
 		`^fault myriad: yarn.nodemanager.resource.memory-mb`,
-		`^warning settings: .*resource-calculator:.*DominantResourceCalculator`,
 		`^warning settings: .*apps.cache.enable:false`,
-		`^warning settings: .*include-port-in-node-name:false`,
 		`^fault admission: .*add ` + regexp.QuoteMeta(anchorsite.Host("bobbin")),
 		`^warning admission: .*add 127.0.0.3`,
 		`^fault anchor: .*handler:scheduler`,
-		`^warning queues: .*root.default.maximum-am-resource-percent:1 .*root.default.user-limit-factor:-1`,
 		`^fault labels: .*node-labels.enabled:true`,
 	}
 	unknownLabel, largest := `^fault labels: .*-addToClusterNodeLabels gpu`, `^warning containers: .*maximum-allocation-mb:3520`

@@ -13,8 +13,10 @@ import (
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 	"github.com/bobbin-project/bobbin/yarnproto"
+	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
 
 const queues = "yarn.scheduler.capacity.root."
@@ -137,20 +139,23 @@ func TestLabelledJobRunsOnLingeringLeasesOfItsPartition(t *testing.T) {
 	}
 }
 
-func TestOpportunisticMapsFailNoTask(t *testing.T) {
+// A static cluster of 40 nodes runs YARN's locality delay down in a second. Here only one node has room.
+func TestLocalityDelayDoesNotOutlastALease(t *testing.T) {
 	long(t)
 	r := newRig(t, localcluster.Options{
-		Agents: []localmesos.Agent{agentA, agentB}, Config: "nmInstances: {zero: 1}",
-		Hadoop: localhadoop.Options{Properties: map[string]string{"yarn.resourcemanager.opportunistic-container-allocation.enabled": "true"}},
+		Agents: []localmesos.Agent{agentA}, Config: "nmInstances: {zero: 1}",
+		Hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.schedule-asynchronously.enable": "false"}},
 	}).up(1)
-	wait := r.submit(localhadoop.WordCount{Maps: 2, Reducers: 1, Properties: map[string]string{"mapreduce.job.num-opportunistic-maps-percent": "100"}})
+	for i := range int32(40) {
+		idle := &yarnpb.NodeIdProto{Host: new("127.0.0.9"), Port: new(2000 + i)}
+		_, err := r.rm.RegisterNodeManager(r.ctx, &yarnpb.RegisterNodeManagerRequestProto{NodeId: idle, Resource: yarnpb.NewResource(1024, 1), NmVersion: new("3.5.0")})
+		require.NoError(t, err)
+		require.NoError(t, r.rm.UpdateNodeResource(r.ctx, idle, yarnpb.NewResource(0, 0)))
+	}
 
-	// They are no demand, so they find room only on a node of a fixed size.
-	r.await("the guard to turn one away", func(t *assert.CollectT) {
-		assert.Contains(t, r.read(r.SandboxFiles("stdout")[0]), "transitioned from SCHEDULED to KILLING")
-	})
-	r.flex("up", `{"profile": "small", "instances": 1}`)
-
-	assert.Positive(t, wait().Counters["NUM_KILLED_MAPS"])
-	r.await("the leases to end", func(t *assert.CollectT) { assert.Empty(t, r.tasks(t, isLiveLease)) })
+	app := r.startApp()
+	require.NoError(t, app.Ask(r.ctx, testhadoop.Request{Count: 1, MemoryMB: 1024, OwnHosts: true}))
+	_, err := app.AwaitStarted(r.ctx, 1)
+	require.NoError(t, err)
+	assert.NotContains(t, r.read(r.Path("scheduler.log")), reason.Refused.Meaning())
 }

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -33,6 +35,7 @@ type twin struct {
 	machines int             // They are the hosts from 127.0.0.2 on.
 	room     resource.Amount // Each has so much for containers.
 	hadoop   localhadoop.Options
+	files    map[string]string // These are written over the site's, by name.
 	// static has NAME=VALUE properties for the static NMs alone, and scalars has resources
 	// for the agents alone, such as ";gpus:2".
 	static  []string
@@ -125,6 +128,12 @@ func (row twin) start(t testing.TB, leased bool) *side {
 	s.rig = newRig(t, localcluster.Options{
 		Agents: agents, Hadoop: row.hadoop, Config: cmp.Or(row.config, fmt.Sprintf("nmInstances: {zero: %d}", row.machines)),
 	})
+	for name, text := range row.files {
+		require.NoError(t, os.WriteFile(filepath.Join(s.Hadoop.ConfDir, name), []byte(text), 0o644))
+	}
+	if class, set := row.hadoop.Capacity[calculator]; set && class == "" {
+		s.checker.memoryOnly.Store(true)
+	}
 	require.NoError(t, s.StartRM(s.ctx))
 	if row.prepare != nil {
 		row.prepare(s)

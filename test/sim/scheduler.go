@@ -102,7 +102,7 @@ func (s *scheduler) plan() {
 		}
 		s.promised += r.flexed
 		if plan.Anchor != nil {
-			s.w.rm.anchor = *plan.Anchor
+			s.w.rm.anchor = plan.Anchor[""]
 		}
 		for _, note := range plan.Notes {
 			s.w.logf("scheduler: %s", note.Text)

@@ -36,6 +36,9 @@ func TestMessagesMatchUpstream(t *testing.T) {
 			if family == "mesos" { // whose table leaves out include/mesos/v1/agent/agent.proto
 				maps.Copy(upstream, readTable(t, "testdata/agent.tsv"))
 			}
+			if family == "yarn" { // whose table leaves out yarn_security_token.proto
+				maps.Copy(upstream, readTable(t, "testdata/token.tsv"))
+			}
 			ours := table{}
 			for _, file := range compiled(t, sources) {
 				ours.add(file)

@@ -675,11 +675,12 @@ func (x *ResourceInformationProto) GetUnits() string {
 }
 
 type ContainerProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            *ContainerIdProto      `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
-	Resource      *ResourceProto         `protobuf:"bytes,4,opt,name=resource" json:"resource,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Id             *ContainerIdProto      `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	Resource       *ResourceProto         `protobuf:"bytes,4,opt,name=resource" json:"resource,omitempty"`
+	ContainerToken *TokenProto            `protobuf:"bytes,6,opt,name=container_token,json=containerToken" json:"container_token,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ContainerProto) Reset() {
@@ -726,6 +727,96 @@ func (x *ContainerProto) GetResource() *ResourceProto {
 	return nil
 }
 
+func (x *ContainerProto) GetContainerToken() *TokenProto {
+	if x != nil {
+		return x.ContainerToken
+	}
+	return nil
+}
+
+// The identifier of a container's token.
+type ContainerTokenIdentifierProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ContainerId   *ContainerIdProto      `protobuf:"bytes,1,opt,name=containerId" json:"containerId,omitempty"`
+	Resource      *ResourceProto         `protobuf:"bytes,4,opt,name=resource" json:"resource,omitempty"`
+	Priority      *PriorityProto         `protobuf:"bytes,8,opt,name=priority" json:"priority,omitempty"`
+	ExecutionType *ExecutionTypeProto    `protobuf:"varint,13,opt,name=executionType,enum=bobbin.hadoop.yarn.ExecutionTypeProto,def=1" json:"executionType,omitempty"`
+	Version       *int32                 `protobuf:"varint,14,opt,name=version,def=0" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+// Default values for ContainerTokenIdentifierProto fields.
+const (
+	Default_ContainerTokenIdentifierProto_ExecutionType = ExecutionTypeProto_GUARANTEED
+	Default_ContainerTokenIdentifierProto_Version       = int32(0)
+)
+
+func (x *ContainerTokenIdentifierProto) Reset() {
+	*x = ContainerTokenIdentifierProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerTokenIdentifierProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerTokenIdentifierProto) ProtoMessage() {}
+
+func (x *ContainerTokenIdentifierProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerTokenIdentifierProto.ProtoReflect.Descriptor instead.
+func (*ContainerTokenIdentifierProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ContainerTokenIdentifierProto) GetContainerId() *ContainerIdProto {
+	if x != nil {
+		return x.ContainerId
+	}
+	return nil
+}
+
+func (x *ContainerTokenIdentifierProto) GetResource() *ResourceProto {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *ContainerTokenIdentifierProto) GetPriority() *PriorityProto {
+	if x != nil {
+		return x.Priority
+	}
+	return nil
+}
+
+func (x *ContainerTokenIdentifierProto) GetExecutionType() ExecutionTypeProto {
+	if x != nil && x.ExecutionType != nil {
+		return *x.ExecutionType
+	}
+	return Default_ContainerTokenIdentifierProto_ExecutionType
+}
+
+func (x *ContainerTokenIdentifierProto) GetVersion() int32 {
+	if x != nil && x.Version != nil {
+		return *x.Version
+	}
+	return Default_ContainerTokenIdentifierProto_Version
+}
+
 // A container as a heartbeat reports it.
 type ContainerStatusProto struct {
 	state               protoimpl.MessageState  `protogen:"open.v1"`
@@ -750,7 +841,7 @@ const (
 
 func (x *ContainerStatusProto) Reset() {
 	*x = ContainerStatusProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[7]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -762,7 +853,7 @@ func (x *ContainerStatusProto) String() string {
 func (*ContainerStatusProto) ProtoMessage() {}
 
 func (x *ContainerStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[7]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -775,7 +866,7 @@ func (x *ContainerStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerStatusProto.ProtoReflect.Descriptor instead.
 func (*ContainerStatusProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{7}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ContainerStatusProto) GetContainerId() *ContainerIdProto {
@@ -862,7 +953,7 @@ const (
 
 func (x *NMContainerStatusProto) Reset() {
 	*x = NMContainerStatusProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[8]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -874,7 +965,7 @@ func (x *NMContainerStatusProto) String() string {
 func (*NMContainerStatusProto) ProtoMessage() {}
 
 func (x *NMContainerStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[8]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -887,7 +978,7 @@ func (x *NMContainerStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NMContainerStatusProto.ProtoReflect.Descriptor instead.
 func (*NMContainerStatusProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{8}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *NMContainerStatusProto) GetContainerId() *ContainerIdProto {
@@ -989,7 +1080,7 @@ type OpportunisticContainersStatusProto struct {
 
 func (x *OpportunisticContainersStatusProto) Reset() {
 	*x = OpportunisticContainersStatusProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[9]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1001,7 +1092,7 @@ func (x *OpportunisticContainersStatusProto) String() string {
 func (*OpportunisticContainersStatusProto) ProtoMessage() {}
 
 func (x *OpportunisticContainersStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[9]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1014,7 +1105,7 @@ func (x *OpportunisticContainersStatusProto) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use OpportunisticContainersStatusProto.ProtoReflect.Descriptor instead.
 func (*OpportunisticContainersStatusProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{9}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *OpportunisticContainersStatusProto) GetRunningOpportContainers() int32 {
@@ -1077,7 +1168,7 @@ type NodeHealthStatusProto struct {
 
 func (x *NodeHealthStatusProto) Reset() {
 	*x = NodeHealthStatusProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[10]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1089,7 +1180,7 @@ func (x *NodeHealthStatusProto) String() string {
 func (*NodeHealthStatusProto) ProtoMessage() {}
 
 func (x *NodeHealthStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[10]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1102,7 +1193,7 @@ func (x *NodeHealthStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeHealthStatusProto.ProtoReflect.Descriptor instead.
 func (*NodeHealthStatusProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{10}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NodeHealthStatusProto) GetIsNodeHealthy() bool {
@@ -1143,7 +1234,7 @@ type NodeStatusProto struct {
 
 func (x *NodeStatusProto) Reset() {
 	*x = NodeStatusProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[11]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1155,7 +1246,7 @@ func (x *NodeStatusProto) String() string {
 func (*NodeStatusProto) ProtoMessage() {}
 
 func (x *NodeStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[11]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1168,7 +1259,7 @@ func (x *NodeStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeStatusProto.ProtoReflect.Descriptor instead.
 func (*NodeStatusProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{11}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *NodeStatusProto) GetNodeId() *NodeIdProto {
@@ -1245,7 +1336,7 @@ type MasterKeyProto struct {
 
 func (x *MasterKeyProto) Reset() {
 	*x = MasterKeyProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[12]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1257,7 +1348,7 @@ func (x *MasterKeyProto) String() string {
 func (*MasterKeyProto) ProtoMessage() {}
 
 func (x *MasterKeyProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[12]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1270,7 +1361,7 @@ func (x *MasterKeyProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MasterKeyProto.ProtoReflect.Descriptor instead.
 func (*MasterKeyProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{12}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *MasterKeyProto) GetKeyId() int32 {
@@ -1297,7 +1388,7 @@ type LogAggregationReportProto struct {
 
 func (x *LogAggregationReportProto) Reset() {
 	*x = LogAggregationReportProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[13]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1400,7 @@ func (x *LogAggregationReportProto) String() string {
 func (*LogAggregationReportProto) ProtoMessage() {}
 
 func (x *LogAggregationReportProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[13]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1413,7 @@ func (x *LogAggregationReportProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogAggregationReportProto.ProtoReflect.Descriptor instead.
 func (*LogAggregationReportProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{13}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *LogAggregationReportProto) GetApplicationId() *ApplicationIdProto {
@@ -1348,7 +1439,7 @@ type NodeLabelProto struct {
 
 func (x *NodeLabelProto) Reset() {
 	*x = NodeLabelProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1360,7 +1451,7 @@ func (x *NodeLabelProto) String() string {
 func (*NodeLabelProto) ProtoMessage() {}
 
 func (x *NodeLabelProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[14]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1373,7 +1464,7 @@ func (x *NodeLabelProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeLabelProto.ProtoReflect.Descriptor instead.
 func (*NodeLabelProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{14}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *NodeLabelProto) GetName() string {
@@ -1392,7 +1483,7 @@ type NodeLabelsProto struct {
 
 func (x *NodeLabelsProto) Reset() {
 	*x = NodeLabelsProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1495,7 @@ func (x *NodeLabelsProto) String() string {
 func (*NodeLabelsProto) ProtoMessage() {}
 
 func (x *NodeLabelsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[15]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1508,7 @@ func (x *NodeLabelsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeLabelsProto.ProtoReflect.Descriptor instead.
 func (*NodeLabelsProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{15}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *NodeLabelsProto) GetNodeLabels() []*NodeLabelProto {
@@ -1436,7 +1527,7 @@ type SystemCredentialsForAppsProto struct {
 
 func (x *SystemCredentialsForAppsProto) Reset() {
 	*x = SystemCredentialsForAppsProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1448,7 +1539,7 @@ func (x *SystemCredentialsForAppsProto) String() string {
 func (*SystemCredentialsForAppsProto) ProtoMessage() {}
 
 func (x *SystemCredentialsForAppsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[16]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1461,7 +1552,7 @@ func (x *SystemCredentialsForAppsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemCredentialsForAppsProto.ProtoReflect.Descriptor instead.
 func (*SystemCredentialsForAppsProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{16}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SystemCredentialsForAppsProto) GetAppId() *ApplicationIdProto {
@@ -1480,7 +1571,7 @@ type AppCollectorDataProto struct {
 
 func (x *AppCollectorDataProto) Reset() {
 	*x = AppCollectorDataProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +1583,7 @@ func (x *AppCollectorDataProto) String() string {
 func (*AppCollectorDataProto) ProtoMessage() {}
 
 func (x *AppCollectorDataProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[17]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +1596,7 @@ func (x *AppCollectorDataProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppCollectorDataProto.ProtoReflect.Descriptor instead.
 func (*AppCollectorDataProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{17}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AppCollectorDataProto) GetAppId() *ApplicationIdProto {
@@ -1534,7 +1625,7 @@ type RegisterNodeManagerRequestProto struct {
 
 func (x *RegisterNodeManagerRequestProto) Reset() {
 	*x = RegisterNodeManagerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1546,7 +1637,7 @@ func (x *RegisterNodeManagerRequestProto) String() string {
 func (*RegisterNodeManagerRequestProto) ProtoMessage() {}
 
 func (x *RegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[18]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1559,7 +1650,7 @@ func (x *RegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterNodeManagerRequestProto.ProtoReflect.Descriptor instead.
 func (*RegisterNodeManagerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{18}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RegisterNodeManagerRequestProto) GetNodeId() *NodeIdProto {
@@ -1662,7 +1753,7 @@ const (
 
 func (x *RegisterNodeManagerResponseProto) Reset() {
 	*x = RegisterNodeManagerResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1674,7 +1765,7 @@ func (x *RegisterNodeManagerResponseProto) String() string {
 func (*RegisterNodeManagerResponseProto) ProtoMessage() {}
 
 func (x *RegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[19]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1687,7 +1778,7 @@ func (x *RegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterNodeManagerResponseProto.ProtoReflect.Descriptor instead.
 func (*RegisterNodeManagerResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{19}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RegisterNodeManagerResponseProto) GetContainerTokenMasterKey() *MasterKeyProto {
@@ -1769,7 +1860,7 @@ type NodeHeartbeatRequestProto struct {
 
 func (x *NodeHeartbeatRequestProto) Reset() {
 	*x = NodeHeartbeatRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1781,7 +1872,7 @@ func (x *NodeHeartbeatRequestProto) String() string {
 func (*NodeHeartbeatRequestProto) ProtoMessage() {}
 
 func (x *NodeHeartbeatRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[20]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1794,7 +1885,7 @@ func (x *NodeHeartbeatRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeHeartbeatRequestProto.ProtoReflect.Descriptor instead.
 func (*NodeHeartbeatRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{20}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *NodeHeartbeatRequestProto) GetNodeStatus() *NodeStatusProto {
@@ -1887,7 +1978,7 @@ const (
 
 func (x *NodeHeartbeatResponseProto) Reset() {
 	*x = NodeHeartbeatResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +1990,7 @@ func (x *NodeHeartbeatResponseProto) String() string {
 func (*NodeHeartbeatResponseProto) ProtoMessage() {}
 
 func (x *NodeHeartbeatResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[21]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,7 +2003,7 @@ func (x *NodeHeartbeatResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeHeartbeatResponseProto.ProtoReflect.Descriptor instead.
 func (*NodeHeartbeatResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{21}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *NodeHeartbeatResponseProto) GetResponseId() int32 {
@@ -2057,7 +2148,7 @@ type UnRegisterNodeManagerRequestProto struct {
 
 func (x *UnRegisterNodeManagerRequestProto) Reset() {
 	*x = UnRegisterNodeManagerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2069,7 +2160,7 @@ func (x *UnRegisterNodeManagerRequestProto) String() string {
 func (*UnRegisterNodeManagerRequestProto) ProtoMessage() {}
 
 func (x *UnRegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[22]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2082,7 +2173,7 @@ func (x *UnRegisterNodeManagerRequestProto) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use UnRegisterNodeManagerRequestProto.ProtoReflect.Descriptor instead.
 func (*UnRegisterNodeManagerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{22}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *UnRegisterNodeManagerRequestProto) GetNodeId() *NodeIdProto {
@@ -2100,7 +2191,7 @@ type UnRegisterNodeManagerResponseProto struct {
 
 func (x *UnRegisterNodeManagerResponseProto) Reset() {
 	*x = UnRegisterNodeManagerResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2112,7 +2203,7 @@ func (x *UnRegisterNodeManagerResponseProto) String() string {
 func (*UnRegisterNodeManagerResponseProto) ProtoMessage() {}
 
 func (x *UnRegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[23]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2125,7 +2216,7 @@ func (x *UnRegisterNodeManagerResponseProto) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use UnRegisterNodeManagerResponseProto.ProtoReflect.Descriptor instead.
 func (*UnRegisterNodeManagerResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{23}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{24}
 }
 
 type ResourceOptionProto struct {
@@ -2138,7 +2229,7 @@ type ResourceOptionProto struct {
 
 func (x *ResourceOptionProto) Reset() {
 	*x = ResourceOptionProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2150,7 +2241,7 @@ func (x *ResourceOptionProto) String() string {
 func (*ResourceOptionProto) ProtoMessage() {}
 
 func (x *ResourceOptionProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[24]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2163,7 +2254,7 @@ func (x *ResourceOptionProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceOptionProto.ProtoReflect.Descriptor instead.
 func (*ResourceOptionProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{24}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ResourceOptionProto) GetResource() *ResourceProto {
@@ -2190,7 +2281,7 @@ type NodeResourceMapProto struct {
 
 func (x *NodeResourceMapProto) Reset() {
 	*x = NodeResourceMapProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2293,7 @@ func (x *NodeResourceMapProto) String() string {
 func (*NodeResourceMapProto) ProtoMessage() {}
 
 func (x *NodeResourceMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[25]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2306,7 @@ func (x *NodeResourceMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeResourceMapProto.ProtoReflect.Descriptor instead.
 func (*NodeResourceMapProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{25}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *NodeResourceMapProto) GetNodeId() *NodeIdProto {
@@ -2241,7 +2332,7 @@ type UpdateNodeResourceRequestProto struct {
 
 func (x *UpdateNodeResourceRequestProto) Reset() {
 	*x = UpdateNodeResourceRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2253,7 +2344,7 @@ func (x *UpdateNodeResourceRequestProto) String() string {
 func (*UpdateNodeResourceRequestProto) ProtoMessage() {}
 
 func (x *UpdateNodeResourceRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[26]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2266,7 +2357,7 @@ func (x *UpdateNodeResourceRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateNodeResourceRequestProto.ProtoReflect.Descriptor instead.
 func (*UpdateNodeResourceRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{26}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *UpdateNodeResourceRequestProto) GetNodeResourceMap() []*NodeResourceMapProto {
@@ -2284,7 +2375,7 @@ type UpdateNodeResourceResponseProto struct {
 
 func (x *UpdateNodeResourceResponseProto) Reset() {
 	*x = UpdateNodeResourceResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2296,7 +2387,7 @@ func (x *UpdateNodeResourceResponseProto) String() string {
 func (*UpdateNodeResourceResponseProto) ProtoMessage() {}
 
 func (x *UpdateNodeResourceResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[27]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2309,7 +2400,7 @@ func (x *UpdateNodeResourceResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateNodeResourceResponseProto.ProtoReflect.Descriptor instead.
 func (*UpdateNodeResourceResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{27}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{28}
 }
 
 type NodeIdToLabelsProto struct {
@@ -2322,7 +2413,7 @@ type NodeIdToLabelsProto struct {
 
 func (x *NodeIdToLabelsProto) Reset() {
 	*x = NodeIdToLabelsProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2334,7 +2425,7 @@ func (x *NodeIdToLabelsProto) String() string {
 func (*NodeIdToLabelsProto) ProtoMessage() {}
 
 func (x *NodeIdToLabelsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[28]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2347,7 +2438,7 @@ func (x *NodeIdToLabelsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeIdToLabelsProto.ProtoReflect.Descriptor instead.
 func (*NodeIdToLabelsProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{28}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *NodeIdToLabelsProto) GetNodeId() *NodeIdProto {
@@ -2373,7 +2464,7 @@ type ReplaceLabelsOnNodeRequestProto struct {
 
 func (x *ReplaceLabelsOnNodeRequestProto) Reset() {
 	*x = ReplaceLabelsOnNodeRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2385,7 +2476,7 @@ func (x *ReplaceLabelsOnNodeRequestProto) String() string {
 func (*ReplaceLabelsOnNodeRequestProto) ProtoMessage() {}
 
 func (x *ReplaceLabelsOnNodeRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[29]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2398,7 +2489,7 @@ func (x *ReplaceLabelsOnNodeRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplaceLabelsOnNodeRequestProto.ProtoReflect.Descriptor instead.
 func (*ReplaceLabelsOnNodeRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{29}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ReplaceLabelsOnNodeRequestProto) GetNodeToLabels() []*NodeIdToLabelsProto {
@@ -2416,7 +2507,7 @@ type ReplaceLabelsOnNodeResponseProto struct {
 
 func (x *ReplaceLabelsOnNodeResponseProto) Reset() {
 	*x = ReplaceLabelsOnNodeResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2428,7 +2519,7 @@ func (x *ReplaceLabelsOnNodeResponseProto) String() string {
 func (*ReplaceLabelsOnNodeResponseProto) ProtoMessage() {}
 
 func (x *ReplaceLabelsOnNodeResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[30]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2441,7 +2532,7 @@ func (x *ReplaceLabelsOnNodeResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplaceLabelsOnNodeResponseProto.ProtoReflect.Descriptor instead.
 func (*ReplaceLabelsOnNodeResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{30}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{31}
 }
 
 type GetNewApplicationRequestProto struct {
@@ -2452,7 +2543,7 @@ type GetNewApplicationRequestProto struct {
 
 func (x *GetNewApplicationRequestProto) Reset() {
 	*x = GetNewApplicationRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2464,7 +2555,7 @@ func (x *GetNewApplicationRequestProto) String() string {
 func (*GetNewApplicationRequestProto) ProtoMessage() {}
 
 func (x *GetNewApplicationRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[31]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2477,7 +2568,7 @@ func (x *GetNewApplicationRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNewApplicationRequestProto.ProtoReflect.Descriptor instead.
 func (*GetNewApplicationRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{31}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{32}
 }
 
 type GetNewApplicationResponseProto struct {
@@ -2490,7 +2581,7 @@ type GetNewApplicationResponseProto struct {
 
 func (x *GetNewApplicationResponseProto) Reset() {
 	*x = GetNewApplicationResponseProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2502,7 +2593,7 @@ func (x *GetNewApplicationResponseProto) String() string {
 func (*GetNewApplicationResponseProto) ProtoMessage() {}
 
 func (x *GetNewApplicationResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[32]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2515,7 +2606,7 @@ func (x *GetNewApplicationResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNewApplicationResponseProto.ProtoReflect.Descriptor instead.
 func (*GetNewApplicationResponseProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{32}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GetNewApplicationResponseProto) GetApplicationId() *ApplicationIdProto {
@@ -2540,7 +2631,7 @@ type ContainerQueuingLimitProto struct {
 
 func (x *ContainerQueuingLimitProto) Reset() {
 	*x = ContainerQueuingLimitProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2552,7 +2643,7 @@ func (x *ContainerQueuingLimitProto) String() string {
 func (*ContainerQueuingLimitProto) ProtoMessage() {}
 
 func (x *ContainerQueuingLimitProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[33]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2565,7 +2656,7 @@ func (x *ContainerQueuingLimitProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerQueuingLimitProto.ProtoReflect.Descriptor instead.
 func (*ContainerQueuingLimitProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{33}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{34}
 }
 
 type NodeAttributesProto struct {
@@ -2576,7 +2667,7 @@ type NodeAttributesProto struct {
 
 func (x *NodeAttributesProto) Reset() {
 	*x = NodeAttributesProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2588,7 +2679,7 @@ func (x *NodeAttributesProto) String() string {
 func (*NodeAttributesProto) ProtoMessage() {}
 
 func (x *NodeAttributesProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2601,7 +2692,7 @@ func (x *NodeAttributesProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeAttributesProto.ProtoReflect.Descriptor instead.
 func (*NodeAttributesProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{34}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{35}
 }
 
 type PriorityProto struct {
@@ -2612,7 +2703,7 @@ type PriorityProto struct {
 
 func (x *PriorityProto) Reset() {
 	*x = PriorityProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2624,7 +2715,7 @@ func (x *PriorityProto) String() string {
 func (*PriorityProto) ProtoMessage() {}
 
 func (x *PriorityProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2637,7 +2728,7 @@ func (x *PriorityProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PriorityProto.ProtoReflect.Descriptor instead.
 func (*PriorityProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{35}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{36}
 }
 
 type ResourceUtilizationProto struct {
@@ -2648,7 +2739,7 @@ type ResourceUtilizationProto struct {
 
 func (x *ResourceUtilizationProto) Reset() {
 	*x = ResourceUtilizationProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2660,7 +2751,7 @@ func (x *ResourceUtilizationProto) String() string {
 func (*ResourceUtilizationProto) ProtoMessage() {}
 
 func (x *ResourceUtilizationProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2673,7 +2764,7 @@ func (x *ResourceUtilizationProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceUtilizationProto.ProtoReflect.Descriptor instead.
 func (*ResourceUtilizationProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{36}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{37}
 }
 
 type SignalContainerRequestProto struct {
@@ -2684,7 +2775,7 @@ type SignalContainerRequestProto struct {
 
 func (x *SignalContainerRequestProto) Reset() {
 	*x = SignalContainerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2696,7 +2787,7 @@ func (x *SignalContainerRequestProto) String() string {
 func (*SignalContainerRequestProto) ProtoMessage() {}
 
 func (x *SignalContainerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2709,7 +2800,7 @@ func (x *SignalContainerRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignalContainerRequestProto.ProtoReflect.Descriptor instead.
 func (*SignalContainerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{37}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{38}
 }
 
 type StringStringMapProto struct {
@@ -2720,7 +2811,7 @@ type StringStringMapProto struct {
 
 func (x *StringStringMapProto) Reset() {
 	*x = StringStringMapProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2732,7 +2823,7 @@ func (x *StringStringMapProto) String() string {
 func (*StringStringMapProto) ProtoMessage() {}
 
 func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2745,14 +2836,14 @@ func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringStringMapProto.ProtoReflect.Descriptor instead.
 func (*StringStringMapProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{38}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{39}
 }
 
 var File_yarnproto_yarnpb_yarn_proto protoreflect.FileDescriptor
 
 const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\n" +
-	"\x1byarnproto/yarnpb/yarn.proto\x12\x12bobbin.hadoop.yarn\"5\n" +
+	"\x1byarnproto/yarnpb/yarn.proto\x12\x12bobbin.hadoop.yarn\x1a\x1cyarnproto/yarnpb/token.proto\"5\n" +
 	"\vNodeIdProto\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
 	"\x04port\x18\x02 \x01(\x05R\x04port\"Q\n" +
@@ -2773,10 +2864,18 @@ const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\x18ResourceInformationProto\x12\x10\n" +
 	"\x03key\x18\x01 \x02(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value\x12\x14\n" +
-	"\x05units\x18\x03 \x01(\tR\x05units\"\x85\x01\n" +
+	"\x05units\x18\x03 \x01(\tR\x05units\"\xd0\x01\n" +
 	"\x0eContainerProto\x124\n" +
 	"\x02id\x18\x01 \x01(\v2$.bobbin.hadoop.yarn.ContainerIdProtoR\x02id\x12=\n" +
-	"\bresource\x18\x04 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\bresource\"\xc3\x04\n" +
+	"\bresource\x18\x04 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\bresource\x12I\n" +
+	"\x0fcontainer_token\x18\x06 \x01(\v2 .bobbin.hadoop.common.TokenProtoR\x0econtainerToken\"\xdc\x02\n" +
+	"\x1dContainerTokenIdentifierProto\x12F\n" +
+	"\vcontainerId\x18\x01 \x01(\v2$.bobbin.hadoop.yarn.ContainerIdProtoR\vcontainerId\x12=\n" +
+	"\bresource\x18\x04 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\bresource\x12=\n" +
+	"\bpriority\x18\b \x01(\v2!.bobbin.hadoop.yarn.PriorityProtoR\bpriority\x12X\n" +
+	"\rexecutionType\x18\r \x01(\x0e2&.bobbin.hadoop.yarn.ExecutionTypeProto:\n" +
+	"GUARANTEEDR\rexecutionType\x12\x1b\n" +
+	"\aversion\x18\x0e \x01(\x05:\x010R\aversion\"\xc3\x04\n" +
 	"\x14ContainerStatusProto\x12G\n" +
 	"\fcontainer_id\x18\x01 \x01(\v2$.bobbin.hadoop.yarn.ContainerIdProtoR\vcontainerId\x12=\n" +
 	"\x05state\x18\x02 \x01(\x0e2'.bobbin.hadoop.yarn.ContainerStateProtoR\x05state\x12%\n" +
@@ -2986,7 +3085,7 @@ func file_yarnproto_yarnpb_yarn_proto_rawDescGZIP() []byte {
 }
 
 var file_yarnproto_yarnpb_yarn_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_yarnproto_yarnpb_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_yarnproto_yarnpb_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_yarnproto_yarnpb_yarn_proto_goTypes = []any{
 	(ContainerStateProto)(0),                   // 0: bobbin.hadoop.yarn.ContainerStateProto
 	(ContainerSubStateProto)(0),                // 1: bobbin.hadoop.yarn.ContainerSubStateProto
@@ -3000,38 +3099,40 @@ var file_yarnproto_yarnpb_yarn_proto_goTypes = []any{
 	(*ResourceProto)(nil),                      // 9: bobbin.hadoop.yarn.ResourceProto
 	(*ResourceInformationProto)(nil),           // 10: bobbin.hadoop.yarn.ResourceInformationProto
 	(*ContainerProto)(nil),                     // 11: bobbin.hadoop.yarn.ContainerProto
-	(*ContainerStatusProto)(nil),               // 12: bobbin.hadoop.yarn.ContainerStatusProto
-	(*NMContainerStatusProto)(nil),             // 13: bobbin.hadoop.yarn.NMContainerStatusProto
-	(*OpportunisticContainersStatusProto)(nil), // 14: bobbin.hadoop.yarn.OpportunisticContainersStatusProto
-	(*NodeHealthStatusProto)(nil),              // 15: bobbin.hadoop.yarn.NodeHealthStatusProto
-	(*NodeStatusProto)(nil),                    // 16: bobbin.hadoop.yarn.NodeStatusProto
-	(*MasterKeyProto)(nil),                     // 17: bobbin.hadoop.yarn.MasterKeyProto
-	(*LogAggregationReportProto)(nil),          // 18: bobbin.hadoop.yarn.LogAggregationReportProto
-	(*NodeLabelProto)(nil),                     // 19: bobbin.hadoop.yarn.NodeLabelProto
-	(*NodeLabelsProto)(nil),                    // 20: bobbin.hadoop.yarn.NodeLabelsProto
-	(*SystemCredentialsForAppsProto)(nil),      // 21: bobbin.hadoop.yarn.SystemCredentialsForAppsProto
-	(*AppCollectorDataProto)(nil),              // 22: bobbin.hadoop.yarn.AppCollectorDataProto
-	(*RegisterNodeManagerRequestProto)(nil),    // 23: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto
-	(*RegisterNodeManagerResponseProto)(nil),   // 24: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto
-	(*NodeHeartbeatRequestProto)(nil),          // 25: bobbin.hadoop.yarn.NodeHeartbeatRequestProto
-	(*NodeHeartbeatResponseProto)(nil),         // 26: bobbin.hadoop.yarn.NodeHeartbeatResponseProto
-	(*UnRegisterNodeManagerRequestProto)(nil),  // 27: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto
-	(*UnRegisterNodeManagerResponseProto)(nil), // 28: bobbin.hadoop.yarn.UnRegisterNodeManagerResponseProto
-	(*ResourceOptionProto)(nil),                // 29: bobbin.hadoop.yarn.ResourceOptionProto
-	(*NodeResourceMapProto)(nil),               // 30: bobbin.hadoop.yarn.NodeResourceMapProto
-	(*UpdateNodeResourceRequestProto)(nil),     // 31: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto
-	(*UpdateNodeResourceResponseProto)(nil),    // 32: bobbin.hadoop.yarn.UpdateNodeResourceResponseProto
-	(*NodeIdToLabelsProto)(nil),                // 33: bobbin.hadoop.yarn.NodeIdToLabelsProto
-	(*ReplaceLabelsOnNodeRequestProto)(nil),    // 34: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto
-	(*ReplaceLabelsOnNodeResponseProto)(nil),   // 35: bobbin.hadoop.yarn.ReplaceLabelsOnNodeResponseProto
-	(*GetNewApplicationRequestProto)(nil),      // 36: bobbin.hadoop.yarn.GetNewApplicationRequestProto
-	(*GetNewApplicationResponseProto)(nil),     // 37: bobbin.hadoop.yarn.GetNewApplicationResponseProto
-	(*ContainerQueuingLimitProto)(nil),         // 38: bobbin.hadoop.yarn.ContainerQueuingLimitProto
-	(*NodeAttributesProto)(nil),                // 39: bobbin.hadoop.yarn.NodeAttributesProto
-	(*PriorityProto)(nil),                      // 40: bobbin.hadoop.yarn.PriorityProto
-	(*ResourceUtilizationProto)(nil),           // 41: bobbin.hadoop.yarn.ResourceUtilizationProto
-	(*SignalContainerRequestProto)(nil),        // 42: bobbin.hadoop.yarn.SignalContainerRequestProto
-	(*StringStringMapProto)(nil),               // 43: bobbin.hadoop.yarn.StringStringMapProto
+	(*ContainerTokenIdentifierProto)(nil),      // 12: bobbin.hadoop.yarn.ContainerTokenIdentifierProto
+	(*ContainerStatusProto)(nil),               // 13: bobbin.hadoop.yarn.ContainerStatusProto
+	(*NMContainerStatusProto)(nil),             // 14: bobbin.hadoop.yarn.NMContainerStatusProto
+	(*OpportunisticContainersStatusProto)(nil), // 15: bobbin.hadoop.yarn.OpportunisticContainersStatusProto
+	(*NodeHealthStatusProto)(nil),              // 16: bobbin.hadoop.yarn.NodeHealthStatusProto
+	(*NodeStatusProto)(nil),                    // 17: bobbin.hadoop.yarn.NodeStatusProto
+	(*MasterKeyProto)(nil),                     // 18: bobbin.hadoop.yarn.MasterKeyProto
+	(*LogAggregationReportProto)(nil),          // 19: bobbin.hadoop.yarn.LogAggregationReportProto
+	(*NodeLabelProto)(nil),                     // 20: bobbin.hadoop.yarn.NodeLabelProto
+	(*NodeLabelsProto)(nil),                    // 21: bobbin.hadoop.yarn.NodeLabelsProto
+	(*SystemCredentialsForAppsProto)(nil),      // 22: bobbin.hadoop.yarn.SystemCredentialsForAppsProto
+	(*AppCollectorDataProto)(nil),              // 23: bobbin.hadoop.yarn.AppCollectorDataProto
+	(*RegisterNodeManagerRequestProto)(nil),    // 24: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto
+	(*RegisterNodeManagerResponseProto)(nil),   // 25: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto
+	(*NodeHeartbeatRequestProto)(nil),          // 26: bobbin.hadoop.yarn.NodeHeartbeatRequestProto
+	(*NodeHeartbeatResponseProto)(nil),         // 27: bobbin.hadoop.yarn.NodeHeartbeatResponseProto
+	(*UnRegisterNodeManagerRequestProto)(nil),  // 28: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto
+	(*UnRegisterNodeManagerResponseProto)(nil), // 29: bobbin.hadoop.yarn.UnRegisterNodeManagerResponseProto
+	(*ResourceOptionProto)(nil),                // 30: bobbin.hadoop.yarn.ResourceOptionProto
+	(*NodeResourceMapProto)(nil),               // 31: bobbin.hadoop.yarn.NodeResourceMapProto
+	(*UpdateNodeResourceRequestProto)(nil),     // 32: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto
+	(*UpdateNodeResourceResponseProto)(nil),    // 33: bobbin.hadoop.yarn.UpdateNodeResourceResponseProto
+	(*NodeIdToLabelsProto)(nil),                // 34: bobbin.hadoop.yarn.NodeIdToLabelsProto
+	(*ReplaceLabelsOnNodeRequestProto)(nil),    // 35: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto
+	(*ReplaceLabelsOnNodeResponseProto)(nil),   // 36: bobbin.hadoop.yarn.ReplaceLabelsOnNodeResponseProto
+	(*GetNewApplicationRequestProto)(nil),      // 37: bobbin.hadoop.yarn.GetNewApplicationRequestProto
+	(*GetNewApplicationResponseProto)(nil),     // 38: bobbin.hadoop.yarn.GetNewApplicationResponseProto
+	(*ContainerQueuingLimitProto)(nil),         // 39: bobbin.hadoop.yarn.ContainerQueuingLimitProto
+	(*NodeAttributesProto)(nil),                // 40: bobbin.hadoop.yarn.NodeAttributesProto
+	(*PriorityProto)(nil),                      // 41: bobbin.hadoop.yarn.PriorityProto
+	(*ResourceUtilizationProto)(nil),           // 42: bobbin.hadoop.yarn.ResourceUtilizationProto
+	(*SignalContainerRequestProto)(nil),        // 43: bobbin.hadoop.yarn.SignalContainerRequestProto
+	(*StringStringMapProto)(nil),               // 44: bobbin.hadoop.yarn.StringStringMapProto
+	(*TokenProto)(nil),                         // 45: bobbin.hadoop.common.TokenProto
 }
 var file_yarnproto_yarnpb_yarn_proto_depIdxs = []int32{
 	6,  // 0: bobbin.hadoop.yarn.ApplicationAttemptIdProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
@@ -3040,77 +3141,82 @@ var file_yarnproto_yarnpb_yarn_proto_depIdxs = []int32{
 	10, // 3: bobbin.hadoop.yarn.ResourceProto.resource_value_map:type_name -> bobbin.hadoop.yarn.ResourceInformationProto
 	8,  // 4: bobbin.hadoop.yarn.ContainerProto.id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
 	9,  // 5: bobbin.hadoop.yarn.ContainerProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	8,  // 6: bobbin.hadoop.yarn.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	0,  // 7: bobbin.hadoop.yarn.ContainerStatusProto.state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
-	9,  // 8: bobbin.hadoop.yarn.ContainerStatusProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
-	2,  // 9: bobbin.hadoop.yarn.ContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	43, // 10: bobbin.hadoop.yarn.ContainerStatusProto.container_attributes:type_name -> bobbin.hadoop.yarn.StringStringMapProto
-	1,  // 11: bobbin.hadoop.yarn.ContainerStatusProto.container_sub_state:type_name -> bobbin.hadoop.yarn.ContainerSubStateProto
-	8,  // 12: bobbin.hadoop.yarn.NMContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	0,  // 13: bobbin.hadoop.yarn.NMContainerStatusProto.container_state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
-	9,  // 14: bobbin.hadoop.yarn.NMContainerStatusProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	40, // 15: bobbin.hadoop.yarn.NMContainerStatusProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
-	2,  // 16: bobbin.hadoop.yarn.NMContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	5,  // 17: bobbin.hadoop.yarn.NodeStatusProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	12, // 18: bobbin.hadoop.yarn.NodeStatusProto.containersStatuses:type_name -> bobbin.hadoop.yarn.ContainerStatusProto
-	15, // 19: bobbin.hadoop.yarn.NodeStatusProto.nodeHealthStatus:type_name -> bobbin.hadoop.yarn.NodeHealthStatusProto
-	6,  // 20: bobbin.hadoop.yarn.NodeStatusProto.keep_alive_applications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	41, // 21: bobbin.hadoop.yarn.NodeStatusProto.containers_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
-	41, // 22: bobbin.hadoop.yarn.NodeStatusProto.node_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
-	11, // 23: bobbin.hadoop.yarn.NodeStatusProto.increased_containers:type_name -> bobbin.hadoop.yarn.ContainerProto
-	14, // 24: bobbin.hadoop.yarn.NodeStatusProto.opportunistic_containers_status:type_name -> bobbin.hadoop.yarn.OpportunisticContainersStatusProto
-	6,  // 25: bobbin.hadoop.yarn.LogAggregationReportProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	4,  // 26: bobbin.hadoop.yarn.LogAggregationReportProto.log_aggregation_status:type_name -> bobbin.hadoop.yarn.LogAggregationStatusProto
-	19, // 27: bobbin.hadoop.yarn.NodeLabelsProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelProto
-	6,  // 28: bobbin.hadoop.yarn.SystemCredentialsForAppsProto.appId:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	6,  // 29: bobbin.hadoop.yarn.AppCollectorDataProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	5,  // 30: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	9,  // 31: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	13, // 32: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.container_statuses:type_name -> bobbin.hadoop.yarn.NMContainerStatusProto
-	6,  // 33: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.runningApplications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	20, // 34: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
-	9,  // 35: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.physicalResource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	18, // 36: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
-	39, // 37: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
-	16, // 38: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeStatus:type_name -> bobbin.hadoop.yarn.NodeStatusProto
-	17, // 39: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	17, // 40: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	3,  // 41: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
-	9,  // 42: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	16, // 43: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.node_status:type_name -> bobbin.hadoop.yarn.NodeStatusProto
-	17, // 44: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	17, // 45: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	20, // 46: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
-	18, // 47: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
-	22, // 48: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.registering_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
-	39, // 49: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
-	17, // 50: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	17, // 51: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	3,  // 52: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
-	8,  // 53: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_cleanup:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	6,  // 54: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.applications_to_cleanup:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	8,  // 55: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_be_removed_from_nm:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	21, // 56: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.system_credentials_for_apps:type_name -> bobbin.hadoop.yarn.SystemCredentialsForAppsProto
-	11, // 57: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_decrease:type_name -> bobbin.hadoop.yarn.ContainerProto
-	42, // 58: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_signal:type_name -> bobbin.hadoop.yarn.SignalContainerRequestProto
-	9,  // 59: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	38, // 60: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_queuing_limit:type_name -> bobbin.hadoop.yarn.ContainerQueuingLimitProto
-	22, // 61: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.app_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
-	11, // 62: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_update:type_name -> bobbin.hadoop.yarn.ContainerProto
-	5,  // 63: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	9,  // 64: bobbin.hadoop.yarn.ResourceOptionProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	5,  // 65: bobbin.hadoop.yarn.NodeResourceMapProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	29, // 66: bobbin.hadoop.yarn.NodeResourceMapProto.resource_option:type_name -> bobbin.hadoop.yarn.ResourceOptionProto
-	30, // 67: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto.node_resource_map:type_name -> bobbin.hadoop.yarn.NodeResourceMapProto
-	5,  // 68: bobbin.hadoop.yarn.NodeIdToLabelsProto.nodeId:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	33, // 69: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto.nodeToLabels:type_name -> bobbin.hadoop.yarn.NodeIdToLabelsProto
-	6,  // 70: bobbin.hadoop.yarn.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	9,  // 71: bobbin.hadoop.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.hadoop.yarn.ResourceProto
-	72, // [72:72] is the sub-list for method output_type
-	72, // [72:72] is the sub-list for method input_type
-	72, // [72:72] is the sub-list for extension type_name
-	72, // [72:72] is the sub-list for extension extendee
-	0,  // [0:72] is the sub-list for field type_name
+	45, // 6: bobbin.hadoop.yarn.ContainerProto.container_token:type_name -> bobbin.hadoop.common.TokenProto
+	8,  // 7: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.containerId:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	9,  // 8: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	41, // 9: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
+	2,  // 10: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
+	8,  // 11: bobbin.hadoop.yarn.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	0,  // 12: bobbin.hadoop.yarn.ContainerStatusProto.state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
+	9,  // 13: bobbin.hadoop.yarn.ContainerStatusProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	2,  // 14: bobbin.hadoop.yarn.ContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
+	44, // 15: bobbin.hadoop.yarn.ContainerStatusProto.container_attributes:type_name -> bobbin.hadoop.yarn.StringStringMapProto
+	1,  // 16: bobbin.hadoop.yarn.ContainerStatusProto.container_sub_state:type_name -> bobbin.hadoop.yarn.ContainerSubStateProto
+	8,  // 17: bobbin.hadoop.yarn.NMContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	0,  // 18: bobbin.hadoop.yarn.NMContainerStatusProto.container_state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
+	9,  // 19: bobbin.hadoop.yarn.NMContainerStatusProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	41, // 20: bobbin.hadoop.yarn.NMContainerStatusProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
+	2,  // 21: bobbin.hadoop.yarn.NMContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
+	5,  // 22: bobbin.hadoop.yarn.NodeStatusProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	13, // 23: bobbin.hadoop.yarn.NodeStatusProto.containersStatuses:type_name -> bobbin.hadoop.yarn.ContainerStatusProto
+	16, // 24: bobbin.hadoop.yarn.NodeStatusProto.nodeHealthStatus:type_name -> bobbin.hadoop.yarn.NodeHealthStatusProto
+	6,  // 25: bobbin.hadoop.yarn.NodeStatusProto.keep_alive_applications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	42, // 26: bobbin.hadoop.yarn.NodeStatusProto.containers_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
+	42, // 27: bobbin.hadoop.yarn.NodeStatusProto.node_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
+	11, // 28: bobbin.hadoop.yarn.NodeStatusProto.increased_containers:type_name -> bobbin.hadoop.yarn.ContainerProto
+	15, // 29: bobbin.hadoop.yarn.NodeStatusProto.opportunistic_containers_status:type_name -> bobbin.hadoop.yarn.OpportunisticContainersStatusProto
+	6,  // 30: bobbin.hadoop.yarn.LogAggregationReportProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	4,  // 31: bobbin.hadoop.yarn.LogAggregationReportProto.log_aggregation_status:type_name -> bobbin.hadoop.yarn.LogAggregationStatusProto
+	20, // 32: bobbin.hadoop.yarn.NodeLabelsProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelProto
+	6,  // 33: bobbin.hadoop.yarn.SystemCredentialsForAppsProto.appId:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	6,  // 34: bobbin.hadoop.yarn.AppCollectorDataProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	5,  // 35: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	9,  // 36: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	14, // 37: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.container_statuses:type_name -> bobbin.hadoop.yarn.NMContainerStatusProto
+	6,  // 38: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.runningApplications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	21, // 39: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
+	9,  // 40: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.physicalResource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	19, // 41: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
+	40, // 42: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
+	17, // 43: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeStatus:type_name -> bobbin.hadoop.yarn.NodeStatusProto
+	18, // 44: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	18, // 45: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	3,  // 46: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
+	9,  // 47: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	17, // 48: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.node_status:type_name -> bobbin.hadoop.yarn.NodeStatusProto
+	18, // 49: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	18, // 50: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	21, // 51: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
+	19, // 52: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
+	23, // 53: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.registering_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
+	40, // 54: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
+	18, // 55: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	18, // 56: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	3,  // 57: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
+	8,  // 58: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_cleanup:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	6,  // 59: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.applications_to_cleanup:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	8,  // 60: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_be_removed_from_nm:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	22, // 61: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.system_credentials_for_apps:type_name -> bobbin.hadoop.yarn.SystemCredentialsForAppsProto
+	11, // 62: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_decrease:type_name -> bobbin.hadoop.yarn.ContainerProto
+	43, // 63: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_signal:type_name -> bobbin.hadoop.yarn.SignalContainerRequestProto
+	9,  // 64: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	39, // 65: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_queuing_limit:type_name -> bobbin.hadoop.yarn.ContainerQueuingLimitProto
+	23, // 66: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.app_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
+	11, // 67: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_update:type_name -> bobbin.hadoop.yarn.ContainerProto
+	5,  // 68: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	9,  // 69: bobbin.hadoop.yarn.ResourceOptionProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	5,  // 70: bobbin.hadoop.yarn.NodeResourceMapProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	30, // 71: bobbin.hadoop.yarn.NodeResourceMapProto.resource_option:type_name -> bobbin.hadoop.yarn.ResourceOptionProto
+	31, // 72: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto.node_resource_map:type_name -> bobbin.hadoop.yarn.NodeResourceMapProto
+	5,  // 73: bobbin.hadoop.yarn.NodeIdToLabelsProto.nodeId:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	34, // 74: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto.nodeToLabels:type_name -> bobbin.hadoop.yarn.NodeIdToLabelsProto
+	6,  // 75: bobbin.hadoop.yarn.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	9,  // 76: bobbin.hadoop.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	77, // [77:77] is the sub-list for method output_type
+	77, // [77:77] is the sub-list for method input_type
+	77, // [77:77] is the sub-list for extension type_name
+	77, // [77:77] is the sub-list for extension extendee
+	0,  // [0:77] is the sub-list for field type_name
 }
 
 func init() { file_yarnproto_yarnpb_yarn_proto_init() }
@@ -3118,13 +3224,14 @@ func file_yarnproto_yarnpb_yarn_proto_init() {
 	if File_yarnproto_yarnpb_yarn_proto != nil {
 		return
 	}
+	file_yarnproto_yarnpb_token_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnproto_yarnpb_yarn_proto_rawDesc), len(file_yarnproto_yarnpb_yarn_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   39,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

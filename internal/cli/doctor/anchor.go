@@ -25,8 +25,8 @@ func (s *survey) checkAnchor(v *verdict, hadoop settings) {
 		return
 	}
 	// Both have been read once already, so neither can fail.
-	running, _ := anchorsite.Hazards(hadoop.Config)
-	written, _ := anchorsite.Hazards(s.files.value.Config)
+	running, _ := anchorsite.Hazards(hadoop.Config, s.rm.version)
+	written, _ := anchorsite.Hazards(s.files.value.Config, s.rm.version)
 	for _, h := range running {
 		v.fault("%s (the anchor is %s)", h.Cause, anchorIs).
 			fix("set this at the ResourceManager and in %s, and restart it; or do without, with `anchor: off`", s.files.value.Origin(h.Property)).set(h.Property, h.Safe)

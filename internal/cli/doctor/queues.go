@@ -57,16 +57,12 @@ func limitsOf(queues []yarnproto.Queue) map[string]string {
 // checkLimits finds the limits that are shares of a total with no anchor in it. Such a
 // total is only what runs already, so they keep a queue from the lease that is meant for it.
 func (s *survey) checkLimits(v *verdict, hadoop settings) {
-	partitions := s.labelsOf(func(p conf.Profile) bool { return p.Elastic && (!s.config.Anchor || p.Label != "") })
-	if len(partitions) == 0 {
+	partitions := s.labelsOf(func(p conf.Profile) bool { return p.Elastic })
+	if len(partitions) == 0 || s.config.Anchor {
 		return
 	}
-	where := "without the anchor"
-	if s.config.Anchor {
-		where = "on nodes with the label " + some(partitions)
-	}
 	if hadoop.fair() {
-		s.checkFairLimits(v, hadoop, where)
+		s.checkFairLimits(v, hadoop)
 		return
 	}
 
@@ -81,11 +77,11 @@ func (s *survey) checkLimits(v *verdict, hadoop settings) {
 		}
 	}
 	if len(lifted) > 0 {
-		v.warn("%s, YARN takes what runs just now for the whole cluster, so the queues' limits would make jobs wait for each other", where).
+		v.warn("without the anchor, YARN takes what runs just now for the whole cluster, so the queues' limits would make jobs wait for each other").
 			fix("%s, and run `yarn rmadmin -refreshQueues`", hadoop.atQueues()).Set = lifted
 	}
 	if len(queues) > 0 {
-		v.pass("no limit holds jobs back %s", where)
+		v.pass("no limit holds jobs back without the anchor")
 	}
 }
 
@@ -107,7 +103,7 @@ func lift(q yarnproto.Queue, inDefaultPartition bool) map[string]string {
 var fairShare = regexp.MustCompile(`<(queueMaxAMShareDefault|maxAMShare)>\s*([^<\s]*)`)
 
 // checkFairLimits goes by the file: the RM shows the share only as one of its present total.
-func (s *survey) checkFairLimits(v *verdict, hadoop settings, where string) {
+func (s *survey) checkFairLimits(v *verdict, hadoop settings) {
 	file := cmp.Or(hadoop.Get("yarn.scheduler.fair.allocation.file"), "fair-scheduler.xml")
 	text, _ := s.files.value.Read(file)
 	lifted := map[string]string{"queueMaxAMShareDefault": "-1"}
@@ -119,8 +115,8 @@ func (s *survey) checkFairLimits(v *verdict, hadoop settings, where string) {
 		}
 	}
 	if len(lifted) > 0 {
-		v.warn("%s, YARN takes what runs just now for the whole cluster, so the Fair scheduler's limit on ApplicationMasters may let none start", where).
+		v.warn("without the anchor, YARN takes what runs just now for the whole cluster, so the Fair scheduler's limit on ApplicationMasters may let none start").
 			fix("in the ResourceManager's %s, and in the copy here, set these elements", file).Set = lifted
 	}
-	v.pass("no limit holds jobs back %s", where)
+	v.pass("no limit holds jobs back without the anchor")
 }

@@ -266,23 +266,26 @@ func TestHostRules(t *testing.T) {
 func TestSettingRules(t *testing.T) {
 	const handler = "yarn.resourcemanager.placement-constraints.handler"
 	manyAgents := func(s *survey) {
-		for i := 3; i <= 30; i++ {
+		for i := 3; i <= 250; i++ {
 			s.master.agents.value = append(s.master.agents.value, newAgent(fmt.Sprint("h", i)))
 		}
 	}
 	play(t, map[string]scene{
-		"calculator":             {hadoop: properties{calculator: "DefaultResourceCalculator"}, want: []string{`^warning settings: .*DominantResourceCalculator`}},
+		"calculator":             {hadoop: properties{calculator: "DefaultResourceCalculator"}},
 		"no calculator for Fair": {hadoop: properties{calculator: "", schedulerClass: fair}},
 		"no file of queues":      {hadoop: properties{calculator: "", capacity + "root.queues": ""}, notes: []string{`no capacity-scheduler.xml`}},
 		"minimum of zero":        {hadoop: properties{minMemory: "0"}, want: []string{`^fault settings: .*minimum-allocation-mb`}},
-		"short expiry":           {hadoop: properties{expiry: "2000"}, want: []string{`^warning settings: .*expiry-interval-ms:600000`}},
-		"opportunistic":          {hadoop: properties{opportunistic: "true"}, want: []string{`^warning settings: .*allocation.enabled:false`}},
-		"request log":            {files: properties{"log4j.properties": "#log4j.logger.http.requests=WARN"}, notes: []string{`http.requests:WARN`, `recovery.enabled:true`}},
+		"opportunistic":          {hadoop: properties{opportunistic: "true"}},
+		"opportunistic by size": {
+			hadoop: properties{opportunistic: "true", loadComparator: "QUEUE_LENGTH_THEN_RESOURCES"}, want: []string{`^warning settings: .*comparator:QUEUE_LENGTH\]`},
+		},
+		"request log": {files: properties{"log4j.properties": "#log4j.logger.http.requests=WARN"}, notes: []string{`http.requests:WARN`, `recovery.enabled:true`}},
 
-		"locality delay":       {change: manyAgents, want: []string{`^warning settings: .*for 3s.*idleTimeout to 7s.*delay:24`}},
-		"mended delay":         {change: manyAgents, hadoop: properties{localityDelay: "24"}},
-		"mended idle timeout":  {change: manyAgents, config: "elastic: {idleTimeout: 7s}"},
-		"asynchronous default": {change: func(s *survey) { manyAgents(s); s.rm.version = "3.5.0" }},
+		"default delay":        {change: manyAgents},
+		"long delay":           {change: manyAgents, hadoop: properties{localityDelay: "1000"}, want: []string{`^warning settings: .*for 2.5s.*idleTimeout to 6s.*delay:249`}},
+		"mended delay":         {change: manyAgents, hadoop: properties{localityDelay: "249"}},
+		"mended idle timeout":  {change: manyAgents, hadoop: properties{localityDelay: "1000"}, config: "elastic: {idleTimeout: 7s}"},
+		"asynchronous default": {change: func(s *survey) { manyAgents(s); s.rm.version = "3.5.0" }, hadoop: properties{localityDelay: "1000"}},
 		"Fair's delay": {
 			change: manyAgents, hadoop: properties{schedulerClass: fair, "yarn.scheduler.fair.locality.threshold.node": "1.0"},
 			want: []string{`^warning settings: .*threshold.node:-1`},
@@ -333,7 +336,7 @@ func TestRulesWithoutTheAnchor(t *testing.T) {
 		},
 		"a label": {
 			config: "profiles: {zero: {cpu: 0, mem: 0, label: gpu}}", hadoop: properties{labelsEnabled: "true", labelsSource: "delegated-centralized"},
-			want: []string{`^warning queues: on nodes with the label gpu`, `^fault labels: .*type:centralized`, `^fault labels: .*-addToClusterNodeLabels gpu`},
+			want: []string{`^fault labels: .*type:centralized`, `^fault labels: .*-addToClusterNodeLabels gpu`},
 		},
 	})
 }

@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/hadoop/rmsite"
 )
 
 const (
-	calculator    = capacity + "resource-calculator"
-	localityDelay = capacity + "node-locality-delay"
-	appsCache     = "yarn.apps.cache.enable"
-	portInName    = "yarn.scheduler.include-port-in-node-name"
-	opportunistic = "yarn.resourcemanager.opportunistic-container-allocation.enabled"
-	expiry        = "yarn.nm.liveness-monitor.expiry-interval-ms"
-	dynamic       = "yarn.resource.dynamic."
+	calculator     = capacity + "resource-calculator"
+	localityDelay  = capacity + "node-locality-delay"
+	appsCache      = "yarn.apps.cache.enable"
+	loadComparator = "yarn.resourcemanager.nm-container-queuing.load-comparator"
+	opportunistic  = "yarn.resourcemanager.opportunistic-container-allocation.enabled"
+	dynamic        = "yarn.resource.dynamic."
 )
 
 var quietRequests = regexp.MustCompile(`(?mi)^\s*log4j\.logger\.http\.requests(\.resourcemanager)?\s*=\s*(WARN|ERROR|FATAL|OFF)`)
@@ -29,15 +29,9 @@ func (s *survey) checkScheduling(v *verdict, hadoop settings) {
 	if hadoop.Bool(appsCache, false) {
 		v.warn("%s is true, so Bobbin sees demand up to 30 s late", appsCache).fix(atRM).set(appsCache, "false")
 	}
-	if hadoop.Bool(portInName, false) {
-		v.warn("%s is true, so no node matches a request for its host, or a blacklist", portInName).fix(atRM).set(portInName, "false")
-	}
-	if hadoop.Bool(opportunistic, false) && len(s.fixedSizes()) == 0 {
-		v.warn("opportunistic containers are on, and get no lease: without a node of a fixed size, a job that insists on them may never finish").
-			fix("add such a node to nmInstances; or %s", atRM).set(opportunistic, "false")
-	}
-	if ms := hadoop.number(expiry, 600_000); ms < 30_000 {
-		v.warn("%s is %v, so a short pause costs a node its containers; Bobbin unregisters a dead node itself", expiry, ms).fix(atRM).set(expiry, "600000")
+	if rmsite.Opportunistic(hadoop.Config) && hadoop.Get(loadComparator) == "QUEUE_LENGTH_THEN_RESOURCES" && s.hasElastic() {
+		v.warn("%s sends an opportunistic container only to a node that is large enough already, so none gets a lease", loadComparator).
+			fix(atRM).set(loadComparator, "QUEUE_LENGTH")
 	}
 	s.checkDynamicResources(v, hadoop)
 
@@ -58,14 +52,9 @@ func (s *survey) checkCapacityScheduler(v *verdict, hadoop settings) {
 				fix("remove it from yarn-site.xml")
 		}
 	}
-	switch class := hadoop.Get(calculator); {
-	case class == "" && !hadoop.hasQueues():
-		v.note("%s has no capacity-scheduler.xml, and the ResourceManager does not show that file, so %s is not checked", s.files.value.Dir, calculator).
+	if hadoop.Get(calculator) == "" && !hadoop.hasQueues() {
+		v.note("%s has no capacity-scheduler.xml, and the ResourceManager does not show that file, so Bobbin takes a whole vcore for each container even if %s ignores vcores", s.files.value.Dir, calculator).
 			fix("copy the ResourceManager's there")
-	case class == "" || strings.HasSuffix(class, "DefaultResourceCalculator"):
-		v.warn("the default resource calculator ignores vcores, so it sends a node containers that must wait there, and are ABORTED in the end").
-			fix("%s, and restart the ResourceManager", hadoop.atQueues()).
-			set(calculator, "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator")
 	}
 }
 
@@ -73,7 +62,7 @@ func (s *survey) checkCapacityScheduler(v *verdict, hadoop settings) {
 // host, with how long Bobbin lets one stand unused.
 func (s *survey) checkLocality(v *verdict, hadoop settings) {
 	const (
-		beat          = 100 * time.Millisecond // A node with an unused lease has a heartbeat this often.
+		beat          = 10 * time.Millisecond // A node whose lease is passed over has about one heartbeat in this time.
 		fairThreshold = "yarn.scheduler.fair.locality.threshold."
 	)
 	nodes := float64(len(hostsOf(s.master.agents.value)))

@@ -76,10 +76,10 @@ func (h settings) number(name string, fallback float64) float64 {
 
 // compared are the properties that Bobbin reads from its files, or that a check judges.
 var compared = []string{
-	maxMemory, maxVCores, typedMaxMemory, typedMaxVCores, minMemory, minVCores, expiry,
+	maxMemory, maxVCores, typedMaxMemory, typedMaxVCores, minMemory, minVCores,
 	"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "yarn.scheduler.skip.node.multiplier",
 	"yarn.resourcemanager.placement-constraints.handler", "yarn.scheduler.fair.continuous-scheduling-enabled",
-	schedulerClass, recovery, schedulingWait, appsCache, portInName, opportunistic, calculator, localityDelay,
+	schedulerClass, recovery, schedulingWait, appsCache, loadComparator, opportunistic, calculator, localityDelay,
 	includePath, excludePath, labelsEnabled, labelsSource,
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/distro"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -31,10 +32,11 @@ type Hazard struct {
 	Safe     string // It is a value that would do.
 }
 
-// Check refuses a site that has a hazard. The error has a line for each.
-func Check(hadoop *site.Config) error {
+// Check refuses a site that has a hazard. The error has a line for each. The release is
+// that of the RM, or empty while it is not known.
+func Check(hadoop *site.Config, release string) error {
 	var faults []error
-	hazards, err := Hazards(hadoop)
+	hazards, err := Hazards(hadoop, release)
 	for _, h := range hazards {
 		faults = append(faults, fmt.Errorf("%s: set it to %s; or %s", h.Cause, h.Safe, Fallback))
 	}
@@ -42,7 +44,7 @@ func Check(hadoop *site.Config) error {
 }
 
 // Hazards returns a site's hazards. With an error, it returns those found before it.
-func Hazards(hadoop *site.Config) (hazards []Hazard, err error) {
+func Hazards(hadoop *site.Config, release string) (hazards []Hazard, err error) {
 	refuse := func(key, effect, safe string) {
 		hazards = append(hazards, Hazard{key, fmt.Sprintf("%s is %s, so %s, where nothing can run", key, hadoop.Get(key), effect), safe})
 	}
@@ -59,8 +61,7 @@ func Hazards(hadoop *site.Config) (hazards []Hazard, err error) {
 		if hadoop, err = hadoop.WithFile("capacity-scheduler.xml"); err != nil {
 			return hazards, err
 		}
-		// From 3.4 on it skips silent nodes, but a site's files do not tell its version.
-		if hadoop.Bool(multiNode, false) {
+		if hadoop.Bool(multiNode, false) && distro.Before(release, "3.4.0") { // Later ones skip silent nodes.
 			refuse(multiNode, "Hadoop 3.3 would put containers on the anchor", "false")
 		}
 		if hadoop.Bool("yarn.resourcemanager.scheduler.monitor.enable", false) && hadoop.Bool(queuePriority+"enabled", false) && hadoop.Bool(moveReservation, false) {

@@ -24,7 +24,7 @@ func TestCheck(t *testing.T) {
 		{monitor: "true", queuePriority + "enabled": "true"},
 		{monitor: "true", moveReservation: "true"},
 	} {
-		assert.NoError(t, Check(site.New(safe)), safe)
+		assert.NoError(t, Check(site.New(safe), "3.3.6"), safe)
 	}
 	for key, unsafe := range map[string]map[string]string{
 		placementHandler: {placementHandler: "placement-processor"},
@@ -32,7 +32,7 @@ func TestCheck(t *testing.T) {
 		multiNode:        {multiNode: "true"},
 		moveReservation:  {monitor: "true", queuePriority + "enabled": "true", moveReservation: "true"},
 	} {
-		err := Check(site.New(unsafe))
+		err := Check(site.New(unsafe), "3.3.6")
 		assert.ErrorContains(t, err, key+" is "+unsafe[key])
 		assert.ErrorContains(t, err, "`anchor: off`")
 	}
@@ -46,12 +46,13 @@ func TestCheckReadsTheCapacitySchedulersFile(t *testing.T) {
 	write("yarn-site.xml", "<configuration/>")
 	hadoop, err := site.Load(dir)
 	require.NoError(t, err)
-	assert.NoError(t, Check(hadoop))
+	assert.NoError(t, Check(hadoop, "3.3.6"))
 
 	write("capacity-scheduler.xml", "<configuration><property><name>"+multiNode+"</name><value>true</value></property></configuration>")
-	assert.ErrorContains(t, Check(hadoop), multiNode)
+	assert.ErrorContains(t, Check(hadoop, "3.3.6"), multiNode)
+	assert.NoError(t, Check(hadoop, "3.4.2"))
 	assert.Empty(t, hadoop.Get(multiNode))
 
 	write("capacity-scheduler.xml", "<configuration><property>")
-	assert.ErrorContains(t, Check(hadoop), "capacity-scheduler.xml")
+	assert.ErrorContains(t, Check(hadoop, "3.3.6"), "capacity-scheduler.xml")
 }

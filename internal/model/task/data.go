@@ -34,6 +34,8 @@ type NodeData struct {
 	MemoryMB   int64             `json:"memoryMB"`        // It is for the whole JVM.
 	JVMOptions string            `json:"jvmOptions,omitempty"`
 	Env        map[string]string `json:"env"`
+	// MemoryOnly says that the RM ignores vcores, so the node must too.
+	MemoryOnly bool `json:"memoryOnly,omitempty"`
 	// Properties are laid over the site's configuration: the addresses of services.
 	Properties map[string]string `json:"properties,omitempty"`
 	// Granted names the resource types of which the node has only what the cluster grants it,

@@ -9,6 +9,8 @@ type Message struct {
 	Abort string `json:"abort,omitempty"`
 	// Announce asks a running node to repeat its TASK_RUNNING, whose labels reconciliation does not return.
 	Announce bool `json:"announce,omitempty"`
+	// Hasten asks for a burst of heartbeats to the RM, which runs down YARN's locality delay.
+	Hasten bool `json:"hasten,omitempty"`
 	// Upgrade is for an executor that has sent the UpgradableLabel.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
 }

@@ -42,7 +42,9 @@ func TestDataKeepsItsWireForm(t *testing.T) {
 
 	data, err := DecodeData([]byte(`{"version":1,"later":true,"node":{"size":{"milliCPU":2000,"memMB":9},"label":"gpu","ports":{"p":1},"memoryMB":5,"jvmOptions":"-ea","env":{"A":"b"}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, &NodeData{resource.Of(2, 9), "gpu", map[string]int{"p": 1}, 5, "-ea", map[string]string{"A": "b"}, nil, nil}, data.Node)
+	assert.Equal(t, &NodeData{
+		Size: resource.Of(2, 9), Label: "gpu", Ports: map[string]int{"p": 1}, MemoryMB: 5, JVMOptions: "-ea", Env: map[string]string{"A": "b"},
+	}, data.Node)
 
 	_, err = DecodeData([]byte(`{"version":3}`))
 	assert.ErrorContains(t, err, "version 3")

@@ -36,8 +36,10 @@ func settings(config *site.Config, options Options, local, logs []string) map[st
 		// An NM that gives up on the RM kills its containers.
 		"yarn.nodemanager.resourcemanager.connect.max-wait.ms":       "-1",
 		"yarn.nodemanager.resourcemanager.connect.retry-interval.ms": "1000",
-		// The guard: with a queue, the NM starts no container beyond its size.
-		"yarn.nodemanager.opportunistic-containers-max-queue-length": "1",
+		// The guard: with a queue, the NM starts no container beyond its size. Opportunistic
+		// containers wait in it for their leases, and the relay shows the RM the site's own length.
+		"yarn.nodemanager.opportunistic-containers-max-queue-length": "1000",
+		"yarn.nodemanager.opportunistic-containers-queue-policy":     "BY_QUEUE_LEN",
 		// The guard would round virtual memory, and refuse an exact fit.
 		"yarn.nodemanager.vmem-check-enabled": "false",
 		// An NM that expects to return neither unregisters nor uploads its logs.

@@ -157,7 +157,7 @@ func (nm *simulatedNM) status() *yarnpb.NodeStatusProto {
 			state = yarnpb.ContainerStateProto_C_COMPLETE
 		}
 		status.ContainersStatuses = append(status.ContainersStatuses, &yarnpb.ContainerStatusProto{
-			ContainerId: c.id, Capability: toProto(containerSize), State: &state, ContainerSubState: c.state.Enum(), ExitStatus: new(c.exitStatus),
+			ContainerId: c.id, Capability: new(types).toProto(containerSize), State: &state, ContainerSubState: c.state.Enum(), ExitStatus: new(c.exitStatus),
 		})
 	}
 	nm.containers = slices.DeleteFunc(nm.containers, func(c *simulatedContainer) bool { return c.state == done })
@@ -168,7 +168,7 @@ func (nm *simulatedNM) obey(reply *response) {
 	nm.mu.Lock()
 	defer nm.mu.Unlock()
 	if reply.Resource != nil {
-		nm.limit = fromProto(reply.Resource, nil)
+		nm.limit = new(types).fromProto(reply.Resource)
 	}
 	for _, id := range reply.GetContainersToCleanup() {
 		for _, c := range nm.containers {

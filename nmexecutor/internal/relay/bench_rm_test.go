@@ -55,7 +55,7 @@ func startRM(b *testing.B) *realRM {
 
 	// A node that never sends a heartbeat gets no container, and does what the scheduler's anchor does.
 	anchor := &yarnpb.NodeIdProto{Host: new(hostOf(nodes)), Port: nodeID.Port}
-	_, err = rm.client.RegisterNodeManager(b.Context(), &yarnpb.RegisterNodeManagerRequestProto{NodeId: anchor, Resource: toProto(containerSize)})
+	_, err = rm.client.RegisterNodeManager(b.Context(), &yarnpb.RegisterNodeManagerRequestProto{NodeId: anchor, Resource: new(types).toProto(containerSize)})
 	require.NoError(b, err)
 	require.NoError(b, process.Await(b.Context(), "the RM to accept resizes", func() error {
 		return rm.client.UpdateNodeResource(b.Context(), anchor, yarnpb.NewResource(nodes*16*1024, nodes*16))

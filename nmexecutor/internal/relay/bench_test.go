@@ -81,7 +81,7 @@ func (f *fleet) ceiling() (perSecond, queued float64) {
 		defer n.mu.Unlock()
 	}
 	resize := func(n *benchNode, size resource.Amount) error {
-		return f.rm.client.UpdateNodeResource(f.b.Context(), n.id, toProto(size))
+		return f.rm.client.UpdateNodeResource(f.b.Context(), n.id, new(types).toProto(size))
 	}
 	sizes := slices.Repeat([]resource.Amount{containerSize, {}}, 4)
 	count, before, begin := nodes*len(sizes), f.rm.resizes(), time.Now()

@@ -31,7 +31,7 @@ func (d downstream) RegisterNodeManager(ctx context.Context, request *yarnpb.Reg
 	err := d.serve(request.GetNodeId(), func(now time.Time, l *ledger.Ledger) {
 		d.node, d.registration = request.GetNodeId(), &registration{request, answer}
 		d.types.learn(request.GetResource())
-		l.Enroll(now, d.toRM.note(registeredContainers(request)), len(request.GetRunningApplications()) > 0)
+		l.Enroll(now, d.toRM.note(registeredContainers(request), &d.types), len(request.GetRunningApplications()) > 0)
 	})
 	if err != nil {
 		return nil, err
@@ -67,13 +67,13 @@ func (d downstream) NodeHeartbeat(_ context.Context, request *yarnpb.NodeHeartbe
 		if response = d.toNM.repeat(status.GetResponseId()); response != nil {
 			return
 		}
-		held := status.GetOpportunisticContainersStatus().GetWaitQueueLength() // It counts guaranteed containers too.
-		l.Observe(now, d.toRM.note(status.GetContainersStatuses()), int(held))
+		l.Observe(now, d.toRM.note(status.GetContainersStatuses(), &d.types), guarded(status))
 		if health := status.GetNodeHealthStatus(); health != nil {
 			health.LastHealthReportTime = new(now.UnixMilli()) // See task.HeartbeatLabel.
 		}
+		addBacklog(status, l.Backlog(), d.queueCapacity)
 		d.toRM.absorb(request)
-		response = d.toNM.next(status.GetResponseId(), l, &d.types, d.toRM.containerID)
+		response = d.toNM.next(status.GetResponseId(), l, &d.types, d.toRM.containers)
 	})
 	return response, err
 }

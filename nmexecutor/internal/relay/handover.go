@@ -75,7 +75,7 @@ func (r *Relay) Resume(h Handover) error {
 		statuses[i] = new(yarnpb.ContainerStatusProto)
 		decode(encoded, statuses[i])
 	}
-	r.toRM.note(statuses)
+	r.toRM.note(statuses, &r.types)
 	if r.node, r.resumed = r.toRM.latest.GetNodeStatus().GetNodeId(), true; r.node == nil {
 		errs = append(errs, errors.New("it names no node"))
 	}

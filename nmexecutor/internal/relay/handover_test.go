@@ -36,7 +36,7 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 	old := newRelay()
 	old.consent = &yarnpb.RegisterNodeManagerResponseProto{RmIdentifier: new(int64(7))}
 	old.toNM.restart(old.consent)
-	old.types.learn(toProto(resource.Amount{Other: resource.Count("licence", 2)}))
+	old.types.learn(new(types).toProto(resource.Amount{Other: resource.Count("licence", 2)}))
 	require.ErrorContains(t, old.Unrest(), "no heartbeat")
 	old.toNM.absorb(&request{}, &response{NmTokenMasterKey: key(2)})
 	lost := beat(old, 0)
@@ -50,7 +50,7 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 	next := newRelay()
 	require.NoError(t, next.Resume(handover))
 	assert.Equal(t, nodeID.Address(), next.Address())
-	assert.Equal(t, resource.Count("licence", 2), fromProto(next.types.with(resource.Amount{}), []string{"licence"}).Other)
+	assert.Equal(t, resource.Count("licence", 2), (&types{granted: []string{"licence"}}).fromProto(next.types.with(resource.Amount{})).Other)
 	assert.EqualValues(t, 7, next.lastConsent().GetRmIdentifier())
 	upward := next.toRM.next(ledger.Step{Call: ledger.Beat, Containers: []ledger.Container{{ID: container.GetContainerId().Name()}}}, nil).GetNodeStatus()
 	assert.EqualValues(t, 41, upward.GetResponseId(), "the RM drops the containers of a node that is out of sequence")
@@ -63,8 +63,8 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 
 func TestHandoverKnowsOfEveryField(t *testing.T) {
 	const advice = "put a new field into Handover, unless New or the next heartbeat sets it, and then list it here"
-	assert.Equal(t, "rm nmPort label reportsLabel uploadsLogs keepsLogs turn outages wake resumed node registration consent types toRM toNM", fields.Of[Relay](), advice)
-	assert.Equal(t, "granted own", fields.Of[types](), advice)
-	assert.Equal(t, "latest containers sent responseID granted", fields.Of[report](), advice)
+	assert.Equal(t, "rm nmPort label site queueCapacity uploadsLogs keepsLogs turn outages wake resumed node registration consent types toRM toNM", fields.Of[Relay](), advice)
+	assert.Equal(t, "granted vcoresPerGB own", fields.Of[types](), advice)
+	assert.Equal(t, "latest containers sent responseID", fields.Of[report](), advice)
 	assert.Equal(t, "resync pending standing last", fields.Of[orders](), advice)
 }

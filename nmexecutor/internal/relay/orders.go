@@ -62,7 +62,7 @@ func (o *orders) repeat(responseID int32) *yarnpb.NodeHeartbeatResponseProto {
 }
 
 // next returns the reply to a new heartbeat.
-func (o *orders) next(responseID int32, l *ledger.Ledger, t *types, containerID func(name string) *yarnpb.ContainerIdProto) *yarnpb.NodeHeartbeatResponseProto {
+func (o *orders) next(responseID int32, l *ledger.Ledger, t *types, containers map[string]*yarnpb.ContainerStatusProto) *yarnpb.NodeHeartbeatResponseProto {
 	if o.resync { // The NM would ignore any orders that came with it.
 		return &yarnpb.NodeHeartbeatResponseProto{NodeAction: yarnpb.NodeActionProto_RESYNC.Enum()}
 	}
@@ -73,12 +73,16 @@ func (o *orders) next(responseID int32, l *ledger.Ledger, t *types, containerID 
 	if reply.Hurry {
 		response.NextHeartBeatInterval = new(nmAtOnce.Milliseconds())
 	}
-	response.Resource = nil // The RM's idea of the size never reaches the NM.
+	response.Resource = nil              // The RM's idea of the size never reaches the NM.
+	response.ContainerQueuingLimit = nil // It would kill opportunistic containers whose leases are on their way.
 	if reply.Changed {
 		response.Resource = t.with(reply.Limit)
 	}
 	for _, name := range reply.Stop {
-		response.ContainersToCleanup = append(response.ContainersToCleanup, containerID(name))
+		response.ContainersToCleanup = append(response.ContainersToCleanup, containers[name].GetContainerId())
+	}
+	for _, retype := range reply.Retypes {
+		response.ContainersToUpdate = append(response.ContainersToUpdate, retyped(containers[retype.ID], retype))
 	}
 	o.pending, o.last = nil, response
 	return response

@@ -8,7 +8,6 @@ package relay
 import (
 	"context"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -28,16 +27,17 @@ type Turn func(f func(now time.Time, l *ledger.Ledger))
 
 // Relay serves one NM.
 type Relay struct {
-	rm           *yarnproto.Client
-	nmPort       int32
-	label        string
-	reportsLabel bool // The RM takes labels from registrations, not from its admins.
-	uploadsLogs  bool
-	keepsLogs    time.Duration // If it does not upload them, the NM serves logs for this long.
-	turn         Turn
-	outages      map[ledger.Call]*outage.Log // There is one for each of the RM's ports, which fail apart.
-	wake         chan struct{}
-	resumed      bool // It has taken over an NM that runs.
+	rm            *yarnproto.Client
+	nmPort        int32
+	label         string
+	site          *site.Config
+	queueCapacity int32
+	uploadsLogs   bool
+	keepsLogs     time.Duration // If it does not upload them, the NM serves logs for this long.
+	turn          Turn
+	outages       map[ledger.Call]*outage.Log // There is one for each of the RM's ports, which fail apart.
+	wake          chan struct{}
+	resumed       bool // It has taken over an NM that runs.
 
 	// The fields below belong to whoever has the turn.
 	node         *yarnpb.NodeIdProto
@@ -52,15 +52,15 @@ type Relay struct {
 func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn, log logrus.FieldLogger) *Relay {
 	tracker := outage.New(log, "the ResourceManager")
 	return &Relay{
-		rm:           rm,
-		nmPort:       int32(node.Port()),
-		label:        node.Label,
-		reportsLabel: strings.EqualFold(conf.Get("yarn.node-labels.configuration-type"), "distributed"),
-		uploadsLogs:  conf.Bool("yarn.log-aggregation-enable", false),
-		keepsLogs:    overlay.LogRetention(conf),
-		turn:         turn,
-		types:        types{granted: node.Granted},
-		toRM:         report{granted: node.Granted},
+		rm:            rm,
+		nmPort:        int32(node.Port()),
+		label:         node.Label,
+		site:          conf,
+		uploadsLogs:   conf.Bool("yarn.log-aggregation-enable", false),
+		keepsLogs:     overlay.LogRetention(conf),
+		turn:          turn,
+		types:         newTypes(conf, node),
+		queueCapacity: queueCapacity(conf),
 		outages: map[ledger.Call]*outage.Log{
 			ledger.Register: tracker,
 			ledger.Beat:     tracker,

@@ -18,7 +18,6 @@ type report struct {
 	containers map[string]*yarnpb.ContainerStatusProto
 	sent       *yarnpb.NodeHeartbeatRequestProto
 	responseID int32
-	granted    []string // See types.
 }
 
 // restart follows a registration, which stands in for the NM's first heartbeat.
@@ -83,7 +82,7 @@ func (r *report) keepOnly(containers []ledger.Container) {
 }
 
 // note keeps the statuses for the RM, and returns the ledger's part of them.
-func (r *report) note(statuses []*yarnpb.ContainerStatusProto) []ledger.Container {
+func (r *report) note(statuses []*yarnpb.ContainerStatusProto, t *types) []ledger.Container {
 	if r.containers == nil {
 		r.containers = map[string]*yarnpb.ContainerStatusProto{}
 	}
@@ -91,25 +90,25 @@ func (r *report) note(statuses []*yarnpb.ContainerStatusProto) []ledger.Containe
 	for i, status := range statuses {
 		id := status.GetContainerId()
 		containers[i] = ledger.Container{
-			ID:         id.Name(),
-			App:        id.GetAppAttemptId().GetApplicationId().Name(),
-			Size:       fromProto(status.GetCapability(), r.granted),
-			Waiting:    status.GetContainerSubState() == yarnpb.ContainerSubStateProto_CSS_SCHEDULED,
-			Complete:   status.GetState() == yarnpb.ContainerStateProto_C_COMPLETE,
-			ExitStatus: status.GetExitStatus(),
+			ID:            id.Name(),
+			App:           id.GetAppAttemptId().GetApplicationId().Name(),
+			Size:          t.fromProto(status.GetCapability()),
+			Opportunistic: status.GetExecutionType() == yarnpb.ExecutionTypeProto_OPPORTUNISTIC,
+			Waiting:       status.GetContainerSubState() == yarnpb.ContainerSubStateProto_CSS_SCHEDULED,
+			Complete:      status.GetState() == yarnpb.ContainerStateProto_C_COMPLETE,
+			ExitStatus:    status.GetExitStatus(),
 		}
 		r.containers[containers[i].ID] = status
 	}
 	return containers
 }
 
-func (r *report) containerID(name string) *yarnpb.ContainerIdProto {
-	return r.containers[name].GetContainerId()
-}
-
 func asLedgerSays(status *yarnpb.ContainerStatusProto, c ledger.Container) *yarnpb.ContainerStatusProto {
 	status = proto.CloneOf(status)
 	status.State = yarnpb.ContainerStateProto_C_RUNNING.Enum()
+	if c.Opportunistic {
+		status.ExecutionType = yarnpb.ExecutionTypeProto_OPPORTUNISTIC.Enum()
+	}
 	if c.Complete {
 		if c.ExitStatus != status.GetExitStatus() {
 			status.Diagnostics = new(abortedNote + status.GetDiagnostics())
@@ -130,6 +129,9 @@ func registrationFor(step ledger.Step, size *yarnpb.ResourceProto, original *yar
 	for _, status := range request.GetContainerStatuses() {
 		name, ended := status.GetContainerId().Name(), status.GetContainerState() == yarnpb.ContainerStateProto_C_COMPLETE
 		for _, c := range step.Containers {
+			if c.ID == name && c.Opportunistic {
+				status.ExecutionType = yarnpb.ExecutionTypeProto_OPPORTUNISTIC.Enum()
+			}
 			if ended && c.ID == name && c.ExitStatus != status.GetContainerExitStatus() {
 				status.ContainerExitStatus, status.Diagnostics = new(c.ExitStatus), new(abortedNote+status.GetDiagnostics())
 			}

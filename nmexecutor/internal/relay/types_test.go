@@ -22,11 +22,11 @@ func TestOnlyTheNodeManagersOwnTypesPassByTheLedger(t *testing.T) {
 	nm.ResourceValueMap = []*yarnpb.ResourceInformationProto{entry("memory-mb", 8192, "Mi"), entry("vcores", 8, ""), entry("licence", 9, ""), net}
 	node := types{granted: []string{"licence"}}
 	node.learn(nm)
-	assert.Equal(t, resource.Of(8, 8192).With(resource.Count("licence", 9)), fromProto(nm, node.granted))
+	assert.Equal(t, resource.Of(8, 8192).With(resource.Count("licence", 9)), node.fromProto(nm))
 
 	leased := resource.Of(1, 1024).With(resource.Count("licence", 1))
 	sent := node.atRM(ledger.Step{Size: leased})
-	assert.Equal(t, leased, fromProto(sent, node.granted))
+	assert.Equal(t, leased, node.fromProto(sent))
 	require.Len(t, sent.GetResourceValueMap(), 2)
 	assert.Nil(t, sent.GetResourceValueMap()[0].Units, "Hadoop then takes the type's unit")
 	assert.Same(t, net, sent.GetResourceValueMap()[1])

@@ -85,12 +85,8 @@ func (r *Relay) prepare(step ledger.Step) call {
 
 func (r *Relay) register(ctx context.Context, original *yarnpb.RegisterNodeManagerRequestProto, size *yarnpb.ResourceProto, step ledger.Step) error {
 	request := registrationFor(step, size, original)
-	if r.label != "" && r.reportsLabel {
-		request.NodeLabels = &yarnpb.NodeLabelsProto{NodeLabels: []*yarnpb.NodeLabelProto{{Name: &r.label}}}
-	} else if r.label != "" { // The label comes first, so that the node is never in the default partition.
-		if err := r.rm.SetNodeLabel(ctx, request.GetNodeId(), r.label); err != nil {
-			return err
-		}
+	if err := r.rm.LabelRegistration(ctx, r.site, request, r.label); err != nil {
+		return err
 	}
 	response, err := r.rm.RegisterNodeManager(ctx, request)
 	if err != nil {
@@ -202,8 +198,8 @@ func (r *Relay) unregister(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, unregisterTimeout)
 	defer cancel()
 	err := r.rm.UnregisterNodeManager(ctx, node)
-	if err == nil && r.label != "" && !r.reportsLabel { // Otherwise the next node on this port would have the label.
-		err = r.rm.SetNodeLabel(ctx, node, "")
+	if err == nil {
+		err = r.rm.ForgetLabel(ctx, r.site, node, r.label)
 	}
 	r.outages[ledger.Register].Report(err)
 }

@@ -11,10 +11,12 @@ const (
 	largePort = 1 + iota
 	balancePort
 	sparePort
+	firstLabelPort
+	lastLabelPort = 1023
 )
 
 // Is reports whether the node at host:port belongs to an anchor, of any framework.
 func Is(address string) bool {
 	node, err := netip.ParseAddrPort(address)
-	return err == nil && anchorsite.Hosts.Contains(node.Addr()) && largePort <= node.Port() && node.Port() <= sparePort
+	return err == nil && anchorsite.Hosts.Contains(node.Addr()) && largePort <= node.Port() && node.Port() <= lastLabelPort
 }

@@ -6,13 +6,15 @@
 // large as the largest allowed container. YARN takes the sum of its nodes for
 // room to plan with, so the other, negative if need be, brings their sum to what
 // the cluster could still grant. A third, the spare, is there only while one of the two
-// is rid of a container that it got all the same.
+// is rid of a container that it got all the same. Each node label has one more node.
 package anchor
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,14 +57,14 @@ type Options struct {
 type Anchor struct {
 	log                   logrus.FieldLogger
 	away                  *outage.Log
-	largest               resource.Amount
 	large, balance, spare *node        // Only Run touches these.
 	types                 largestTypes // Only Run touches it.
 	changed               chan struct{}
 
 	mu       sync.Mutex
 	room     resource.Amount
-	wanted   resource.Counts // The large node is to have so much of the other types.
+	largest  resource.Amount
+	labels   map[string]resource.Amount // It is nil until SetLabels.
 	notReady error
 	former   *Anchor // It is the anchor of the framework's former name, until that is removed.
 }
@@ -81,20 +83,24 @@ func New(rm *yarnproto.Client, opts Options) *Anchor {
 	}
 }
 
-// SetRoom sets the sum of the two nodes, and how much of each other resource type a container
-// may ask for. It does not block, and the newest call wins.
-func (a *Anchor) SetRoom(room resource.Amount, largest resource.Counts) {
-	room = resource.FromYARN(room.YARN()).With(room.Other)
+// SetRoom sets the sum of the two nodes, and how much a container may ask for, which is at most
+// Options.Largest. It does not block, and the newest call wins.
+func (a *Anchor) SetRoom(room, largest resource.Amount) {
+	room, largest = inWholeVCores(room), inWholeVCores(largest)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if room == a.room && largest == a.wanted {
+	if room == a.room && largest == a.largest {
 		return
 	}
-	a.room, a.wanted = room, largest
+	a.room, a.largest = room, largest
 	select {
 	case a.changed <- struct{}{}:
 	default:
 	}
+}
+
+func inWholeVCores(size resource.Amount) resource.Amount {
+	return resource.FromYARN(size.YARN()).With(size.Other)
 }
 
 // Succeed has Run remove the anchor of the framework's former name. That goes once this
@@ -135,6 +141,10 @@ func (a *Anchor) Ready() error {
 // Run builds or adopts the nodes and keeps them standing until ctx ends. It leaves
 // them in place, so that jobs do not notice a restart of the scheduler.
 func (a *Anchor) Run(ctx context.Context) {
+	var labels sync.WaitGroup
+	defer labels.Wait()
+	labels.Go(func() { a.runLabels(ctx) })
+
 	refusals := 0
 	for ctx.Err() == nil {
 		err := a.both(ctx, (*node).look)
@@ -170,7 +180,12 @@ func (a *Anchor) Run(ctx context.Context) {
 // Remove unregisters the nodes, and returns once YARN no longer counts them. Run
 // must have returned. Nodes that are not there are no error.
 func (a *Anchor) Remove(ctx context.Context) error {
-	var first, last []*node
+	labelled, err := a.labelNodes(ctx)
+	if err != nil {
+		return err
+	}
+	var last []*node
+	first := slices.Collect(maps.Values(labelled))
 	for _, n := range []*node{a.large, a.spare, a.balance} {
 		if err := n.look(ctx); err != nil {
 			return err

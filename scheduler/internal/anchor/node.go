@@ -42,10 +42,12 @@ const (
 // Every step starts from what the RM shows, so a new scheduler goes on wherever
 // its predecessor stopped.
 type node struct {
-	rm   *yarnproto.Client
-	id   *yarnpb.NodeIdProto
-	opts Options
+	rm    *yarnproto.Client
+	id    *yarnpb.NodeIdProto
+	opts  Options
+	label string // It is empty but for the node of a partition.
 
+	lookedAt   time.Time
 	seen       yarnproto.Node // It is from the last look, and is zero if the RM did not know the node.
 	standing   bool
 	lastBeat   time.Time
@@ -66,7 +68,7 @@ func (n *node) look(ctx context.Context) error {
 	if err != nil && !errors.Is(err, yarnproto.ErrUnknownNode) {
 		return err
 	}
-	n.seen = seen
+	n.seen, n.lookedAt = seen, time.Now()
 	n.standing = n.standing && running(seen)
 	return nil
 }
@@ -128,16 +130,15 @@ func (n *node) register(ctx context.Context) error {
 	defer cancel()
 	// An older RM would take the node for healthy, and put containers on it at once.
 	release, err := n.rm.Version(ctx)
-	if err := cmp.Or(err, distro.CheckRelease(release)); err != nil {
+	if err := cmp.Or(err, distro.CheckRelease(release), anchorsite.Check(n.opts.Site, release)); err != nil {
 		return err
 	}
 	size := yarnpb.NewResource(n.opts.Largest.MemoryMB, n.opts.Largest.VCores) // Any size from the minimum up will do.
-	response, err := n.rm.RegisterNodeManager(ctx, &yarnpb.RegisterNodeManagerRequestProto{
-		NodeId:     n.id,
-		Resource:   size,
-		NmVersion:  new(version),
-		NodeStatus: n.status(false),
-	})
+	request := &yarnpb.RegisterNodeManagerRequestProto{NodeId: n.id, Resource: size, NmVersion: new(version), NodeStatus: n.status(false)}
+	if err := n.rm.LabelRegistration(ctx, n.opts.Site, request, n.label); err != nil {
+		return err
+	}
+	response, err := n.rm.RegisterNodeManager(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -152,6 +153,9 @@ func (n *node) leave(ctx context.Context) error {
 	call, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := n.rm.UnregisterNodeManager(call, n.id); err != nil {
+		return err
+	}
+	if err := n.rm.ForgetLabel(call, n.opts.Site, n.id, n.label); err != nil {
 		return err
 	}
 	return n.await(ctx, "gone", func(seen yarnproto.Node) bool { return !present(seen) && !seen.InScheduler })

@@ -63,7 +63,7 @@ func (a *Anchor) evict(ctx context.Context, n, large, balance *node) error {
 // out if it is there. At no step is the largest node smaller than before.
 func (a *Anchor) arrange(ctx context.Context, large, balance, leaving *node) error {
 	a.mu.Lock()
-	largest := large.known(a.largest.With(a.types.update(time.Now(), a.wanted, large.size().Other)))
+	largest := large.known(a.largest.With(a.types.update(time.Now(), a.largest.Other, large.size().Other)))
 	rest := a.room.Sub(largest)
 	if a.former != nil {
 		rest = resource.Amount{}.Sub(largest)

@@ -2,11 +2,14 @@ package estimator
 
 import (
 	"cmp"
+	"net"
 	"slices"
 	"strings"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/core/affinity"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
+	"github.com/bobbin-project/bobbin/internal/model/task"
 	"github.com/bobbin-project/bobbin/scheduler/internal/anchor"
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
@@ -17,7 +20,9 @@ const decommissioning = "DECOMMISSIONING"
 func usageOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) (usage []core.Usage) {
 	for _, node := range nodes {
 		if node.InScheduler && (node.State == "RUNNING" || node.State == decommissioning) && !anchor.Is(node.Address) {
+			marks := cmp.Or(node.Marks, &yarnproto.Marks{})
 			usage = append(usage, core.Usage{
+				Tags: marks.Tags, Attributes: marks.Attributes, Backlog: task.ParseBacklog(node.HealthReport),
 				Address: node.Address, Rack: node.Rack, Label: node.Label, Shared: labels[node.Label].Shared, Web: node.HTTPAddress,
 				Decommissioning: node.State == decommissioning, Heartbeat: node.LastHealthUpdate,
 				Used: resource.FromYARN(node.Used).With(node.OtherUsed),
@@ -29,7 +34,7 @@ func usageOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) (usage [
 }
 
 // appsOf sorts by ID, whose last number outgrows its padding.
-func appsOf(listed []yarnproto.App) (apps []core.App) {
+func appsOf(listed []yarnproto.App, queues []yarnproto.Queue) (apps []core.App) {
 	slices.SortFunc(listed, func(a, b yarnproto.App) int {
 		startA, serialA, _ := strings.Cut(strings.TrimPrefix(a.ID, "application_"), "_")
 		startB, serialB, _ := strings.Cut(strings.TrimPrefix(b.ID, "application_"), "_")
@@ -44,11 +49,29 @@ func appsOf(listed []yarnproto.App) (apps []core.App) {
 			Allocated:  resource.FromYARN(app.Allocated),
 			AMNode:     app.MasterNode,
 			// The Capacity scheduler's words. The Fair scheduler's would stay there after the cause has gone.
-			Inactive: starting && strings.Contains(app.Diagnostics, "AM resource limit exceeded"),
-			Requests: requestsOf(app.Requests, starting),
+			Inactive:  starting && strings.Contains(app.Diagnostics, "AM resource limit exceeded"),
+			WantsMaps: app.Type == "MAPREDUCE" && !starting && slices.ContainsFunc(app.Requests, isMap),
+			Requests:  requestsOf(app.Requests, starting, defaultLabel(queues, app.Queue)),
 		})
 	}
 	return apps
+}
+
+// reducerPriority is that of MapReduce's reducers. Its other tasks are maps.
+const reducerPriority = 10
+
+func isMap(row yarnproto.Request) bool {
+	return row.ResourceName == "*" && row.Priority != reducerPriority
+}
+
+// defaultLabel returns that of a queue, which Hadoop 3.3 names by the last part of its path.
+func defaultLabel(queues []yarnproto.Queue, name string) string {
+	for _, q := range queues {
+		if q.DefaultLabel != "" && strings.HasSuffix("."+q.Path, "."+name) {
+			return q.DefaultLabel
+		}
+	}
+	return ""
 }
 
 // maxWants bounds what one application costs the core in each round. Its later requests
@@ -64,7 +87,7 @@ type level struct {
 // requestsOf counts each request once. Its "*" row has the number of containers. The rows
 // for hosts and racks only say where some of those should go, and may be stale. Like
 // requests that YARN serves one after the other become one request.
-func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
+func requestsOf(rows []yarnproto.Request, am bool, queueLabel string) (requests []core.Request) {
 	slices.SortStableFunc(rows, func(a, b yarnproto.Request) int { return cmp.Compare(a.Priority, b.Priority) })
 	// hinted has the index of the one request that gets the hosts and racks of a level. A
 	// strict one needs them most, since it can go nowhere else.
@@ -74,6 +97,10 @@ func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
 			continue
 		}
 		request := core.Request{Size: resource.FromYARN(row.Capability).With(row.OtherCounts), AM: am, Label: row.Label, Strict: !row.RelaxLocality}
+		if row.Scheduling {
+			request.Rule, request.Tags = affinity.Parse(row.Constraint), strings.FieldsFunc(row.Tags, func(r rune) bool { return r == ',' })
+			request.Label = *cmp.Or(request.Rule.Label, &queueLabel)
+		}
 		if len(requests) == 0 || !alike(requests[len(requests)-1], request) {
 			if len(requests) == maxWants {
 				break
@@ -83,7 +110,7 @@ func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
 		}
 		last, at := len(requests)-1, level{row.Priority, row.Capability}
 		requests[last].Count += row.Containers
-		if _, taken := hinted[at]; !taken || request.Strict {
+		if _, taken := hinted[at]; !taken && !row.Scheduling || request.Strict {
 			hinted[at] = last
 		}
 	}
@@ -91,7 +118,11 @@ func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
 		switch i, wanted := hinted[level{hint.Priority, hint.Capability}]; {
 		case !wanted || hint.ResourceName == "*":
 		case !strings.HasPrefix(hint.ResourceName, "/"):
-			requests[i].Hosts[hint.ResourceName] += hint.Containers
+			host, _, err := net.SplitHostPort(hint.ResourceName) // A site may have its nodes named with their ports.
+			if err != nil {
+				host = hint.ResourceName
+			}
+			requests[i].Hosts[host] += hint.Containers
 		case hint.RelaxLocality: // Otherwise the rack is named only because one of its hosts is.
 			requests[i].Racks[hint.ResourceName] += hint.Containers
 		}
@@ -100,5 +131,5 @@ func requestsOf(rows []yarnproto.Request, am bool) (requests []core.Request) {
 }
 
 func alike(a, b core.Request) bool {
-	return a.Size == b.Size && a.Label == b.Label && a.Strict == b.Strict
+	return a.Size == b.Size && a.Label == b.Label && a.Strict == b.Strict && a.Rule.Text == b.Rule.Text && slices.Equal(a.Tags, b.Tags)
 }

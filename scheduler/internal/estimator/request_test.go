@@ -28,12 +28,25 @@ func TestEachRequestCountsOnceWithItsHints(t *testing.T) {
 		row(10, "h2", 1, true), row(10, "/r2", 1, false), row(10, "*", 1, false),
 		row(5, "h3", 1, true), row(5, "*", 0, true), // served, with a stale hint
 		opportunistic,
-	}, false)
+	}, false, "")
 
 	assert.Equal(t, []core.Request{
 		{Size: resource.Of(1, 1024), Count: 1, Hosts: map[string]int{"h2": 1}, Racks: map[string]int{}, Strict: true},
 		{Size: resource.Of(1, 1024), Count: 3, Hosts: map[string]int{"h1": 2}, Racks: map[string]int{"/r1": 3}},
 	}, wants)
+}
+
+func TestSchedulingRequestTakesItsLabelFromItsConstraintOrItsQueue(t *testing.T) {
+	row := func(constraint string) yarnproto.Request {
+		return yarnproto.Request{ResourceName: "*", Capability: small, Containers: 1, RelaxLocality: true, Scheduling: true, Tags: "a,b", Constraint: constraint}
+	}
+	apps := appsOf([]yarnproto.App{{Queue: "etl", Requests: []yarnproto.Request{row("notin,node,a"), row("in,node,yarn_node_partition/=[]")}}},
+		[]yarnproto.Queue{{Path: "root.petl", DefaultLabel: "gpu"}, {Path: "root.etl", DefaultLabel: "ssd"}})
+
+	first, second := apps[0].Requests[0], apps[0].Requests[1]
+	assert.Equal(t, []string{"ssd", ""}, []string{first.Label, second.Label})
+	assert.Equal(t, []string{"a", "b"}, first.Tags)
+	assert.Equal(t, []string{"a"}, first.Rule.Tags)
 }
 
 func TestAppsComeOldestFirstAndSayWhatHoldsThem(t *testing.T) {
@@ -42,7 +55,7 @@ func TestAppsComeOldestFirstAndSayWhatHoldsThem(t *testing.T) {
 		{ID: "application_1800000000000_0001", State: "ACCEPTED", Requests: master, Diagnostics: "Queue's AM resource limit exceeded."},
 		{ID: "application_1700000000000_10000", State: "ACCEPTED", Requests: master, Diagnostics: "Skipping AM assignment as cluster resource is empty."},
 		{ID: "application_1700000000000_9999", State: "RUNNING", Requests: master},
-	})
+	}, nil)
 
 	type summary struct {
 		id               string
@@ -94,7 +107,7 @@ func TestRequestsWithAHostEachBecomeOneWant(t *testing.T) {
 				rows = append(rows, yarnproto.Request{Priority: i % priorities, ResourceName: place, Capability: small, Containers: 1, RelaxLocality: true})
 			}
 		}
-		wants := requestsOf(rows, false)
+		wants := requestsOf(rows, false, "")
 		require.Len(t, wants, 1, name)
 		assert.Equal(t, 5000, wants[0].Count, name)
 		assert.Len(t, wants[0].Hosts, 5000, name)
@@ -107,7 +120,7 @@ func TestOnlyTheFirstOfManyShapesAreWanted(t *testing.T) {
 	for i := range 10 * maxWants {
 		rows = append(rows, yarnproto.Request{Priority: -i, ResourceName: "*", Capability: yarnproto.Resource{MemoryMB: int64(1 + i), VCores: 1}, Containers: 1})
 	}
-	wants := requestsOf(rows, false)
+	wants := requestsOf(rows, false, "")
 	require.Len(t, wants, maxWants)
 	assert.Equal(t, resource.Of(1, 10*maxWants), wants[0].Size)
 }
@@ -117,7 +130,7 @@ func TestAStrictRequestKeepsItsHostsBesideARelaxedOne(t *testing.T) {
 	relaxed, host := strict, strict
 	relaxed.RelaxLocality, host.ResourceName = true, "h1"
 	for _, rows := range [][]yarnproto.Request{{strict, relaxed, host}, {host, relaxed, strict}} {
-		wants := requestsOf(rows, false)
+		wants := requestsOf(rows, false, "")
 		require.Len(t, wants, 2)
 		i := slices.IndexFunc(wants, func(want core.Request) bool { return want.Strict })
 		assert.Equal(t, map[string]int{"h1": 1}, wants[i].Hosts)

@@ -40,6 +40,10 @@ var errNoAnswerYet = errors.New("the ResourceManager has not answered yet")
 
 // YARN estimates from the RM's applications and nodes.
 type YARN struct {
+	// Opportunistic says that the RM grants such containers. They show in the list of nodes and
+	// in no metric, so that list is then read at each look. It must be set before Run.
+	Opportunistic bool
+
 	rm     *yarnproto.Client
 	outage *outage.Log
 	away   atomic.Pointer[error]
@@ -57,7 +61,7 @@ func (y *YARN) Away() error { return *y.away.Load() }
 
 // Run pushes until ctx ends. While the RM is away it tries every second, and pushes nothing.
 func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
-	w := watcher{rm: y.rm, apps: y.rm.WatchApps()}
+	w := watcher{rm: y.rm, apps: y.rm.WatchApps(), opportunistic: y.Opportunistic}
 	for {
 		err := w.look(ctx)
 		if ctx.Err() != nil {
@@ -85,6 +89,10 @@ type watcher struct {
 	estimate core.Estimate
 	labels   map[string]yarnproto.Label
 	labelsAt time.Time
+	queues   []yarnproto.Queue
+	queuesAt time.Time
+
+	opportunistic bool
 
 	cost time.Duration // The estimate took this long, and the next may too.
 	rest time.Duration
@@ -112,16 +120,26 @@ func (w *watcher) look(ctx context.Context) error {
 	if err == nil && metrics.AppsPending+metrics.AppsRunning > 0 {
 		apps, err = w.apps.Apps(ctx)
 	}
+	if err == nil && taken.Sub(w.queuesAt) >= labelsLife && slices.ContainsFunc(apps, hasSchedulingRequest) {
+		if w.queues, err = w.rm.Queues(ctx); err == nil {
+			w.queuesAt = taken
+		}
+	}
 	if err == nil {
 		if metrics != w.metrics {
 			w.since = taken
 		}
-		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps), Nodes: usageOf(nodes, w.labels)}
+		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps, w.queues), Nodes: usageOf(nodes, w.labels)}
 		w.cost = time.Since(taken)
 		w.rest = restAfter(w.cost, len(nodes)+len(apps))
 		w.estimate.Lag = w.rest + w.restGiven(metrics)
 	}
 	return err
+}
+
+// hasSchedulingRequest reports whether the application has a request that may leave its label to the queue.
+func hasSchedulingRequest(app yarnproto.App) bool {
+	return slices.ContainsFunc(app.Requests, func(r yarnproto.Request) bool { return r.Scheduling })
 }
 
 // restAfter keeps a large cluster's lists from taking more than half of a core, here or at the RM.
@@ -144,7 +162,7 @@ func (w *watcher) lifetime(metrics yarnproto.Metrics) time.Duration {
 	labelled := slices.ContainsFunc(w.estimate.Nodes, func(node core.Usage) bool { return node.Label != "" })
 	changed := metrics != w.metrics
 	switch {
-	case wanted && (changed || labelled || w.estimate.Taken.Sub(w.since) < settleTime):
+	case wanted && (changed || labelled || w.estimate.Taken.Sub(w.since) < settleTime), w.opportunistic && metrics.AppsRunning > 0:
 		return 0
 	case wanted, changed, labelled && metrics.AppsRunning > 0:
 		return time.Second
