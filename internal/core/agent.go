@@ -28,8 +28,7 @@ type agent struct {
 	reserved *reservation
 
 	total *resource.Stock // It is nil until a census has listed the agent.
-	// absent is true if the last census lacked the agent, as it does one whose process is down.
-	absent bool
+	away  bool            // It is as the last census had it.
 	// spare is what the agent had free at seenAt, its last offer or census, plus what has
 	// ended since. changedAt is when an offer or an end last changed that.
 	spare             resource.Pool
@@ -103,12 +102,9 @@ func (as *agents) on(host string) []*agent {
 // count takes a census, and forgets the agents that are neither in it nor in use. What it
 // lists as free is believed only if trusted is true, and if nothing newer is known.
 func (as *agents) count(census Census, inUse map[string]bool, trusted bool) {
-	for _, a := range as.byID {
-		a.absent = true
-	}
 	for _, room := range census.Agents {
 		a := as.locate(room.ID, room.Host)
-		a.total, a.absent, inUse[a.id] = &room.Total, false, true
+		a.total, a.away, inUse[a.id] = &room.Total, room.Away, true
 		as.largest = resource.Stock{Firm: as.largest.Firm.Max(room.Total.Firm), Revocable: as.largest.Revocable.Max(room.Total.Revocable)}
 		if trusted && census.Asked.After(a.changedAt) {
 			a.spare, a.seenAt = room.Free, census.Asked

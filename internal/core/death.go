@@ -11,7 +11,7 @@ const deathInterval = 2 * time.Second
 // takes a host that answers and refuses the NM's port.
 func (t tracker) reportDeaths() {
 	suspect := func(n *node) bool {
-		return n.listing.unheard && !n.listing.dead && (n.agent.absent || !n.lostAt.IsZero())
+		return n.listing.unheard && !n.listing.dead && (n.agent.away || !n.lostAt.IsZero())
 	}
 	for _, n := range t.fleet.where(suspect) {
 		if t.questions.ask(t.now, Question{IsDead, n.listing.web}, deathInterval).Verdict == Yes {

@@ -101,6 +101,7 @@ type AgentRoom struct {
 	Host  placement.Host
 	Total resource.Stock
 	Free  resource.Pool
+	Away  bool // The master has lost its connection to the agent, as when its process is down.
 }
 
 func (c Census) applyTo(t tracker) {

@@ -34,7 +34,7 @@ import (
 //	estimate night 2x1/1024 [for=1h] [posted]
 //	offer a 4/4096 [yarn=1/512] [revocable=4/0] [ports=0] [down=1h]     offers are o1, o2, ...; agents a and a2 have rack=a
 //	rescind o1
-//	census a 8/8192 4/4096     its total, and what is free
+//	census a 8/8192 4/4096 [away]     its total, and what is free
 //	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
 //	                           [upgradable] [binary=v2] [failed=ATTEMPT]
 //	answer output a|attempt job|excluded a|dead a yes|no|unknown
@@ -172,7 +172,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		s.Handle(s.now, Maintenance{ID: c.Words[0], Agent: c.Words[1], Window: Window{Start: s.now.Add(c.Duration(c.Words[2]))}})
 	case "census":
 		s.agents = append(slices.DeleteFunc(s.agents, func(entry AgentRoom) bool { return entry.ID == c.Words[0] }), AgentRoom{
-			ID: c.Words[0], Host: hostOf(c.Words[0]), Total: resource.Stock{Firm: c.Amount(c.Words[1])},
+			ID: c.Words[0], Host: hostOf(c.Words[0]), Total: resource.Stock{Firm: c.Amount(c.Words[1])}, Away: slices.Contains(c.Words, "away"),
 			Free: resource.Pool{{Amount: c.Amount(c.Words[2]), Ports: []resource.PortRange{{First: 100, Last: 109}}}},
 		})
 		s.Handle(s.now, Census{s.now.Add(time.Nanosecond), s.agents})

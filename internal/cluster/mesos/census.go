@@ -101,7 +101,7 @@ func (r reach) census(agents []*masterpb.Response_GetAgents_Agent) (census []cor
 			continue
 		}
 		total := r.usable(agent.GetTotalResources())
-		entry := core.AgentRoom{ID: info.GetId().GetValue(), Host: mesosapi.Host(info.GetHostname(), info.GetAttributes()), Total: total.Stock()}
+		entry := core.AgentRoom{ID: info.GetId().GetValue(), Host: mesosapi.Host(info.GetHostname(), info.GetAttributes()), Total: total.Stock(), Away: !agent.GetActive()}
 		if agent.GetActive() && !agent.GetDeactivated() {
 			entry.Free = total.Beyond(r.usable(agent.GetAllocatedResources()))
 		}

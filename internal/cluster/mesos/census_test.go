@@ -36,3 +36,10 @@ func TestCensusCountsOnlyWhatMayBeOffered(t *testing.T) {
 	want["gpu"] = 1024
 	assert.Equal(t, want, freeMB(reach{role: "yarn/etl", region: "east", gpus: true}))
 }
+
+func TestCensusTellsOfAnAgentThatIsAway(t *testing.T) {
+	for text, away := range map[string]bool{"active: true": false, "active: true deactivated: true": false, "active: false": true} {
+		agent := parse(t, &masterpb.Response_GetAgents_Agent{}, text)
+		assert.Equal(t, away, reach{}.census([]*masterpb.Response_GetAgents_Agent{agent})[0].Away, text)
+	}
+}
