@@ -13,15 +13,12 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-// newSite returns options for a site that has the local Hadoop's bin/yarn, and a
+// newSite returns options for a site that has a bin/yarn, and a
 // java that prints its class path and then its arguments.
 func newSite(t *testing.T, yarnSite map[string]string) Options {
 	t.Helper()
-	script, err := os.ReadFile("../../../internal/local/localhadoop/home/bin/yarn")
-	require.NoError(t, err)
 	home := t.TempDir()
-	put(t, home+"/bin/yarn", string(script))
-	put(t, home+"/bin/mapred", string(script))
+	putScripts(t, home)
 	put(t, home+"/bin/java", "#!/bin/sh\nprintf '%s\\n' \"$CLASSPATH\" \"$@\"\n")
 	require.NoError(t, os.MkdirAll(home+"/etc/hadoop", 0o755))
 	require.NoError(t, site.File{Properties: yarnSite, Final: true}.Write(home+"/etc/hadoop/yarn-site.xml"))
@@ -31,8 +28,29 @@ func newSite(t *testing.T, yarnSite map[string]string) Options {
 	}
 }
 
+// distribution is the Hadoop whose scripts the tests run, if they are not the local Hadoop's.
+var distribution = os.Getenv("HADOOP_HOME")
+
+func putScripts(t *testing.T, home string) {
+	t.Helper()
+	for _, name := range []string{"/bin/yarn", "/bin/mapred"} {
+		from := "../../../internal/local/localhadoop/home/bin/yarn"
+		if distribution != "" {
+			from = distribution + name
+		}
+		script, err := os.ReadFile(from)
+		require.NoError(t, err)
+		put(t, home+name, string(script))
+	}
+	if distribution != "" {
+		require.NoError(t, os.Symlink(distribution+"/libexec", home+"/libexec"))
+		require.NoError(t, os.Symlink(distribution+"/share", home+"/share"))
+	}
+}
+
 func TestMain(m *testing.M) {
-	syscall.Umask(0o022) // whether others may read a file decides how it is copied
+	os.Unsetenv("HADOOP_HOME") // Each test has a home of its own.
+	syscall.Umask(0o022)       // whether others may read a file decides how it is copied
 	m.Run()
 }
 

@@ -59,7 +59,7 @@ func TestTheSitesScriptsCannotLeadAServiceAstray(t *testing.T) {
 
 			out := runService(t, options, command)
 			last := func(option string) string { return strings.Fields(out[strings.LastIndex(out, option):])[0] }
-			assert.Regexp(t, "^"+options.Sandbox+"/service-conf/?:", out)
+			assert.Regexp(t, "(?m)^"+options.Sandbox+"/service-conf/?:", out)
 			assert.Equal(t, "-Xmx252m", last("-Xmx"))
 			assert.Equal(t, "-Dhadoop.root.logger=INFO,console", last("-Dhadoop.root.logger"))
 			assert.Equal(t, 1, strings.Count(out, options.JVMOptions))

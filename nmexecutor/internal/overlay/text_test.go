@@ -34,6 +34,9 @@ var fields = map[string]func(o *Options, text string){
 
 // addEvals gives the local bin/yarn those of hadoop_add_param and hadoop_deprecate_envvar.
 func addEvals(t *testing.T, home string) {
+	if distribution != "" {
+		return
+	}
 	data, err := os.ReadFile(home + "/bin/yarn")
 	require.NoError(t, err)
 	script := string(data)

@@ -76,13 +76,18 @@ fi
 . "$libexec/yarn-config.sh"
 `
 
+// handOver names the other Hadoop's own folders, or a real bin/yarn would come back here for ever.
+const handOver = `export HADOOP_LIBEXEC_DIR=REAL/libexec HADOOP_{COMMON,HDFS,YARN,MAPRED}_HOME=REAL CDH_MR2_HOME=REAL
+exec REAL/bin/yarn "$@"
+`
+
 // Write lays all but the *-site.xml files out below root. Its bin/yarn ends by running the
 // one at yarn. A Hadoop of packages finds Java at javaHome, in the way of its wrapper.
 func (l Layout) Write(root, yarn, javaHome string) error {
 	files := map[string]string{
 		l.Jar:                                "",
 		l.Yarn + "/bin/yarn":                 binYarn,
-		l.Common + "/libexec/yarn-config.sh": "exec " + yarn + ` "$@"`,
+		l.Common + "/libexec/yarn-config.sh": strings.ReplaceAll(handOver, "REAL", filepath.Join(yarn, "../..")),
 	}
 	if l.Wrapper != "" {
 		detect := filepath.Join(l.Common, "../bigtop-utils/bigtop-detect-javahome")
