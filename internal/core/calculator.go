@@ -16,15 +16,21 @@ const (
 	leastShare = 10
 )
 
-// withoutVCores returns the applications as that calculator sees them. A request for several
-// vcores keeps them, since it shows that the RM counts them after all.
-func withoutVCores(apps []App) []App {
+// asCounted returns the applications with the room that the RM needs for each request.
+//
+// That is never less than its smallest container, since it does not look at a node with less
+// free, not even to enlarge a container by memory alone. A request for several vcores keeps them
+// under any calculator, because it shows that the RM counts them after all.
+func (c *Config) asCounted(apps []App) []App {
 	apps = slices.Clone(apps)
 	for i := range apps {
 		app := &apps[i]
-		app.Allocated.MilliCPU, app.Requests = 0, slices.Clone(app.Requests)
+		if app.Requests = slices.Clone(app.Requests); c.MemoryOnly {
+			app.Allocated.MilliCPU = 0
+		}
 		for j := range app.Requests {
-			if size := &app.Requests[j].Size; size.MilliCPU == oneVCore {
+			size := &app.Requests[j].Size
+			if *size = size.Max(c.SmallestContainer); c.MemoryOnly && size.MilliCPU <= oneVCore {
 				size.MilliCPU = 0
 			}
 		}

@@ -63,9 +63,7 @@ type history struct {
 
 // Estimate takes a source's newest estimate.
 func (c *Core) Estimate(estimate Estimate) {
-	if c.config.MemoryOnly {
-		estimate.Apps = withoutVCores(estimate.Apps)
-	}
+	estimate.Apps = c.config.asCounted(estimate.Apps)
 	c.demand.estimates[estimate.Source] = estimate
 }
 

@@ -44,7 +44,7 @@ type checker struct {
 	use        use
 }
 
-// use is memory-seconds, in MB·s, on nodes of the profile zero. A container counts
+// use is memory-seconds, in MB·s, on nodes of the profiles zero and fast, which have no size. A container counts
 // as used from when its NM first has it until it is done. The RM counts it from its
 // allocation, which the AM hears of only at its next heartbeat.
 type use struct{ leased, used, allocated float64 }
@@ -151,7 +151,7 @@ func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContain
 	c.peakLeases = max(c.peakLeases, leases)
 	for node, containers := range onNode {
 		for _, container := range containers {
-			if container.State != "DONE" && strings.HasPrefix(node, "nm.zero.") {
+			if container.State != "DONE" && (strings.HasPrefix(node, "nm.zero.") || strings.HasPrefix(node, "nm.fast.")) {
 				c.use.used += float64(container.MemoryMB) * seconds
 			}
 		}

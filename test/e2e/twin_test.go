@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -168,7 +169,9 @@ type outcome struct {
 func (row twin) outcome(t testing.TB, leased bool) outcome {
 	s := row.start(t, leased)
 	if leased {
-		s.metered()
+		var cancel func()
+		s.metered().ctx, cancel = context.WithTimeout(s.ctx, patience/2) // No workload takes nearly as long.
+		defer cancel()
 	}
 	s.began = time.Now()
 	o := outcome{output: row.run(s)}
