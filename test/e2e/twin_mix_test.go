@@ -168,10 +168,8 @@ func (m mix) site() twin {
 }
 
 func (m mix) capacity() map[string]string {
-	properties := map[string]string{
-		queues + "queues": "a,b", queues + "accessible-node-labels.ssd.capacity": "100",
-		"yarn.scheduler.capacity.maximum-am-resource-percent": "1", // An unmanaged AM counts against that too.
-	}
+	properties := map[string]string{queues + "queues": "a,b", queues + "accessible-node-labels.ssd.capacity": "100"}
+	maps.Copy(properties, manyAMs)
 	for name, q := range m.queues {
 		properties[queues+name+".user-limit-factor"] = fmt.Sprint(q.userFactor)
 		for _, partition := range []string{".", ".accessible-node-labels.ssd."} {

@@ -22,9 +22,12 @@ const life = 20 * time.Second
 var (
 	anyApp = testhadoop.AppOptions{}
 
-	withConstraints = localhadoop.Options{Properties: map[string]string{"yarn.resourcemanager.placement-constraints.handler": "scheduler"}}
+	// manyAMs lets several applications run on a small cluster. An unmanaged AM counts against the limit too.
+	manyAMs = map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": "1"}
 
-	withOpportunistic = localhadoop.Options{Properties: map[string]string{
+	withConstraints = localhadoop.Options{Capacity: manyAMs, Properties: map[string]string{"yarn.resourcemanager.placement-constraints.handler": "scheduler"}}
+
+	withOpportunistic = localhadoop.Options{Capacity: manyAMs, Properties: map[string]string{
 		"yarn.resourcemanager.opportunistic-container-allocation.enabled": "true",
 		"yarn.nodemanager.opportunistic-containers-max-queue-length":      "10",
 	}}
