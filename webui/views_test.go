@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/test/kit/browser"
 )
 
@@ -184,4 +185,15 @@ func TestHostileTextStaysText(t *testing.T) {
 	page.Click("#confirm")
 	page.WaitText("#notice", text)
 	assert.Equal(t, []string{"POST /nodes/" + text + "/drain {}"}, s.takeChanges())
+}
+
+func TestOtherResourceTypesAreShownWithEachSize(t *testing.T) {
+	c, licences := busyCluster(), resource.Count("licence", 2)
+	c.Waits[0].Other, c.Profiles[2].Other = licences, resource.Count(resource.GPU, 1)
+	c.Nodes[0].Elastic, c.Nodes[0].Leases = true, []apiv1.Lease{{ID: "lease.1.0x0+licence=2." + c.Nodes[0].ID, Size: apiv1.Size{Other: licences}, Since: time.Now()}}
+	_, page := open(t, c, "")
+	visit(t, page, "", "licence")
+	visit(t, page, "profiles", "yarn.io/gpu")
+	visit(t, page, "nodes/"+c.Nodes[0].ID, "licence")
+	assert.NotContains(t, page.Text("#leases"), "vcore")
 }

@@ -35,11 +35,11 @@ func (s spec) digests(addresses map[string]string) map[string]string {
 }
 
 func amountText(a resource.Amount) string {
-	text := fmt.Sprintf("cpus=%g mem=%d", a.CPUs(), a.MemMB)
+	text := fmt.Appendf(nil, "cpus=%g mem=%d", a.CPUs(), a.MemMB)
 	for name, n := range a.Other.All() {
-		text += fmt.Sprintf(" %s=%d", name, n)
+		text = fmt.Appendf(text, " %s=%d", name, n)
 	}
-	return text
+	return string(text)
 }
 
 func mapText(m map[string]string) string {

@@ -27,6 +27,8 @@ func TestMain(m *testing.M) {
 
 var shapes = rapid.SampledFrom([]resource.Amount{resource.Of(1, 1024), resource.Of(1, 2048), resource.Of(2, 1024)})
 
+var licences = rapid.SampledFrom([]resource.Amount{{Other: resource.Count("licence", 1)}, {Other: resource.Count("licence", 2)}})
+
 var topUps = rapid.SampledFrom([]resource.Amount{resource.Of(0, 1024), resource.Of(1, 0)})
 
 // world is Mesos, an NM with its guard, and an RM that sends any container at any
@@ -228,7 +230,7 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.check,
 			"grant": func(t *rapid.T) {
-				id, size := w.name("lease"), rapid.OneOf(shapes, topUps).Draw(t, "size")
+				id, size := w.name("lease"), rapid.OneOf(shapes, topUps, licences).Draw(t, "size")
 				if w.granted[id] = size; rapid.IntRange(0, 3).Draw(t, "held") == 3 {
 					w.kept[id] = true
 				}
@@ -244,7 +246,8 @@ func TestAnyOrderOfEventsKeepsThePromises(t *testing.T) {
 			},
 			"let go": func(t *rapid.T) { w.letGo(t, w.anyLease(t)) },
 			"start": func(t *rapid.T) {
-				w.containers = append(w.containers, &Container{ID: w.name("container"), Size: shapes.Draw(t, "size"), Waiting: true})
+				size := shapes.Draw(t, "size").Add(rapid.OneOf(rapid.Just(resource.Amount{}), licences).Draw(t, "licences"))
+				w.containers = append(w.containers, &Container{ID: w.name("container"), Size: size, Waiting: true})
 				w.wakeQueue()
 			},
 			"exit": func(t *rapid.T) {

@@ -16,7 +16,7 @@ import (
 const (
 	// Property lists the site's types, and begins the names of their other properties.
 	Property = "yarn.resource-types"
-	// NodePrefix, with a type's name after it, is the property that says how much an NM has.
+	// NodePrefix and a type's name make the property that says how much an NM has.
 	NodePrefix = "yarn.nodemanager.resource-type."
 )
 

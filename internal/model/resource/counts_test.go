@@ -24,13 +24,13 @@ func TestCountsReckonTypeByType(t *testing.T) {
 			beyond := Amount{Other: c}.Beyond(Amount{Other: d}).Other
 			require.Equal(t, []int64{x + y, x - y, min(x, y), max(x, y), max(x-y, 0)},
 				[]int64{c.Add(d).Get(name), c.Sub(d).Get(name), c.Min(d).Get(name), c.Max(d).Get(name), beyond.Get(name)})
-			require.True(t, c.Only([]string{name}) == Count(name, x))
+			require.Equal(t, Count(name, x), c.Only([]string{name}))
 			require.Zero(t, c.Without([]string{name}).Get(name))
 			covered = covered && x >= y
 		}
 		require.Equal(t, covered, c.Covers(d))
-		require.True(t, c.Add(d).Sub(d) == c, "equal counts are identical, however they were made")
-		require.True(t, CountsOf(maps.Collect(c.All())) == c)
+		alike := map[Counts]bool{c: true, c.Add(d).Sub(d): true, CountsOf(maps.Collect(c.All())): true}
+		require.Len(t, alike, 1, "equal counts are identical, however they were made")
 	})
 }
 

@@ -85,9 +85,9 @@ func (c Command) Amount(text string) resource.Amount {
 
 // Short is the reverse of Command.Amount.
 func Short(a resource.Amount) string {
-	text := strconv.FormatFloat(a.CPUs(), 'f', -1, 64) + "/" + strconv.FormatInt(a.MemMB, 10)
+	parts := []string{strconv.FormatFloat(a.CPUs(), 'f', -1, 64), strconv.FormatInt(a.MemMB, 10)}
 	for name, n := range a.Other.All() {
-		text += "/" + strings.Replace(name, resource.GPU, "gpus", 1) + "~" + strconv.FormatInt(n, 10)
+		parts = append(parts, strings.Replace(name, resource.GPU, "gpus", 1)+"~"+strconv.FormatInt(n, 10))
 	}
-	return text
+	return strings.Join(parts, "/")
 }

@@ -3,7 +3,7 @@
 import { escaped } from '../api.js';
 import { pageOf } from '../cluster.js';
 import { h } from '../dom.js';
-import { count, number, sentence, size } from '../format.js';
+import { count, isNone, number, sentence, size } from '../format.js';
 import { answer, badge, card, empty, nodeLink, outside } from '../parts.js';
 
 /** @import { Page, Wait } from '../types.js' */
@@ -32,12 +32,12 @@ export function waitsCard(waits) {
 
 /** @param {string} key @param {Wait[]} alike */
 function group(key, alike) {
-  const [{ kind, reason, message, stuck, cpu, mem }] = alike;
+  const [{ kind, reason, message, stuck, cpu, mem, other }] = alike;
   const total = alike.reduce((sum, wait) => sum + (wait.count || 1), 0);
   return h('li', { key, class: stuck && 'stuck', 'data-reason': reason, 'data-kind': kind },
     h('div',
       h('strong', count(total, nouns.get(kind) ?? kind)),
-      cpu + mem > 0 && h('p.muted', size({ cpu, mem }), total > 1 && ' each')),
+      !isNone({ cpu, mem, other }) && h('p.muted', size({ cpu, mem, other }), total > 1 && ' each')),
     h('div',
       h('p', sentence(message)),
       h('p.subjects', alike.slice(0, mostSubjects).map(subject),
