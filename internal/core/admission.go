@@ -58,7 +58,8 @@ func (r *round) taskSize(p *partition, total resource.Amount) resource.Amount {
 		p.largestTask = new(p.largestTaskOf(r.apps))
 	}
 	if p.roomiest == nil {
-		p.roomiest = slices.MaxFunc(p.workers, func(a, b *worker) int { return cmp.Compare(a.forTasks().MemMB, b.forTasks().MemMB) })
+		// This compares the memory of forTasks, without the cost of its other parts.
+		p.roomiest = slices.MaxFunc(p.workers, func(a, b *worker) int { return cmp.Compare(a.reach.MemMB-a.ams.MemMB, b.reach.MemMB-b.ams.MemMB) })
 	}
 	// The tasks of an application that has not started may be of any allowed size. But
 	// keeping more than half for those would leave a small cluster with one AM.

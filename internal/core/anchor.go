@@ -78,8 +78,8 @@ func (c *Config) grantable(launch *Launch, leased resource.Amount, spare resourc
 		cpus, least.MilliCPU = spare.Stock().For(launch.Grade).MilliCPU, leastShare
 	}
 	containers := min(room.MemMB/max(least.MemMB, 1), cpus/max(least.MilliCPU, 1))
-	if containers == 0 {
-		return resource.Amount{}
+	if containers == 0 { // A full static NM's licences count toward a queue's limit too.
+		return resource.Amount{Other: room.Other}
 	}
 	most := resource.Amount{MilliCPU: containers * c.LargestContainer.MilliCPU, MemMB: containers * c.LargestContainer.MemMB}
 	return room.Min(most.With(room.Other))
