@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
+	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
@@ -121,4 +122,11 @@ func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 	r.awaitOverheadOnly(0)
 	assert.Empty(t, r.processes(orphan.ID))
 	assert.Contains(t, r.task(node).Status().GetMessage(), "the NodeManager was ended by signal 9")
+}
+
+func TestUpgradedExecutorServesASecuredCluster(t *testing.T) {
+	long(t)
+	r, _ := newSecuredRig(t, localhadoop.Security{Protection: "privacy", Truststore: "jks"}, localcluster.Options{Config: "nmInstances: {zero: 1}"})
+	r.up(1).upgradeTo("next", 1)
+	r.runPastTheFirstTickets()
 }
