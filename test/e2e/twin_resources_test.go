@@ -94,7 +94,7 @@ var _ = addTwins(twin{
 	name: "GPUs of a profile", machines: 1, room: resource.Of(6, 6144),
 	hadoop:  localhadoop.Options{Properties: map[string]string{"yarn.resource-types": resource.GPU}},
 	static:  []string{"yarn.nodemanager.resource-type." + resource.GPU + "=2"},
-	scalars: ";gpus:3", config: "  cuda: {cpu: 0, mem: 0, gpus: 2}\nnmInstances: {cuda: 1}",
+	scalars: ";gpus:3", config: "  fast: {cpu: 0, mem: 0, gpus: 2}\nnmInstances: {fast: 1}",
 	run: func(s *side) string {
 		output := s.exitsAndPeak(s.app(testhadoop.AppOptions{}, needing(4, map[string]int64{resource.GPU: 1})), 4)
 		if s.leased {
