@@ -138,6 +138,9 @@ func (c *checker) check(ctx context.Context) {
 func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContainer, atRM []yarnproto.Node) {
 	seconds := time.Since(cmp.Or(c.lastLook, time.Now())).Seconds()
 	c.lastLook = time.Now()
+	if !c.metered.Load() {
+		seconds = 0
+	}
 	leases := 0
 	for _, t := range tasks {
 		if isLiveLease(t) {
