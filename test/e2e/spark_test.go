@@ -55,7 +55,13 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 		}},
 	}).metered()
 	r.compileShuffleService(spark, service)
-	driver := r.up(2).startDriver(spark)
+	driver := r.up(2).startDriver(spark,
+		"spark.dynamicAllocation.enabled=true",
+		"spark.dynamicAllocation.executorIdleTimeout=3s",
+		"spark.shuffle.service.enabled=true",
+		// On a real cluster only the service can reach another host's files.
+		"spark.shuffle.readHostLocalDisk=false",
+	)
 
 	// It grows: no map ends before all run at once.
 	driver.ask("first")
@@ -124,19 +130,13 @@ type sparkDriver struct {
 	stdin   io.WriteCloser
 }
 
-func (r *rig) startDriver(spark *testhadoop.Spark) *sparkDriver {
+func (r *rig) startDriver(spark *testhadoop.Spark, properties ...string) *sparkDriver {
 	r.t.Helper()
 	d := &sparkDriver{rig: r}
 	require.NoError(r.t, os.MkdirAll(d.path("maps"), 0o755))
 	script, err := filepath.Abs("testdata/spark/driver.py")
 	require.NoError(r.t, err)
-	cmd := testhadoop.SparkDriver(r.Hadoop, spark, d.path(), script, d.path(), fmt.Sprint(sparkMaps), fmt.Sprint(sparkNumbers),
-		"spark.dynamicAllocation.enabled=true",
-		"spark.dynamicAllocation.executorIdleTimeout=3s",
-		"spark.shuffle.service.enabled=true",
-		// On a real cluster only the service can reach another host's files.
-		"spark.shuffle.readHostLocalDisk=false",
-	)
+	cmd := testhadoop.SparkDriver(r.Hadoop, spark, d.path(), script, append([]string{d.path(), fmt.Sprint(sparkMaps), fmt.Sprint(sparkNumbers)}, properties...)...)
 	d.stdin, err = cmd.StdinPipe()
 	require.NoError(r.t, err)
 	d.process, err = child.Start(cmd, d.path("driver.log"))

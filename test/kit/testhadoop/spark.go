@@ -30,25 +30,8 @@ func InstallSpark(ctx context.Context, log logrus.FieldLogger) (*Spark, error) {
 	if err != nil {
 		return nil, fmt.Errorf("install python3 and its pip, which Spark needs: %w", err)
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, err
-	}
-	s := &Spark{dir: filepath.Join(cache, "bobbin", "pyspark-"+sparkVersion), python: string(python)}
-	lock, err := localhadoop.Lock(ctx, log, s.dir+".lock")
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	if _, err := os.Stat(s.dir); err == nil {
-		return s, nil
-	}
-	log.Infof("Fetching Spark %s with pip into %s", sparkVersion, s.dir)
-	partial := s.dir + ".partial"
-	if out, err := exec.CommandContext(ctx, s.python, "-m", "pip", "install", "--no-cache-dir", "--upgrade", "--target", partial, "pyspark=="+sparkVersion).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("pip could not fetch Spark: %w\n%s", err, out)
-	}
-	return s, os.Rename(partial, s.dir)
+	dir, err := cached(ctx, log, "pyspark-"+sparkVersion, func(dir string) error { return pip(ctx, dir, "pyspark=="+sparkVersion) })
+	return &Spark{dir: dir, python: string(python)}, err
 }
 
 // Jars returns Spark's classpath.
@@ -57,7 +40,6 @@ func (s *Spark) Jars() string { return filepath.Join(s.dir, "pyspark", "jars", "
 // SparkDriver returns the command of a Python driver in client mode, which works in dir. After
 // args, the script gets the PROPERTY=VALUE pairs that it must give its SparkConf.
 func SparkDriver(c *localhadoop.Cluster, s *Spark, dir, script string, args ...string) *exec.Cmd {
-	const jvm = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 	cmd := exec.Command(s.python, slices.Concat([]string{script}, args, []string{
 		// With Spark's overhead, each container has 1024 MB.
 		"spark.executor.memory=640m",
