@@ -144,3 +144,19 @@ func TestGreedyNeighbourGetsWhatYARNHasFinishedWith(t *testing.T) {
 	r.awaitOverheadOnly(1)
 	r.requireEveryContainerNamed()
 }
+
+// The AM and the reducer leave 1,280 MB on each agent. That adds up to the map, so by itself
+// MapReduce would keep its reducer for five minutes.
+func TestReducerDoesNotStarveMapsBesidePieces(t *testing.T) {
+	long(t)
+	agents := []localmesos.Agent{{Hostname: "127.0.0.2", Resources: "cpus:4.3;mem:3392"}, {Hostname: "127.0.0.3", Resources: "cpus:4.3;mem:3392"}}
+	r := newRig(t, localcluster.Options{
+		Agents: agents, Config: "nmInstances: {zero: 2}",
+		Hadoop: localhadoop.Options{Properties: map[string]string{"yarn.scheduler.minimum-allocation-mb": "256"}},
+	}).up(2)
+	report := r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1, Properties: map[string]string{
+		slowstart: "0", "mapreduce.job.reducer.unconditional-preempt.delay.sec": "-1",
+		"yarn.app.mapreduce.am.resource.mb": "1536", "mapreduce.reduce.memory.mb": "1536", "mapreduce.map.memory.mb": "2048",
+	}})()
+	assert.Positive(t, report.Counters["NUM_KILLED_REDUCES"], "the reducer has never been in the way")
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
@@ -29,9 +30,25 @@ var _ = addTwins(twin{
 }, twin{
 	name: "flink", machines: 2, room: resource.Of(2, 2048), run: (*side).flink, placed: onTheSameHosts,
 }, twin{
-	name: "spark", machines: 2, room: resource.Of(2, 2048), run: (*side).spark, placed: onTheSameHosts,
+	name: "spark", machines: 2, room: resource.Of(2, 2048), placed: onTheSameHosts,
+	run: func(s *side) string { return s.spark() },
 }, twin{
-	name: "distributed shell", machines: 2, room: resource.Of(3, 3072), run: (*side).shell, placed: onTheSameHosts,
+	name: "spark with a blacklist", machines: 2, room: resource.Of(4, 4096),
+	run: func(s *side) string {
+		output := s.spark("spark.yarn.exclude.nodes=" + s.hosts[0])
+		_, byHost := s.containersRun()
+		assert.GreaterOrEqual(s.t, byHost[s.hosts[1]], sparkMaps)
+		if s.leased {
+			assert.NotContains(s.t, s.read(s.Path("scheduler.log")), reason.Refused.Meaning(), "the blacklist is read, and not guessed")
+		}
+		return output
+	},
+}, twin{
+	name: "distributed shell", machines: 2, room: resource.Of(3, 3072), placed: onTheSameHosts,
+	run: func(s *side) string { return s.shell(5, "-num_containers", "5") },
+}, twin{
+	name: "distributed shell with anti-affinity", machines: 3, room: resource.Of(4, 4096), hadoop: withConstraints, placed: spreadAlike,
+	run: func(s *side) string { return s.shell(3, "-placement_spec", "zk(3),NOTIN,NODE,zk") },
 })
 
 // jobDir makes a folder for an engine's job. It also starts the clock again, since the engine
@@ -90,12 +107,12 @@ func (s *side) flink() string {
 	return output
 }
 
-// spark runs a shuffle on executors that fill both machines beside their AM.
-func (s *side) spark() string {
+// spark runs a shuffle on three executors.
+func (s *side) spark(properties ...string) string {
 	spark, err := testhadoop.InstallSpark(s.ctx, logrus.StandardLogger())
 	require.NoError(s.t, err)
 	s.began = time.Now()
-	driver := s.startDriver(spark, fmt.Sprint("spark.executor.instances=", sparkMaps))
+	driver := s.startDriver(spark, append(properties, fmt.Sprint("spark.executor.instances=", sparkMaps))...)
 	driver.ask("only")
 	driver.await("a map on each executor", func() bool { return len(driver.mapRuns("")) >= sparkMaps })
 	require.NoError(s.t, os.WriteFile(driver.path("go"), nil, 0o644))
@@ -105,9 +122,8 @@ func (s *side) spark() string {
 	return s.read(driver.path("only"))
 }
 
-// shell runs scripts that fill both machines beside their AM. None ends before all have begun.
-func (s *side) shell() string {
-	const scripts = 5
+// shell runs as many scripts as the options ask for. None ends before all have begun.
+func (s *side) shell(scripts int, options ...string) string {
 	shell, err := testhadoop.InstallShell(s.ctx, logrus.StandardLogger())
 	require.NoError(s.t, err)
 	dir := s.jobDir()
@@ -117,7 +133,7 @@ cd %s && touch "began-$CONTAINER_ID"
 while set -- began-* && [ -e "$1" ] && [ $# -lt %d ]; do sleep 0.1; done
 echo "met $#" >>output
 `, dir, scripts), 0o755))
-	require.NoError(s.t, shell.Run(s.ctx, s.Hadoop, dir, "-shell_command", script, "-num_containers", fmt.Sprint(scripts), "-container_memory", "1024"))
+	require.NoError(s.t, shell.Run(s.ctx, s.Hadoop, dir, append(options, "-shell_command", script, "-container_memory", "1024")...))
 	output := s.read(filepath.Join(dir, "output"))
 	require.Equal(s.t, strings.Repeat(fmt.Sprintln("met", scripts), scripts), output)
 	return output
