@@ -58,7 +58,7 @@ func spreadAlike(byHost map[string]int) string    { return fmt.Sprint(slices.Sor
 var twins []twin
 
 // addTwins is for a file's `var _ = addTwins(...)`.
-func addTwins(rows ...twin) bool {
+func addTwins(rows ...twin) bool { //nolint:unparam // such a declaration needs a value
 	twins = append(twins, rows...)
 	return true
 }

@@ -33,11 +33,11 @@ func (b Backlog) String() string {
 	if len(b.Waiting) == 0 {
 		return ""
 	}
-	line := fmt.Sprintf("%s%vx%d", backlogPrefix, b.Running.CPUs(), b.Running.MemMB)
+	parts := []string{fmt.Sprintf("%s%vx%d", backlogPrefix, b.Running.CPUs(), b.Running.MemMB)}
 	for _, a := range b.Waiting[:min(len(b.Waiting), longestBacklog)] {
-		line += fmt.Sprintf(", %vx%d for %s", a.Size.CPUs(), a.Size.MemMB, a.App)
+		parts = append(parts, fmt.Sprintf("%vx%d for %s", a.Size.CPUs(), a.Size.MemMB, a.App))
 	}
-	return line
+	return strings.Join(parts, ", ")
 }
 
 // ParseBacklog finds the line at the end of a health report.
