@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"maps"
@@ -208,6 +209,9 @@ func (s *side) machines() []string {
 // run returns how many containers each request of each application has had. It waits for as
 // many as are wanted, or with nil until nothing more happens.
 func (m mix) run(s *side, wanted [][]int) (served [][]int) {
+	var cancel func()
+	s.ctx, cancel = context.WithTimeout(s.t.Context(), patience) // Twenty mixes may outlast the rig's own.
+	defer cancel()
 	m.configure(s)
 	machines := s.machines()
 	hosts := func(indexes []string) (hosts []string) {
