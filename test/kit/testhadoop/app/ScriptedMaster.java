@@ -159,7 +159,7 @@ public class ScriptedMaster {
           return;
         }
         case "ask" -> ask(order, order.number("count"));
-        case "blacklist" -> rm.updateBlacklist(order.list("hosts"), List.of());
+        case "blacklist" -> rm.updateBlacklist(order.list("hosts"), null);
         case "resize" -> resize(started.get(order.text("container")), order.size());
         default -> { }
       }
