@@ -22,9 +22,11 @@ import (
 var _ = addTwins(twin{
 	name: "tez", machines: 2, room: resource.Of(3, 3072), run: (*side).tez,
 }, twin{
-	name: "tez beside a request that cannot fit", machines: 2, room: resource.Of(8, 8192),
+	// The Capacity scheduler counts what it reserves for the third container as used, so the
+	// machines together must have room beyond all three.
+	name: "tez beside a request that cannot fit", machines: 2, room: resource.Of(11, 11264),
 	run: func(s *side) string {
-		s.started(s.app(testhadoop.AppOptions{}, testhadoop.Request{Count: 3, MemoryMB: 5120}), 2)
+		s.started(s.app(testhadoop.AppOptions{}, testhadoop.Request{Count: 3, MemoryMB: 6144}), 2)
 		return s.tez()
 	},
 }, twin{
