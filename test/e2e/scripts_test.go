@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"syscall"
 	"testing"
@@ -61,11 +62,12 @@ services:
 	require.NoError(t, err, "%s", out)
 	assert.Contains(t, string(out), "Estimated value of Pi is 3.144")
 
+	job := regexp.MustCompile(`job_\d+_\d+`).FindString(string(out))
 	web := list[apiv1.Service](r, t, "services")[0].Addresses["mapreduce.jobhistory.webapp.address"]
 	r.await("the job's history", func(t *assert.CollectT) {
-		type job struct{ User, State string }
-		answer := ask[struct{ Jobs struct{ Job []job } }](r, t, http.MethodGet, "http://"+web+"/ws/v1/history/mapreduce/jobs", "")
-		assert.Equal(t, []job{{worker, "SUCCEEDED"}}, answer.Jobs.Job)
+		answer := ask[struct{ Job struct{ User, State string } }](r, t, http.MethodGet, "http://"+web+"/ws/v1/history/mapreduce/jobs/"+job, "")
+		assert.Equal(t, worker, answer.Job.User)
+		assert.Equal(t, "SUCCEEDED", answer.Job.State)
 	})
 	r.await("the leases to end", func(t *assert.CollectT) { assert.Empty(t, r.tasks(t, isLiveLease)) })
 	r.requireContainersSeen(4)
