@@ -22,6 +22,7 @@ type App struct {
 	Requests   []Request
 	Containers int      // So many are allocated and not ended, its master included.
 	Allocated  Resource // Those containers have so much.
+	ReservedMB int64    // Nodes are reserved for further containers of so much memory.
 	MasterNode string   // It is the address of the node that holds its current master, if it has one.
 }
 
@@ -99,7 +100,7 @@ type appJSON struct {
 	ID, Queue, State, Diagnostics, MasterNodeID string
 	ApplicationType                             string
 	RunningContainers                           int
-	AllocatedMB, StartedTime                    int64
+	AllocatedMB, ReservedMB, StartedTime        int64
 	AllocatedVCores                             int32
 	ResourceRequests                            requestList
 }
@@ -115,6 +116,7 @@ func (a appJSON) export() App {
 		// Each is -1 while the scheduler does not know the attempt.
 		Containers: max(a.RunningContainers, 0),
 		Allocated:  Resource{max(a.AllocatedMB, 0), max(a.AllocatedVCores, 0)},
+		ReservedMB: max(a.ReservedMB, 0),
 		MasterNode: a.MasterNodeID,
 	}
 }

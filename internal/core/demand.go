@@ -24,6 +24,8 @@ type demand struct {
 	// starvingSince is zero while the cluster keeps no container waiting.
 	starvingSince time.Time
 	squeeze       squeeze
+	// freeSince has, by address, since when each node has had room. It is kept only while YARN has reserved some.
+	freeSince map[string]time.Time
 
 	// amsWait is true if the last round kept an AM back to leave room for tasks. No AM is
 	// kept back before admitUntil.

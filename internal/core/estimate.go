@@ -28,6 +28,7 @@ type App struct {
 	ID, Queue  string
 	Containers int // It has so many, its AM included.
 	Allocated  resource.Amount
+	ReservedMB int64     // YARN has reserved nodes for containers of so much memory.
 	AMNode     string    // It is the address of the node with its AM.
 	Inactive   bool      // YARN's limit on AMs holds it back.
 	WantsMaps  bool      // It is a MapReduce job with maps among its requests.

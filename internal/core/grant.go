@@ -106,6 +106,8 @@ func (r *round) hurdle(rq *requester, w *worker, need resource.Amount, forTasks 
 		return reason.Behind
 	case forTasks.bars(w, size):
 		return forTasks.reason
+	case rq.kind == ForContainers && w.reservedAgainst(size):
+		return reason.LargeFirst
 	}
 	return r.limit(w, need)
 }
@@ -127,7 +129,7 @@ func (r *round) limit(w *worker, need resource.Amount) reason.Reason {
 
 // hasRoom reports whether the container fits on the node without a lease.
 func (r *round) hasRoom(w *worker, size resource.Amount) bool {
-	return w.vacant.Covers(size) && !r.gathering.bars(w, size)
+	return w.vacant.Covers(size) && !w.reservedAgainst(size) && !r.gathering.bars(w, size)
 }
 
 // prune moves the rankings past the nodes that are of no more use to such a container.

@@ -51,6 +51,7 @@ func serveDemand(l *layout, yarn Estimate) {
 		r.apps = append(r.apps, newRequester(app, l.demand.histories[app.ID], age))
 	}
 	r.locateAMs()
+	r.locateReserved(yarn.Taken)
 	for _, rq := range r.apps {
 		r.readBlacklist(rq)
 		r.hasten(rq)

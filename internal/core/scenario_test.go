@@ -41,7 +41,7 @@ import (
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
 //	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu]]
-//	    [tags=zk] [rule=notin,node,zk] [maps]
+//	    [tags=zk] [rule=notin,node,zk] [maps] [reserved=8192]
 //	                           one more application in that estimate, or more requests of the last; node a is in rack /a
 //	tagged a zk zk web         the tags of the containers on that node, in that estimate
 //	backlog a 1/1024 job 1/512 1/512     on that node so much runs, and containers of those sizes wait
@@ -304,7 +304,7 @@ func (s *script) app(c scenario.Command) {
 			app.Requests = append(app.Requests, want)
 		}
 	}
-	app.WantsMaps = is("maps")
+	app.WantsMaps, app.ReservedMB = is("maps"), int64(c.Int(cmp.Or(c.Value("reserved"), "0")))
 	if last := len(s.estimate.Apps) - 1; last >= 0 && s.estimate.Apps[last].ID == app.ID {
 		s.estimate.Apps[last].Requests = append(s.estimate.Apps[last].Requests, app.Requests...)
 		s.Estimate(s.estimate)

@@ -28,6 +28,8 @@ type worker struct {
 	vacant resource.Amount // This is unallocated or on its way, and not planned for yet.
 	reach  resource.Amount // It could have this size now.
 	ams    resource.Amount // AMs take so much of that.
+	// reserved is the container that YARN keeps it for, if any. See reserved.go.
+	reserved resource.Amount
 	// leastCPUs is the least that a lease for a container has. See calculator.go.
 	leastCPUs int64
 	block     reason.Reason // It is why the node takes no lease, whatever its agent offers.

@@ -99,7 +99,9 @@ func (l *Ledger) bind() {
 // unbind lets a container whose size has changed find the leases that suit it now.
 func (c *container) unbind() {
 	for _, le := range c.leases {
-		le.load = le.load.Sub(le.partOf(c.bound))
+		if le.load = le.load.Sub(le.partOf(c.bound)); !le.held {
+			le.idleUntil = time.Time{} // It has had its container, and waits for no other.
+		}
 	}
 	c.leases, c.onProfile = nil, false
 }

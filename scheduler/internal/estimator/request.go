@@ -47,6 +47,7 @@ func appsOf(listed []yarnproto.App, queues []yarnproto.Queue) (apps []core.App) 
 			Queue:      app.Queue,
 			Containers: app.Containers,
 			Allocated:  resource.FromYARN(app.Allocated),
+			ReservedMB: app.ReservedMB,
 			AMNode:     app.MasterNode,
 			// The Capacity scheduler's words. The Fair scheduler's would stay there after the cause has gone.
 			Inactive:  starting && strings.Contains(app.Diagnostics, "AM resource limit exceeded"),
