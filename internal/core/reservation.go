@@ -59,7 +59,7 @@ func (rq *requester) starved(now time.Time) time.Duration {
 }
 
 // gather keeps one node for the requester that has starved longest: of those that its
-// container fits once their tasks have ended, the one with the most free.
+// container fits once their tasks have ended, the one that YARN has reserved, or else the one with the most free.
 func (r *round) gather(rq *requester) {
 	if r.gathering != nil || rq.starved(r.now) == 0 {
 		return
@@ -68,7 +68,9 @@ func (r *round) gather(rq *requester) {
 		return w.agent == nil || r.index.behind(rq, w) || !w.forTasks().Covers(rq.next().Size)
 	})
 	if len(workers) > 0 {
-		roomiest := slices.MaxFunc(workers, func(a, b *worker) int { return cmp.Compare(a.reach.Sub(a.Used).MemMB, b.reach.Sub(b.Used).MemMB) })
+		roomiest := slices.MaxFunc(workers, func(a, b *worker) int {
+			return cmp.Or(cmp.Compare(a.reserved.MemMB, b.reserved.MemMB), cmp.Compare(a.reach.Sub(a.Used).MemMB, b.reach.Sub(b.Used).MemMB))
+		})
 		r.gathering = &reservation{owner: rq.ID, on: roomiest, size: unlimited, reason: reason.LargeFirst}
 	}
 }
