@@ -30,6 +30,7 @@ func (r *rig) install(release string, nodes int) {
 }
 
 // upgradeTo has the scheduler and all executors run that release, and checks that no other process has changed.
+// It returns as soon as they say so, while the rollout still has them on trial.
 func (r *rig) upgradeTo(release string, nodes int) {
 	r.t.Helper()
 	pids := func(text string) []int { return slices.Sorted(slices.Values(r.processes(text))) }
@@ -37,9 +38,14 @@ func (r *rig) upgradeTo(release string, nodes int) {
 	require.Len(r.t, executors, nodes)
 
 	r.install(release, nodes)
-	out := r.bobbin(r.t, "rollout", "start", "--batch", fmt.Sprint(nodes), "--timeout", "2m")
+	out := r.bobbin(r.t, "rollout", "start", "--batch", fmt.Sprint(nodes))
 	assert.Contains(r.t, out, "in place")
 	assert.NotContains(r.t, out, "Replacing")
+	r.await("the executors' word", func(t *assert.CollectT) {
+		for _, node := range list[apiv1.Node](r, t, "nodes") {
+			assert.Empty(t, node.Outdated, call[apiv1.Rollout](r, t, http.MethodGet, "rollout", ""))
+		}
+	})
 
 	assert.Equal(r.t, nms, pids(nmProcess), "the NodeManagers' processes")
 	require.Equal(r.t, executors, pids(executorProcess), "the executors' processes")
@@ -47,9 +53,6 @@ func (r *rig) upgradeTo(release string, nodes int) {
 		program, err := os.ReadFile(fmt.Sprintf("/proc/%d/exe", pid))
 		require.NoError(r.t, err)
 		assert.True(r.t, bytes.HasSuffix(program, []byte(release)), "an executor does not run %s", release)
-	}
-	for _, node := range list[apiv1.Node](r, r.t, "nodes") {
-		assert.Empty(r.t, node.Outdated)
 	}
 }
 
@@ -93,7 +96,9 @@ func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 	require.NoError(t, app.Ask(r.ctx, testhadoop.Request{Count: short, MemoryMB: 1024, Life: 300 * time.Millisecond}))
 	r.upgradeTo("second", 1)
 	assert.Less(t, len(app.Containers()), 2+short, "the node was idle during the upgrade")
+	r.bobbin(t, "rollout", "status", "--wait")
 	r.upgradeTo("third", 1)
+	r.bobbin(t, "rollout", "status", "--wait")
 	all, err := app.AwaitStarted(r.ctx, 2+short)
 	require.NoError(t, err)
 	statuses, err := app.AwaitEnded(r.ctx, all[2:]...)
