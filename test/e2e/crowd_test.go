@@ -145,18 +145,29 @@ func TestGreedyNeighbourGetsWhatYARNHasFinishedWith(t *testing.T) {
 	r.requireEveryContainerNamed()
 }
 
-// The AM and the reducer leave 1,280 MB on each agent. That adds up to the map, so by itself
-// MapReduce would keep its reducer for five minutes.
+// With the reducer on the second agent, no agent has room for the map. But their pieces add up
+// to more, so MapReduce would keep its reducer.
 func TestReducerDoesNotStarveMapsBesidePieces(t *testing.T) {
 	long(t)
-	agents := []localmesos.Agent{{Hostname: "127.0.0.2", Resources: "cpus:4.3;mem:3392"}, {Hostname: "127.0.0.3", Resources: "cpus:4.3;mem:3392"}}
+	var agents []localmesos.Agent
+	for i, roomMB := range []int64{3328, 3328, 1280} {
+		agents = append(agents, localmesos.Agent{Hostname: fmt.Sprint("127.0.0.", 2+i), Resources: fmt.Sprint("cpus:4;mem:", roomMB+nodeOverhead.MemMB)})
+	}
 	r := newRig(t, localcluster.Options{
-		Agents: agents, Config: "nmInstances: {zero: 2}",
-		Hadoop: localhadoop.Options{Properties: map[string]string{"yarn.scheduler.minimum-allocation-mb": "256"}},
-	}).up(2)
-	report := r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1, Properties: map[string]string{
+		Agents: agents, Config: "nmInstances: {zero: 3}",
+		Hadoop: localhadoop.Options{Capacity: manyAMs, Properties: map[string]string{"yarn.scheduler.minimum-allocation-mb": "256"}},
+	}).up(3)
+	// This container keeps the map out until the reducer has come.
+	other := r.startApp()
+	inTheWay := r.startContainers(other, 1, 1536)
+	wait := r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1, Properties: map[string]string{
 		slowstart: "0", "mapreduce.job.reducer.unconditional-preempt.delay.sec": "-1",
-		"yarn.app.mapreduce.am.resource.mb": "1536", "mapreduce.reduce.memory.mb": "1536", "mapreduce.map.memory.mb": "2048",
-	}})()
-	assert.Positive(t, report.Counters["NUM_KILLED_REDUCES"], "the reducer has never been in the way")
+		"yarn.app.mapreduce.am.resource.mb": "2048", "mapreduce.reduce.memory.mb": "1536", "mapreduce.map.memory.mb": "2048",
+	}})
+	r.await("the reducer to run", func(t *assert.CollectT) {
+		running, _ := r.checker.containers()
+		assert.Len(t, running, 3)
+	})
+	r.finishContainers(other, inTheWay...)
+	assert.Positive(t, wait().Counters["NUM_KILLED_REDUCES"], "the reducer has never been in the way")
 }
