@@ -19,7 +19,7 @@ import (
 var _ = addTwins(twin{
 	name: "upgrade", machines: 1, room: upgradeRoom, placed: onTheSameHosts,
 	run: func(s *side) string {
-		upgrade := func() { s.upgradeTo("next", 1) }
+		upgrade := func() { s.upgradeTo("next") }
 		if !s.leased {
 			upgrade = s.recoveringNM()
 			upgrade()

@@ -31,18 +31,18 @@ func (r *rig) install(release string, nodes int) {
 
 // upgradeTo has the scheduler and all executors run that release, and checks that no other process has changed.
 // It returns as soon as they say so, while the rollout still has them on trial.
-func (r *rig) upgradeTo(release string, nodes int) {
+func (r *rig) upgradeTo(release string) {
 	r.t.Helper()
 	pids := func(text string) []int { return slices.Sorted(slices.Values(r.processes(text))) }
 	nms, executors := pids(nmProcess), pids(executorProcess)
-	require.Len(r.t, executors, nodes)
+	require.Len(r.t, executors, 1)
 
-	r.install(release, nodes)
-	out := r.bobbin(r.t, "rollout", "start", "--batch", fmt.Sprint(nodes))
+	r.install(release, 1)
+	out := r.bobbin(r.t, "rollout", "start", "--batch", fmt.Sprint(1))
 	assert.Contains(r.t, out, "in place")
 	assert.NotContains(r.t, out, "Replacing")
 	r.await("the executors' word", func(t *assert.CollectT) {
-		for _, node := range list[apiv1.Node](r, t, "nodes") {
+		for _, node := range list[apiv1.Node](r, t, "1") {
 			assert.Empty(t, node.Outdated, call[apiv1.Rollout](r, t, http.MethodGet, "rollout", ""))
 		}
 	})
@@ -94,10 +94,10 @@ func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 	// Short containers come and go all the while, so that leases are in every phase.
 	const short = 40
 	require.NoError(t, app.Ask(r.ctx, testhadoop.Request{Count: short, MemoryMB: 1024, Life: 300 * time.Millisecond}))
-	r.upgradeTo("second", 1)
+	r.upgradeTo("second")
 	assert.Less(t, len(app.Containers()), 2+short, "the node was idle during the upgrade")
 	r.bobbin(t, "rollout", "status", "--wait")
-	r.upgradeTo("third", 1)
+	r.upgradeTo("third")
 	r.bobbin(t, "rollout", "status", "--wait")
 	all, err := app.AwaitStarted(r.ctx, 2+short)
 	require.NoError(t, err)
@@ -132,6 +132,6 @@ func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 func TestUpgradedExecutorServesASecuredCluster(t *testing.T) {
 	long(t)
 	r, _ := newSecuredRig(t, localhadoop.Security{Protection: "privacy", Truststore: "jks"}, localcluster.Options{Config: "nmInstances: {zero: 1}"})
-	r.up(1).upgradeTo("next", 1)
+	r.up(1).upgradeTo("next")
 	r.runPastTheFirstTickets()
 }
