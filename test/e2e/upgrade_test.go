@@ -38,11 +38,11 @@ func (r *rig) upgradeTo(release string) {
 	require.Len(r.t, executors, 1)
 
 	r.install(release, 1)
-	out := r.bobbin(r.t, "rollout", "start", "--batch", fmt.Sprint(1))
+	out := r.bobbin(r.t, "rollout", "start", "--batch", "1")
 	assert.Contains(r.t, out, "in place")
 	assert.NotContains(r.t, out, "Replacing")
 	r.await("the executors' word", func(t *assert.CollectT) {
-		for _, node := range list[apiv1.Node](r, t, "1") {
+		for _, node := range list[apiv1.Node](r, t, "nodes") {
 			assert.Empty(t, node.Outdated, call[apiv1.Rollout](r, t, http.MethodGet, "rollout", ""))
 		}
 	})
