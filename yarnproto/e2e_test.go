@@ -130,12 +130,12 @@ func TestRealHadoop(t *testing.T) {
 
 	app := submit(t, c)
 	t.Run("demand", func(t *testing.T) {
-		want := Request{ResourceName: "*", Capability: Resource{2048, 2}, Containers: 1, RelaxLocality: true}
+		want := Request{ID: -1, ResourceName: "*", Capability: Resource{2048, 2}, Containers: 1, RelaxLocality: true}
 		eventually(t, func(t *assert.CollectT) {
 			apps, err := c.Apps(ctx)
 			require.NoError(t, err)
 			require.Len(t, apps, 1)
-			assert.Equal(t, App{ID: app, Type: apps[0].Type, Queue: "root.default", State: "ACCEPTED", Diagnostics: apps[0].Diagnostics, Requests: []Request{want}}, apps[0])
+			assert.Equal(t, App{ID: app, Type: "YARN", Queue: "root.default", State: "ACCEPTED", Diagnostics: apps[0].Diagnostics, Requests: []Request{want}}, apps[0])
 			assert.NotEmpty(t, apps[0].Diagnostics)
 			metrics, err := c.Metrics(ctx)
 			require.NoError(t, err)

@@ -83,7 +83,7 @@ func TestDeliberateFaultsAreCaught(t *testing.T) {
 			"now.Add(repeatInterval)", "now.Add(time.Hour)", "long after the last fault",
 		}, {
 			"a frozen node keeps its leases coming", "../../internal/core/listing.go",
-			"l.silent(usage, yarn, n.HeartbeatInterval) || t.ignoresLeases(n, usage, yarn)", "l.silent(usage, yarn, n.HeartbeatInterval) && false", "promise 5: on-its-way is not why",
+			"l.unheard || t.ignoresLeases(n, usage, yarn)", "false", "promise 5: on-its-way is not why",
 		}, {
 			"a block is blamed on Mesos", "../../internal/core/worker.go",
 			"return n.trouble()", "return reason.ClusterFull", "promise 5: mesos-full is not why",
