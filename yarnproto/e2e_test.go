@@ -135,7 +135,7 @@ func TestRealHadoop(t *testing.T) {
 			apps, err := c.Apps(ctx)
 			require.NoError(t, err)
 			require.Len(t, apps, 1)
-			assert.Equal(t, App{ID: app, Type: "YARN", Queue: "root.default", State: "ACCEPTED", Diagnostics: apps[0].Diagnostics, Requests: []Request{want}}, apps[0])
+			assert.Equal(t, App{ID: app, Queue: "root.default", State: "ACCEPTED", Diagnostics: apps[0].Diagnostics, Requests: []Request{want}}, apps[0])
 			assert.NotEmpty(t, apps[0].Diagnostics)
 			metrics, err := c.Metrics(ctx)
 			require.NoError(t, err)
