@@ -13,11 +13,7 @@ func (r *round) serveBacklog(w *worker) {
 	if w.agent == nil {
 		return
 	}
-	load := w.Backlog.Running
-	for _, e := range w.node.leases.ended {
-		load = load.Beyond(e.size)
-	}
-	why := reason.OnItsWay
+	load, why := w.withoutEnded(w.Backlog.Running), reason.OnItsWay
 	for _, arrival := range w.Backlog.Waiting {
 		load = load.Add(arrival.Size)
 		if need := w.withLeastCPUs(load.Beyond(w.node.size()).Min(arrival.Size)); why == reason.OnItsWay && !need.IsZero() {

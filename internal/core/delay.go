@@ -11,7 +11,7 @@ import (
 // static NMs those come from the whole cluster within a second. Here only the node with the
 // lease has room, so it is asked to send as many by itself.
 
-// hasten does that for each node on which room for a request with hosts or racks stands unused.
+// hasten does that for one node on which room for a request with hosts or racks stands unused.
 func (r *round) hasten(rq *requester) {
 	hasHints := func(request Request) bool { return !request.Strict && len(request.Hosts)+len(request.Racks) > 0 }
 	if !rq.ceiling.idleFor(r.now, suspectAfter) || r.now.Sub(rq.hastenedAt) < suspectAfter || !slices.ContainsFunc(rq.Requests, hasHints) {

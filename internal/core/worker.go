@@ -70,10 +70,7 @@ func (l *layout) workers(yarn Estimate) []*worker {
 
 // addLeases corrects the RM's figures for one of Bobbin's nodes, whose leases the core knows sooner.
 func (l *layout) addLeases(w *worker) {
-	n, used := w.node, w.Used
-	for _, e := range n.leases.ended {
-		used = used.Beyond(e.size)
-	}
+	n, used := w.node, w.withoutEnded(w.Used)
 	if !n.Adopted && n.lostAt.IsZero() { // Otherwise only the RM knows its size.
 		w.leased, w.vacant, w.reach = n.leases.total, w.size().Beyond(used), w.size()
 	}
@@ -86,6 +83,14 @@ func (l *layout) addLeases(w *worker) {
 	if w.agent != nil && l.whyClosed(w.agent) == reason.None {
 		w.reach = w.reach.Add(l.config.growth(n.Launch, n.leases.total, w.agent.spare))
 	}
+}
+
+// withoutEnded takes from a figure of the RM's the containers whose leases have ended since it was reported.
+func (w *worker) withoutEnded(used resource.Amount) resource.Amount {
+	for _, e := range w.node.leases.ended {
+		used = used.Beyond(e.size)
+	}
+	return used
 }
 
 func (w *worker) addAM(size resource.Amount) {
