@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/rmsite"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 const (
-	schedulerClass = "yarn.resourcemanager.scheduler.class"
+	schedulerClass = rmsite.SchedulerClass
 	recovery       = "yarn.resourcemanager.recovery.enabled"
 	capacity       = "yarn.scheduler.capacity."
 
@@ -49,12 +50,9 @@ func (h settings) chosen(name string) bool {
 	return ok && !setting.Default
 }
 
-func (h settings) fair() bool { return strings.HasSuffix(h.Get(schedulerClass), "FairScheduler") }
+func (h settings) fair() bool { return rmsite.Fair(h.Config) }
 
-func (h settings) capacity() bool {
-	class := h.Get(schedulerClass)
-	return class == "" || strings.HasSuffix(class, "CapacityScheduler")
-}
+func (h settings) capacity() bool { return rmsite.Capacity(h.Config) }
 
 // hasQueues reports whether the Capacity scheduler's settings are known.
 func (h settings) hasQueues() bool { return h.capacity() && h.chosen(capacity+"root.queues") }

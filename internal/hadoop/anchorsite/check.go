@@ -5,9 +5,9 @@ package anchorsite
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/bobbin-project/bobbin/internal/hadoop/distro"
+	"github.com/bobbin-project/bobbin/internal/hadoop/rmsite"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -16,7 +16,6 @@ const Fallback = "set `anchor: off`, and keep a static or fixed node as large as
 	"or, where yarn.resourcemanager.recovery.enabled is false, make yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms huge"
 
 const (
-	schedulerClass   = "yarn.resourcemanager.scheduler.class"
 	placementHandler = "yarn.resourcemanager.placement-constraints.handler"
 	continuous       = "yarn.scheduler.fair.continuous-scheduling-enabled"
 	multiNode        = "yarn.scheduler.capacity.multi-node-placement-enabled"
@@ -52,12 +51,12 @@ func Hazards(hadoop *site.Config, release string) (hazards []Hazard, err error) 
 	if hadoop.Get(placementHandler) == "placement-processor" {
 		refuse(placementHandler, "YARN would place containers on the anchor", "scheduler")
 	}
-	switch class := hadoop.Get(schedulerClass); {
-	case strings.HasSuffix(class, "FairScheduler"):
+	switch {
+	case rmsite.Fair(hadoop):
 		if hadoop.Bool(continuous, false) {
 			refuse(continuous, "the Fair scheduler would put containers on the anchor", "false")
 		}
-	case class == "" || strings.HasSuffix(class, "CapacityScheduler"):
+	case rmsite.Capacity(hadoop):
 		if hadoop, err = hadoop.WithFile("capacity-scheduler.xml"); err != nil {
 			return hazards, err
 		}

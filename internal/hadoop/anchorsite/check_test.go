@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/rmsite"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
@@ -20,7 +21,7 @@ func TestCheck(t *testing.T) {
 		nil,
 		{placementHandler: "scheduler"},
 		{continuous: "true"},
-		{schedulerClass: fair, multiNode: "true"},
+		{rmsite.SchedulerClass: fair, multiNode: "true"},
 		{monitor: "true", queuePriority + "enabled": "true"},
 		{monitor: "true", moveReservation: "true"},
 	} {
@@ -28,7 +29,7 @@ func TestCheck(t *testing.T) {
 	}
 	for key, unsafe := range map[string]map[string]string{
 		placementHandler: {placementHandler: "placement-processor"},
-		continuous:       {schedulerClass: fair, continuous: "TRUE"},
+		continuous:       {rmsite.SchedulerClass: fair, continuous: "TRUE"},
 		multiNode:        {multiNode: "true"},
 		moveReservation:  {monitor: "true", queuePriority + "enabled": "true", moveReservation: "true"},
 	} {

@@ -10,15 +10,26 @@ import (
 
 const capacity = "yarn.scheduler.capacity."
 
+// SchedulerClass is the property that chooses the RM's scheduler.
+const SchedulerClass = "yarn.resourcemanager.scheduler.class"
+
+// Capacity reports whether the RM has the Capacity scheduler, which is the default.
+func Capacity(hadoop *site.Config) bool {
+	class := hadoop.Get(SchedulerClass)
+	return class == "" || strings.HasSuffix(class, "CapacityScheduler")
+}
+
+// Fair reports whether the RM has the Fair scheduler.
+func Fair(hadoop *site.Config) bool {
+	return strings.HasSuffix(hadoop.Get(SchedulerClass), "FairScheduler")
+}
+
 // MemoryOnly reports whether the RM fills a node by its memory alone, whatever its vcores. The
 // Capacity scheduler does by default, and the Fair scheduler never does. A site that has no
 // capacity-scheduler.xml here is taken to count vcores, which takes more cpus and never too few.
 func MemoryOnly(hadoop *site.Config) (bool, error) {
-	switch class := hadoop.Get("yarn.resourcemanager.scheduler.class"); {
-	case strings.HasSuffix(class, "FifoScheduler"):
-		return true, nil
-	case class != "" && !strings.HasSuffix(class, "CapacityScheduler"):
-		return false, nil
+	if !Capacity(hadoop) {
+		return strings.HasSuffix(hadoop.Get(SchedulerClass), "FifoScheduler"), nil
 	}
 	hadoop, err := hadoop.WithFile("capacity-scheduler.xml")
 	if err != nil {
