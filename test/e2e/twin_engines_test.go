@@ -124,7 +124,7 @@ func (s *side) spark(properties ...string) string {
 	return s.read(driver.path("only"))
 }
 
-// shell runs as many scripts as the options ask for. None ends before all have begun.
+// shell runs as many scripts as the options ask for. Each waits until all have begun, and then sleeps.
 func (s *side) shell(scripts int, options ...string) string {
 	shell, err := testhadoop.InstallShell(s.ctx, logrus.StandardLogger())
 	require.NoError(s.t, err)
@@ -134,7 +134,8 @@ func (s *side) shell(scripts int, options ...string) string {
 cd %s && touch "began-$CONTAINER_ID"
 while set -- began-* && [ -e "$1" ] && [ $# -lt %d ]; do sleep 0.1; done
 echo "met $#" >>output
-`, dir, scripts), 0o755))
+sleep %g
+`, dir, scripts, life.Seconds()), 0o755))
 	require.NoError(s.t, shell.Run(s.ctx, s.Hadoop, dir, append(options, "-shell_command", script, "-container_memory", "1024")...))
 	output := s.read(filepath.Join(dir, "output"))
 	require.Equal(s.t, strings.Repeat(fmt.Sprintln("met", scripts), scripts), output)

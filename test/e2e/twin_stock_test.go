@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -43,6 +44,13 @@ var _ = addTwins(twin{
 		output := s.wordCount(localhadoop.WordCount{Maps: 2, Reducers: 1, Properties: map[string]string{slowstart: "1"}})
 		s.awaitClusterMB(3 * 13312)
 		return output
+	},
+}, twin{
+	name: "small containers beside a large request", machines: 3, room: resource.Of(12, 13312), hadoop: localhadoop.Options{Capacity: manyAMs},
+	run: func(s *side) string {
+		s.started(s.app(anyApp, request{Count: 4, MemoryMB: 8192}), 3)
+		s.began = time.Now()
+		return s.exits(s.app(anyApp, request{Count: 6, MemoryMB: 1024, Life: life}), 6)
 	},
 }, twin{
 	name: "default calculator", machines: 1, room: resource.Of(2, 2048), hadoop: defaultCalculator, run: fourOnTwoVCores,

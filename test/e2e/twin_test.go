@@ -76,27 +76,40 @@ func TestTwins(t *testing.T) {
 			if static.atOnce == 0 || leased.atOnce == 0 {
 				t.Skip("one side has not run")
 			}
-			assert.Equal(t, static.output, leased.output, "the output")
-			assert.LessOrEqual(t, leased.failures, static.failures, "failed attempts")
-			assert.GreaterOrEqual(t, leased.atOnce, static.atOnce, "the most containers at once")
-			if row.placed != nil {
-				assert.Equal(t, row.placed(static.byHost), row.placed(leased.byHost), "where the containers ran")
-			}
+			row.compare(t, static, leased)
 		})
 	}
 }
 
-// BenchmarkTwins compares the times of the workloads.
+func (row twin) compare(t testing.TB, static, leased outcome) {
+	assert.Equal(t, static.output, leased.output, "the output")
+	assert.LessOrEqual(t, leased.failures, static.failures, "failed attempts")
+	assert.GreaterOrEqual(t, leased.atOnce, static.atOnce, "the most containers at once")
+	if row.placed != nil {
+		assert.Equal(t, row.placed(static.byHost), row.placed(leased.byHost), "where the containers ran")
+	}
+}
+
+// BenchmarkTwins compares the times of the workloads. Each pair must also agree, as in TestTwins.
 func BenchmarkTwins(b *testing.B) {
 	for _, row := range twins {
 		b.Run(row.name, func(b *testing.B) {
 			var static, leased measure.Sample
-			timed := func(name string, times *measure.Sample) func() {
+			outcomes := map[bool][]outcome{}
+			timed := func(name string, times *measure.Sample, onLeases bool) func() {
 				return func() {
-					b.Run(name, func(b *testing.B) { times.Add(row.outcome(b, times == &leased).took.Seconds()) })
+					b.Run(name, func(b *testing.B) {
+						o := row.outcome(b, onLeases)
+						outcomes[onLeases] = append(outcomes[onLeases], o)
+						times.Add(o.took.Seconds())
+					})
 				}
 			}
-			measure.Alternate(timed("static", &static), timed("leased", &leased))
+			measure.Alternate(timed("static", &static, false), timed("leased", &leased, true))
+			require.Len(b, leased, len(static), "one side has not run")
+			for i := range static {
+				row.compare(b, outcomes[false][i], outcomes[true][i])
+			}
 			measure.Show(row.name+": seconds on static NMs", static)
 			measure.Show(row.name+": seconds on leases", leased)
 			measure.AtMost(row.name+": time", leased.Over(static).Median(), 1.15)
