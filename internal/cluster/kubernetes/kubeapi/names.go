@@ -1,0 +1,26 @@
+package kubeapi
+
+// These are the labels of Bobbin's objects. The chart's selectors and its admission policy name them too.
+const (
+	// NameLabel is always "bobbin", and InstanceLabel is the config's frameworkName.
+	NameLabel     = "app.kubernetes.io/name"
+	InstanceLabel = "app.kubernetes.io/instance"
+	// ComponentLabel is node, service, claim or fence on a pod, and store on a ConfigMap.
+	ComponentLabel = "app.kubernetes.io/component"
+	// IdleLabel is "true" on the pod of a node whose end would cost no job anything. Its executor sets it.
+	IdleLabel = "bobbin/idle"
+)
+
+// These are annotations.
+const (
+	// OrdersKey has what the scheduler notes on a node's pod, and ReportKey what its executor does.
+	OrdersKey = "bobbin/orders"
+	ReportKey = "bobbin/report"
+	// PortsKey, on a Node, has the range of ports from which nodes take theirs, such as "28000-28999".
+	PortsKey = "bobbin/ports"
+)
+
+// Labels returns those of one component of the Bobbin with that name.
+func Labels(instance, component string) map[string]string {
+	return map[string]string{NameLabel: "bobbin", InstanceLabel: instance, ComponentLabel: component}
+}
