@@ -77,7 +77,7 @@ func autoscaledCore(agents, named int) (*Core, time.Time) {
 		name := fmt.Sprint("h", i)
 		census[i] = AgentRoom{ID: name, Host: placement.Host{Name: name}, Total: room.Stock(), Free: room}
 	}
-	c.Handle(now, Census{now, census})
+	c.Handle(now, Census{Asked: now, Agents: census})
 
 	estimate := Estimate{Source: "yarn", Taken: now, Expires: now.Add(time.Hour)}
 	for app := range 10 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core/placement"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
@@ -93,6 +94,10 @@ func (m Maintenance) applyTo(t tracker) { t.session.notices = append(t.session.n
 type Census struct {
 	Asked  time.Time // It is when the master was asked for it.
 	Agents []AgentRoom
+	// Quota is how much more Bobbin may take on all agents together, in the cluster's units, or nil
+	// if there is no limit. A resource without a limit has a huge value, which is safe to add and to
+	// multiply by 1000. It says nothing about other resource types. Each offer is cut to it.
+	Quota *resource.Amount
 }
 
 // AgentRoom is an agent, with those of its resources that Bobbin may use.
@@ -102,6 +107,13 @@ type AgentRoom struct {
 	Total resource.Stock
 	Free  resource.Pool
 	Away  bool // The master has lost its connection to the agent, as when its process is down.
+	// Promised is room that looks free, but is kept for a pending pod of higher priority. It is
+	// not in Free, and is not offered.
+	Promised resource.Amount
+	// Bars says why the agent admits nothing that is made from that template of an Executor or a
+	// Launch: Tainted, Selector or Unschedulable. If it is nil or returns None, the agent admits it.
+	// It must be pure and cheap.
+	Bars func(template []byte) reason.Reason
 }
 
 func (c Census) applyTo(t tracker) {

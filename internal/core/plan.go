@@ -43,6 +43,19 @@ type Calls struct {
 	// Revive asks for offers of all free room at once, even of what was declined a moment ago.
 	// Suppress asks for none until the next Revive. Both must follow the plan's other calls.
 	Revive, Suppress bool
+	// Want is nil unless demand fits nowhere. It is in every plan for as long as that holds.
+	Want *Want
+}
+
+// Want is demand that fits on no agent. A cluster that can add machines, or take room from
+// others, should do so.
+type Want struct {
+	Size     resource.Amount // It is in the cluster's units.
+	Template []byte          // It is that of the node which needs the room.
+	// Apart means that the room must be on a host that has no node.
+	Apart bool
+	// Beside means that the room must be beside a present node, so that a new machine would not help.
+	Beside bool
 }
 
 // TaskRef names a task to the master. A task is a node, a service or a lease.

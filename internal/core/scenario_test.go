@@ -175,7 +175,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 			ID: c.Words[0], Host: hostOf(c.Words[0]), Total: resource.Stock{Firm: c.Amount(c.Words[1])}, Away: slices.Contains(c.Words, "away"),
 			Free: resource.Pool{{Amount: c.Amount(c.Words[2]), Ports: []resource.PortRange{{First: 100, Last: 109}}}},
 		})
-		s.Handle(s.now, Census{s.now.Add(time.Nanosecond), s.agents})
+		s.Handle(s.now, Census{Asked: s.now.Add(time.Nanosecond), Agents: s.agents})
 	case "nodes":
 		s.print(t, s.Plan(s.now))
 		for _, v := range s.Describe(s.Nodes()) {

@@ -43,6 +43,14 @@ type Status struct {
 	Revoked  bool // The node has ended because its agent took its revocable resources back.
 	Rejected bool // The lease has ended without ever counting on its node.
 	Used     bool // The lease has ended, and a container ran under it.
+
+	// Refusal comes with the end of a lease or a node that the cluster has not admitted. It is
+	// Quota, PodLimit or NotAdmitted, and Message has the cluster's own words.
+	Refusal reason.Reason
+	// MostLeased comes with each status of a node that lives. It is the most that the node's leases
+	// may take together, in the cluster's units, or nil if there is no limit. A resource without a
+	// limit has a huge value.
+	MostLeased *resource.Amount
 }
 
 func (s Status) applyTo(t tracker) {

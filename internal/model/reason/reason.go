@@ -18,6 +18,10 @@ var (
 		"no node that would do has or can lease the resource types that the containers need", "flex up one that does, or ask for less")
 	Constraints = add("constraints", stuck,
 		"no host meets the constraints", "change them, or add such an agent")
+	Selector = add("selector", stuck|nodeHelps,
+		"no machine that would do meets the podTemplate's nodeSelector and node affinity", "change those, or label a machine")
+	Tainted = add("tainted", stuck|nodeHelps,
+		"each machine that would do has a taint that the pod does not tolerate", "add a toleration to the podTemplate, or remove the taint")
 	TooLarge = add("too-large", stuck|nodeHelps,
 		"no agent that would do is large enough, even if it were empty", "ask for less, or flex up on a larger agent")
 	Draining = add("draining", nodeHelps,
@@ -32,6 +36,8 @@ var (
 		"each host that would do is cordoned", "uncordon one")
 	Excluded = add("excluded", stuck,
 		"the ResourceManager's include and exclude lists refuse each host that would do", "admit one")
+	Unschedulable = add("unschedulable", stuck|nodeHelps,
+		"each machine that would do is cordoned in Kubernetes, or its autoscaler is removing it", "uncordon one with kubectl, or add one")
 	Maintenance = add("maintenance", 0,
 		"each host that would do is about to go down for maintenance", "")
 	StaticHost = add("static-host", stuck,
@@ -50,8 +56,12 @@ var (
 		"one more ApplicationMaster would take the last room that tasks need", "")
 	NodeMax = add("node-max", stuck|nodeHelps,
 		"each node that would do is at elastic.maxPerNode", "raise that, or add a node")
+	PodLimit = add("pod-limit", stuck|nodeHelps,
+		"the limits of each pod that would do are too low, or a LimitRange refuses the pod", "raise them in the podTemplate or the LimitRange")
 	ClusterMax = add("cluster-max", stuck,
 		"the leases are at elastic.max", "raise that")
+	NotAdmitted = add("not-admitted", stuck|offerHelps,
+		"the API server has refused a pod or its growth, as Pod Security may", "see why in the scheduler's log")
 	Rejected = add("lease-rejected", stuck|offerHelps,
 		"the cluster or the executor has rejected the last lease of a node that would do", "see why in the scheduler's log")
 	Reconciling = add("reconciling", offerHelps,
@@ -62,6 +72,10 @@ var (
 		"the room is being gathered for a larger container that has waited longer", "")
 	ClusterFull = add("mesos-full", offerHelps,
 		"the cluster has not offered enough on any agent that would do", "")
+	Outranked = add("outranked", offerHelps,
+		"the free room is promised to a pending pod of higher priority", "")
+	Quota = add("quota", stuck|offerHelps,
+		"the namespace's ResourceQuota allows no more", "raise that")
 	BetterHost = add("better-host", 0,
 		"a host that the node prefers may yet be offered", "")
 )
