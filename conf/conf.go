@@ -13,6 +13,8 @@ type Config struct {
 	File string   // It is the absolute path from which the config was loaded.
 	Set  []string // These are the flags that [LoadWith] was given.
 
+	Kubernetes Kubernetes // It is zero on Mesos. See OnKubernetes.
+
 	MesosMaster              []string // Each is a host:port, or the only one is a zk:// URL. See MasterRegistry.
 	FrameworkName            string
 	FrameworkRole            string
@@ -35,10 +37,10 @@ type Config struct {
 	RestAPITLS       APITLS
 
 	HadoopConfDir string // It is a folder on the scheduler's machine.
-	StateStore    string // It is a file://, hdfs:// or zk:// URL. See Store.
+	StateStore    string // It is a file://, hdfs://, zk:// or kubernetes:// URL. See Store.
 
 	HAEnabled bool     // The schedulers of one StateStore elect a leader.
-	ZKServers []string // Each is a host:port. There are some if HAEnabled is true.
+	ZKServers []string // Each is a host:port. There are some if HAEnabled is true on Mesos.
 	ZKTimeout time.Duration
 	// ZKAuthFile holds user:password for the store and the election, unless StateStore has its own.
 	ZKAuthFile string
@@ -103,10 +105,13 @@ type Executor struct {
 	JVMMaxMemoryMB int64 // The name is Myriad's: Bobbin's executor is no JVM.
 
 	NodeManager     NodeManager
-	YarnEnvironment map[string]string // It has YARN_HOME or HADOOP_HOME.
+	YarnEnvironment map[string]string // On Mesos it has YARN_HOME or HADOOP_HOME.
 	User            string            // Empty means FrameworkUser.
 	Container       *Container        // Its key is containerInfo.
 	Constraints     []string          // These limit the agents that it may run on.
+
+	// These two are for Kubernetes. PodTemplate is the absolute path of a Pod's manifest, or empty.
+	Image, PodTemplate string
 
 	// Each of these is a URL for the agents' fetcher, or the absolute path of a file that
 	// the scheduler serves. All but Binary are unpacked in the sandbox.

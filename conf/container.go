@@ -10,7 +10,7 @@ func (e *Executor) containerKey() key {
 	if e.Container != nil {
 		values = e.Container.keys().values()
 	}
-	return key{reader: e.readContainer, field: values}
+	return key{reader: e.readContainer, field: values}.mesosOnly("write kubernetes.image or an executor's image, and put volumes into the podTemplate")
 }
 
 func (e *Executor) readContainer(v value) {

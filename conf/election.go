@@ -35,19 +35,20 @@ func zkServers(text string) ([]string, error) {
 // checkElection finds the election a ZooKeeper, and its candidates a store to share.
 func (c *Config) checkElection(enabled, servers, timeout value) {
 	if c.HAEnabled && c.Store().Scheme == "file" { // All that Myriad meant by it is to keep the state.
-		enabled.warn("is ignored: the state is always kept, now in %s; for a standby scheduler, set stateStore to hdfs://... or zk://...", c.Store().Path)
+		enabled.warn("is ignored: the state is always kept, now in %s; for a standby scheduler, set stateStore to %s", c.Store().Path,
+			either(c.OnKubernetes(), kubernetesStore, "hdfs://... or zk://..."))
 		c.HAEnabled = false
 	}
 	if !c.HAEnabled {
 		for _, v := range []value{servers, timeout} {
 			if !v.blank() {
-				v.warn("is ignored: only an election uses it, which needs haEnabled and a stateStore in HDFS or ZooKeeper")
+				v.warn("is ignored: only an election uses it, which needs haEnabled and a stateStore %s", either(c.OnKubernetes(), "that is not local", "in HDFS or ZooKeeper"))
 			}
 		}
 		c.ZKServers, c.ZKTimeout = nil, defaultZKTimeout
 		return
 	}
-	if !servers.blank() {
+	if !servers.blank() || c.OnKubernetes() {
 		return
 	}
 	for _, place := range []Place{c.Store(), c.MasterRegistry()} {
@@ -64,11 +65,14 @@ func (c *Config) checkZKAuthFile(v value) {
 	case c.ZKAuthFile == "":
 	case store.Credentials != "":
 		v.fault("is set, and stateStore has credentials too: keep one of the two")
-	case store.Scheme != "zk" && !c.HAEnabled:
+	case store.Scheme != "zk" && !c.ElectsInZooKeeper():
 		v.warn("is ignored: only an election and a stateStore in ZooKeeper use it")
 		c.ZKAuthFile = ""
 	}
 }
+
+// ElectsInZooKeeper reports whether there is an election at ZKServers. On Kubernetes it is a Lease instead.
+func (c *Config) ElectsInZooKeeper() bool { return c.HAEnabled && !c.OnKubernetes() }
 
 // ElectionCredentials returns the user:password for ZKServers that a URL has, or "" if
 // none does or ZKAuthFile holds them.
@@ -83,7 +87,7 @@ func (c *Config) ElectionCredentials() string {
 // znodes. It is "" if there are none, or if the config gives credentials for them all.
 func (c *Config) OwnZKAuthFile() string {
 	store := c.Store()
-	lacking := store.Scheme == "zk" && store.Credentials == "" || c.HAEnabled && c.ElectionCredentials() == ""
+	lacking := store.Scheme == "zk" && store.Credentials == "" || c.ElectsInZooKeeper() && c.ElectionCredentials() == ""
 	if c.ZKAuthFile != "" || !lacking {
 		return ""
 	}

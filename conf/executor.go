@@ -27,8 +27,8 @@ func (c *Config) readExecutors(v value) {
 			continue
 		}
 		e := inherited
-		written := e.keys(c.dir()).read(entry)
-		e.settle(inherited, written["yarnEnvironment"], written["nodeManagerUri"])
+		written := e.keys(c.dir()).on(c).read(entry)
+		e.settle(c, inherited, written["yarnEnvironment"], written["nodeManagerUri"])
 		for _, name := range places {
 			if dir := e.YarnEnvironment[name]; isRelative(dir) && dir == inherited.YarnEnvironment[name] && inherited.unpacks() && !e.unpacks() {
 				entry.fault("has no archive, but inherits the relative %s %q: set an absolute one under its yarnEnvironment", name, dir)
@@ -43,8 +43,9 @@ func (e *Executor) keys(dir string) section {
 	s := e.ownKeys(dir)
 	s["nodemanager"] = key{keys: e.NodeManager.keys()}
 	s["yarnEnvironment"] = later(&e.YarnEnvironment)
-	s["user"] = to(&e.User, user)
+	s["user"] = to(&e.User, user).mesosOnly(runAsUser)
 	s["containerInfo"] = clearing(&e.Container, e.containerKey())
+	maps.Copy(s, e.podKeys(dir))
 	return s
 }
 
@@ -59,10 +60,10 @@ func (e *Executor) ownKeys(dir string) section {
 		"jvmMaxMemoryMB": to(&e.JVMMaxMemoryMB, megabytes(minMB)),
 		"constraints":    clearing(&e.Constraints, constraints(&e.Constraints)),
 		"binary":         download(&e.Binary),
-		"nodeManagerUri": download(&e.NodeManagerURI),
-		"configUri":      download(&e.ConfigURI),
-		"jvmUri":         download(&e.JVMURI),
-		"archives":       clearing(&e.Archives, each(&e.Archives, read)),
+		"nodeManagerUri": download(&e.NodeManagerURI).mesosOnly("name an image that has Hadoop"),
+		"configUri":      download(&e.ConfigURI).mesosOnly("mount a ConfigMap in the podTemplate, and name its folder as HADOOP_CONF_DIR"),
+		"jvmUri":         download(&e.JVMURI).mesosOnly("name an image that has Java"),
+		"archives":       clearing(&e.Archives, each(&e.Archives, read)).mesosOnly("put the files into the image, or mount them in the podTemplate"),
 	}
 }
 
@@ -91,8 +92,8 @@ var (
 func isRelative(dir string) bool { return dir != "" && !path.IsAbs(dir) }
 
 // settle lays the environment over the inherited one, and holds it against the archives.
-func (e *Executor) settle(inherited Executor, environment, nodeManagerURI value) {
-	own, ok := e.readEnvironment(environment)
+func (e *Executor) settle(c *Config, inherited Executor, environment, nodeManagerURI value) {
+	own, ok := e.readEnvironment(c, environment)
 	env := map[string]string{}
 	maps.Copy(env, inherited.YarnEnvironment)
 	// Each pair names one folder, so an inherited half must not point into another Hadoop.
@@ -111,7 +112,7 @@ func (e *Executor) settle(inherited Executor, environment, nodeManagerURI value)
 
 	switch home := cmp.Or(env["YARN_HOME"], env["HADOOP_HOME"]); {
 	case home == "":
-		if ok && !environment.blank() {
+		if ok && !environment.blank() && !c.OnKubernetes() {
 			environment.fault("lacks YARN_HOME or HADOOP_HOME: set one to the folder on the agents that holds bin/yarn")
 		}
 	case nodeManagerURI.blank():
@@ -123,7 +124,7 @@ func (e *Executor) settle(inherited Executor, environment, nodeManagerURI value)
 	}
 }
 
-func (e *Executor) readEnvironment(v value) (env map[string]string, ok bool) {
+func (e *Executor) readEnvironment(c *Config, v value) (env map[string]string, ok bool) {
 	entries, ok := v.entries()
 	env = map[string]string{}
 	for _, entry := range entries {
@@ -140,7 +141,8 @@ func (e *Executor) readEnvironment(v value) (env map[string]string, ok bool) {
 		case unsafe != nil:
 			entry.fault("%v", unsafe)
 		case slices.Contains(places, entry.name) && isRelative(text) && !e.unpacks():
-			entry.fault("is %q, which is not an absolute path: name the folder on the agents, or add the archive that holds it", text)
+			entry.fault("is %q, which is not an absolute path: name the folder %s", text,
+				either(c.OnKubernetes(), "in the pod", "on the agents, or add the archive that holds it"))
 		case shellVariable.MatchString(text):
 			entry.warn("holds a $NAME, which is passed on as it is, with no shell to expand it: write the value in full")
 		}

@@ -44,8 +44,9 @@ func (c *Config) read(root value) map[string]value {
 	if c.HadoopConfDir != "" {
 		root.file.origins["hadoopConfDir"] = "$HADOOP_CONF_DIR"
 	}
-	written := c.keys(&e).read(root)
-	e.settle(Executor{}, written["yarnEnvironment"], written["executor.nodeManagerUri"])
+	c.chooseManager(root)
+	written := c.keys(&e).on(c).read(root)
+	e.settle(c, Executor{}, written["yarnEnvironment"], written["executor.nodeManagerUri"])
 	c.Executors[DefaultExecutor] = e
 
 	c.readExecutors(written["executors"])
@@ -62,7 +63,7 @@ func (c *Config) read(root value) map[string]value {
 	if !c.Checkpoint { // Myriad's sample has that.
 		written["checkpoint"].warn("is false, so an agent's restart kills its node and every container on it: remove it before the first start, after which it cannot change")
 	}
-	if len(root.file.faults) == 0 { // A misspelt frameworkUser is one fault, not two.
+	if len(root.file.faults) == 0 && !c.OnKubernetes() { // A misspelt frameworkUser is one fault, not two.
 		c.checkFrameworkUser(root)
 	}
 	if c.HadoopConfDir == "" && len(root.file.faults) == 0 {
@@ -84,7 +85,7 @@ func (c *Config) keys(e *Executor) section {
 	nodeManager["cgroups"] = ignored(neverRead)
 	// Myriad's manual has these two here, although Myriad itself refuses them.
 	nodeManager["cgroupPath"] = cgroupPath
-	nodeManager["user"] = refused("the key for who runs the nodes is frameworkUser: write that, at the top level")
+	nodeManager["user"] = refused("the key for who runs the nodes is frameworkUser: write that, at the top level").mesosOnly(runAsUser)
 
 	executor := e.ownKeys(dir)
 	executor["path"] = ignored("the scheduler serves its own binary to the agents")
@@ -96,18 +97,24 @@ func (c *Config) keys(e *Executor) section {
 		autoscale = c.Autoscale.keys(c).values()
 	}
 
+	environment := later(&e.YarnEnvironment).asCompound()
+	if !c.OnKubernetes() { // An image has an environment of its own.
+		environment = environment.required("{YARN_HOME: /opt/hadoop}")
+	}
+
 	all := section{
+		"kubernetes":         c.kubernetesKey(e),
 		"servedConfigPath":   to(&c.ServedConfigPath, folder(dir)),
 		"servedBinaryPath":   to(&c.ServedBinaryPath, folder(dir)),
 		"cpusPerVcore":       to(&c.CPUsPerVCore, cpusPerVCore),
 		"drainTimeout":       to(&c.DrainTimeout, duration),
 		"unreachableTimeout": to(&c.UnreachableTimeout, duration),
 
-		"yarnEnvironment": later(&e.YarnEnvironment).asCompound().required("{YARN_HOME: /opt/hadoop}"),
+		"yarnEnvironment": environment,
 		"nodemanager":     {keys: nodeManager},
 		"executor":        {keys: executor},
 		"containerInfo":   e.containerKey(),
-		"executors":       later(named(executors, func(e *Executor) section { return e.keys(dir) })),
+		"executors":       later(named(executors, func(e *Executor) section { return e.keys(dir).on(c) })),
 
 		"profiles":    later(named(c.Profiles, func(p *Profile) section { return p.keys(c) })).required("{zero: {cpu: 0, mem: 0}}"),
 		"nmInstances": later(&c.NMInstances).asCompound(),
@@ -117,7 +124,7 @@ func (c *Config) keys(e *Executor) section {
 		"elastic": {keys: section{
 			"max":         {keys: c.Elastic.Max.keys()},
 			"maxPerNode":  {keys: c.Elastic.MaxPerNode.keys()},
-			"resources":   each(&c.LeasedTypes, parser[string](leasedType).lenient),
+			"resources":   each(&c.LeasedTypes, parser[string](leasedType).lenient).mesosOnly("a pod's extended resources cannot be resized, so remove it"),
 			"idleTimeout": to(&c.Elastic.IdleTimeout, idleTimeout),
 			"linger":      to(&c.Elastic.Linger, duration),
 			"maxLeaseAge": to(&c.Elastic.MaxLeaseAge, positiveDuration),
@@ -140,17 +147,19 @@ func (c *Config) fixedKeys() section {
 	if c.MesosTLS.Enabled && c.MasterRegistry().Scheme == "" {
 		masters = mapItems(masters, func(address string) string { return "https://" + address })
 	}
+	master := key{reader: c.readMasters, field: &c.MesosMaster}.spelt(masters).required("10.0.0.1:5050").or("a kubernetes section in its place")
+	const credentials = "remove it, since the kubeconfig or the pod's account has the credentials"
 	return section{
-		"mesosMaster":                       key{reader: c.readMasters, field: &c.MesosMaster}.spelt(masters).required("10.0.0.1:5050"),
-		"mesosAuthenticationPrincipal":      to(&c.MesosAuthenticationPrincipal, principal),
-		"mesosAuthenticationSecretFilename": to(&c.MesosAuthenticationSecretFilename, folder(dir)),
-		"mesosTls":                          {keys: c.MesosTLS.keys(dir), field: &c.MesosTLS},
+		"mesosMaster":                       master.mesosOnly("keep either it or the kubernetes section"),
+		"mesosAuthenticationPrincipal":      to(&c.MesosAuthenticationPrincipal, principal).mesosOnly(credentials),
+		"mesosAuthenticationSecretFilename": to(&c.MesosAuthenticationSecretFilename, folder(dir)).mesosOnly(credentials),
+		"mesosTls":                          key{keys: c.MesosTLS.keys(dir), field: &c.MesosTLS}.mesosOnly(credentials),
 
-		"frameworkName":            to(&c.FrameworkName, oneLine),
-		"frameworkRole":            to(&c.FrameworkRole, role),
-		"frameworkUser":            to(&c.FrameworkUser, user),
-		"frameworkFailoverTimeout": to(&c.FrameworkFailoverTimeout, milliseconds(time.Minute)),
-		"checkpoint":               to(&c.Checkpoint, boolean),
+		"frameworkName":            to(&c.FrameworkName, c.frameworkName),
+		"frameworkRole":            to(&c.FrameworkRole, role).mesosOnly("give kubernetes.namespace a ResourceQuota, or set priorityClassName in the podTemplate"),
+		"frameworkUser":            to(&c.FrameworkUser, user).mesosOnly(runAsUser),
+		"frameworkFailoverTimeout": to(&c.FrameworkFailoverTimeout, milliseconds(time.Minute)).mesosOnly("remove it, since pods stay however long the scheduler is away"),
+		"checkpoint":               to(&c.Checkpoint, boolean).mesosOnly("remove it, since pods always survive a restart of their kubelet"),
 
 		"restApiHost":      to(&c.RestAPIHost, host),
 		"restApiPort":      to(&c.RestAPIPort, whole("a port", 1, maxPort)),
@@ -162,9 +171,9 @@ func (c *Config) fixedKeys() section {
 
 		"hadoopConfDir": to(&c.HadoopConfDir, folder(dir)),
 		"anchor":        to(&c.Anchor, autoOrOff).spelt(either(c.Anchor, "auto", "off")),
-		"stateStore":    to(&c.StateStore, store(dir)),
+		"stateStore":    to(&c.StateStore, c.storeURL),
 		"haEnabled":     to(&c.HAEnabled, boolean),
-		"zkServers":     {reader: c.readZKServers, field: &c.ZKServers},
+		"zkServers":     key{reader: c.readZKServers, field: &c.ZKServers}.mesosOnly("remove it, since the election is a Lease there"),
 		"zkTimeout":     to(&c.ZKTimeout, zkTimeout).emptyIf(!c.HAEnabled),
 		"zkAuthFile":    to(&c.ZKAuthFile, folder(dir)),
 	}
@@ -177,7 +186,10 @@ func either(first bool, a, b string) string {
 	return b
 }
 
-const neverRead = "Myriad never read it either"
+const (
+	neverRead = "Myriad never read it either"
+	runAsUser = "set securityContext.runAsUser in the podTemplate"
+)
 
 // outline returns every key, with NAME for the names that a file chooses. It cannot read.
 func outline() section {

@@ -292,6 +292,8 @@ containerInfo: {type: MESOS, volumes: {hostPath: /a, containerPath: /b}}
 	switch {
 	case path[0] == "zkTimeout":
 		text += "haEnabled: true\nstateStore: zk://z/s"
+	case path[0] == "kubernetes":
+		text = onKubernetes
 	case path[0] == "services":
 		path = slices.Replace(slices.Clone(path), 1, 2, "s")
 	case slices.Contains(path, "fixed"):

@@ -12,7 +12,7 @@ const defaultDir = "/var/lib/bobbin"
 
 // Place is the parts of a URL that may name several servers.
 type Place struct {
-	Scheme string // It is file, hdfs or zk.
+	Scheme string // It is file, hdfs, zk or kubernetes. The last has no other part.
 	// Servers are host:port for zk. For hdfs there is one, a NameNode or a nameservice,
 	// or none for the default file system.
 	Servers []string
@@ -42,6 +42,9 @@ func placeOf(url string) Place {
 		return Place{}
 	}
 	place := Place{Scheme: strings.ToLower(scheme)}
+	if place.Scheme == "kubernetes" {
+		return place
+	}
 	if at := strings.LastIndex(rest, "@"); at >= 0 && place.Scheme == "zk" { // Mesos reads it so, with no escapes.
 		place.Credentials, rest = rest[:at], rest[at+1:]
 	}
@@ -53,19 +56,21 @@ func placeOf(url string) Place {
 	return place
 }
 
-func store(base string) parser[string] {
-	return func(text string) (string, error) {
-		switch placeOf(text).Scheme {
-		case "", "file":
-			dir, err := folder(base)(text)
-			return "file://" + dir, err
-		case "hdfs":
-			return hdfsURL(text)
-		case "zk":
-			return zkURL(text)
-		}
-		return "", errors.New("is a kind of store that Bobbin does not support: write file:///folder, hdfs://namenode/folder or zk://host:2181/path")
+func (c *Config) storeURL(text string) (string, error) {
+	switch scheme := placeOf(text).Scheme; {
+	// Without its slashes the word would be taken for a folder, which a pod loses when it ends.
+	case scheme == "kubernetes", c.OnKubernetes() && strings.EqualFold(strings.TrimRight(text, ":/"), "kubernetes"):
+		return c.kubernetesURL(text)
+	case scheme == "", scheme == "file":
+		dir, err := folder(c.dir())(text)
+		return "file://" + dir, err
+	case scheme == "hdfs":
+		return hdfsURL(text)
+	case scheme == "zk":
+		return zkURL(text)
 	}
+	return "", errors.New("is a kind of store that Bobbin does not support: write " + either(c.OnKubernetes(), kubernetesStore+", ", "") +
+		"file:///folder, hdfs://namenode/folder or zk://host:2181/path")
 }
 
 // hdfsURL keeps the server as it is written: only hdfs-site.xml tells a nameservice from a host.

@@ -15,7 +15,9 @@ func (c *Config) readProfiles(v value) {
 		p := Profile{Executor: DefaultExecutor, MaxPerHost: 1}
 		written := p.keys(c).read(entry)
 		p.Elastic = p.Elastic || p.CPU == 0 && p.Mem == 0
-		if p.RevocableCPUs && p.Label == "" {
+		if p.RevocableCPUs && c.OnKubernetes() {
+			written["revocable"].fault("has no meaning on Kubernetes: give the profile an executor whose podTemplate has a low priorityClassName")
+		} else if p.RevocableCPUs && p.Label == "" {
 			written["revocable"].warn("is set with no label, so an ApplicationMaster may run there and be revoked with its whole job: add a line such as `label: revocable`")
 		}
 		if fixed := fixedPorts(c.Executors[p.Executor].NodeManager.Ports); p.MaxPerHost > 1 && len(fixed) > 0 {

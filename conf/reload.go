@@ -6,7 +6,11 @@ import "reflect"
 // a restart can change keeps its present value, with a warning if the file has another.
 func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 	return loadAndAmend(c.File, c.Set, func(next *Config, root value, written map[string]value) {
-		present, fresh := c.fixedKeys(), next.fixedKeys()
+		if next.OnKubernetes() != c.OnKubernetes() {
+			written[either(next.OnKubernetes(), "kubernetes", "mesosMaster")].fault("names another cluster manager than the one in use: tear Bobbin down there, and start a new scheduler")
+			return
+		}
+		present, fresh := c.restartKeys(), next.restartKeys()
 		for _, name := range fresh.names() {
 			if reflect.DeepEqual(fresh[name].field, present[name].field) {
 				continue
@@ -18,8 +22,17 @@ func (c *Config) Reload() (next *Config, warnings []Fault, err error) {
 			}
 			v.warn("has changed, but keeps its present value: restart the scheduler to apply it")
 		}
-		if next.HasGPUs() && !c.HasGPUs() {
+		if next.HasGPUs() && !c.HasGPUs() && !c.OnKubernetes() {
 			written["profiles"].warn("now has GPUs, which the master offers only if Bobbin asks for them when it starts: restart the scheduler")
 		}
 	})
+}
+
+// restartKeys are all that only a restart can change, by their paths.
+func (c *Config) restartKeys() section {
+	keys := c.fixedKeys()
+	for name, k := range c.Kubernetes.keys(c.dir()) {
+		keys[join("kubernetes", name)] = k
+	}
+	return keys
 }

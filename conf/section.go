@@ -27,6 +27,11 @@ type key struct {
 	compound bool
 	// obsolete keeps the key out of the advice for an unknown one.
 	obsolete bool
+	// These two are the faults for a key that only the other cluster manager knows. section.on
+	// makes the one that applies the refusal, and the key is then not read.
+	notOnKubernetes, notOnMesos, refusal string
+	// alternative is what can take the place of a required key, or is empty.
+	alternative string
 }
 
 // later returns a key whose meaning depends on others, so section.read only returns its value.
@@ -82,6 +87,12 @@ func (k key) required(example string) key {
 	return k
 }
 
+// or returns k, whose fault for being missing also names the alternative.
+func (k key) or(alternative string) key {
+	k.alternative = ", or " + alternative
+	return k
+}
+
 // spelt returns k, which is written as that in place of its field.
 func (k key) spelt(spelling any) key {
 	k.spelling = spelling
@@ -133,6 +144,8 @@ func (s section) read(v value) map[string]value {
 			if k.clear != nil && !isNull(entry.node) {
 				k.clear()
 			}
+		case k.refusal != "":
+			entry.fault("%s", k.refusal)
 		case k.keys != nil:
 			written[entry.name] = entry
 			for path, below := range k.keys.read(entry) {
@@ -145,7 +158,7 @@ func (s section) read(v value) map[string]value {
 	}
 	for _, name := range s.names() {
 		if example := s[name].example; example != "" && written[name].blank() && !meant[name] {
-			v.fault("lacks %s, which is required: add a line such as `%[1]s: %s`", name, example)
+			v.fault("lacks %s, which is required: add a line such as `%[1]s: %s`%s", name, example, s[name].alternative)
 		}
 	}
 	return written

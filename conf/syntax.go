@@ -28,7 +28,7 @@ func parse(path string, data []byte) (*yaml.Node, error) {
 		number, message := explain(lines[:locate(lines, err)], err)
 		return nil, Fault{path, number, message}
 	case len(documents) == 0:
-		return nil, Fault{path, 1, "the file has no settings: it needs mesosMaster, yarnEnvironment and profiles"}
+		return nil, Fault{path, 1, "the file has no settings: it needs profiles, and either kubernetes or mesosMaster and yarnEnvironment"}
 	case len(documents) > 1:
 		return nil, Fault{path, documents[1].Line, `a second YAML document starts here: remove the "---" above it`}
 	}

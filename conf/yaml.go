@@ -28,7 +28,7 @@ func Explain(path string, set []string) (text []byte, warnings []Fault, err erro
 
 func (c *Config) write(origins map[string]string) ([]byte, error) {
 	var document yaml.Node
-	if err := document.Encode(c.keys(new(c.Executors[DefaultExecutor])).values()); err != nil {
+	if err := document.Encode(c.keys(new(c.Executors[DefaultExecutor])).on(c).values()); err != nil {
 		return nil, err
 	}
 	if origins != nil {

@@ -77,11 +77,21 @@ mesosTls: {caFile: ca.pem, certFile: c.pem, keyFile: k.pem}
 zkAuthFile: zk-auth
 `
 
+// everyKubernetesKey has those that Mesos refuses.
+const everyKubernetesKey = `kubernetes: {kubeconfig: k, namespace: "0", image: i, podTemplate: p.yml, bobbinImage: b, hostNetwork: true, claims: true}
+hadoopConfDir: conf
+haEnabled: true
+zkTimeout: 3s
+executors: {own: {image: j, podTemplate: q.yml}, bare: {podTemplate: ""}, heir: {cpus: 1}}
+profiles: {zero: {cpu: 0, mem: 0}}
+`
+
 // A field that is added to Config must join the round trip below.
 func TestEveryKeySetsEveryField(t *testing.T) {
 	inScratch(t)
 	set := map[string]bool{}
 	noteFields(reflect.ValueOf(mustLoad(t, everyKey)), set)
+	noteFields(reflect.ValueOf(mustLoad(t, everyKubernetesKey)), set)
 	delete(set, "Config.Set") // It is no key.
 	for field, isSet := range set {
 		assert.True(t, isSet, field)
@@ -108,7 +118,7 @@ func noteFields(v reflect.Value, set map[string]bool) {
 
 func TestEffectiveConfigAddsNoWarning(t *testing.T) {
 	inScratch(t)
-	for _, text := range []string{minimal, everyKey} {
+	for _, text := range []string{minimal, everyKey, onKubernetes, everyKubernetesKey} {
 		out, err := mustLoad(t, text).YAML()
 		require.NoError(t, err)
 		mustLoad(t, string(out))
@@ -119,6 +129,8 @@ func TestEffectiveConfigAddsNoWarning(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(minimal)
 	f.Add(everyKey)
+	f.Add(everyKubernetesKey)
+	f.Add(strings.ReplaceAll(everyKubernetesKey, "true", "false") + "stateStore: zk://z/s\nelastic: {linger: 0}")
 	f.Add(overMinimal("mesosMaster: zk://u:P@/w@z/m\nstateStore: zk://v:w@z/s\nmesosTls: {caFile: c}"))
 	f.Add(overMinimal("mesosMaster: https://m"))
 	f.Add(minimal + "anchor: off\ncheckpoint: false\ndrainTimeout: 0\nframeworkFailoverTimeout: 0")

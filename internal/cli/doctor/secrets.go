@@ -19,7 +19,7 @@ func (s *survey) checkZKPassword(v *verdict) {
 	}
 	if err := writable(path); err != nil {
 		v.fault("the scheduler could not make a password for ZooKeeper: %v", err).fix("set zkAuthFile to a file with user:password in it")
-	} else if s.config.HAEnabled {
+	} else if s.config.ElectsInZooKeeper() {
 		v.warn("this scheduler would make a password for ZooKeeper of its own, and of several only the first to lead is let in").
 			fix("copy the leader's %s here, or give all schedulers the same zkAuthFile", path)
 	}
