@@ -39,11 +39,30 @@ func (r *round) locateReserved(taken time.Time) {
 	r.demand.freeSince = since
 	slices.SortStableFunc(idle, func(a, b *worker) int { return since[a.Address].Compare(since[b.Address]) })
 
+	var reserved []*worker
 	for _, rq := range r.apps {
 		for i, left := 0, rq.ReservedMB; holds(rq) && left > 0 && i < len(idle); i++ {
 			request, w := &rq.Requests[0], idle[i]
 			if w.reserved.IsZero() && w.Label == request.Label && w.Used.Add(w.Free).Covers(request.Size) && !w.Free.Covers(request.Size) {
-				w.reserved, left = request.Size, left-request.Size.MemMB
+				w.reserved, left, reserved = request.Size, left-request.Size.MemMB, append(reserved, w)
+			}
+		}
+	}
+	if len(reserved) > 1 && len(idle) > len(reserved) {
+		r.dissolve(reserved[1:])
+	}
+}
+
+// dissolve ends YARN's reservations on those workers, by letting their unused leases go. YARN counts
+// each reservation as used, so several can bring a queue to its limit and leave other room idle.
+func (r *round) dissolve(reserved []*worker) {
+	for _, w := range reserved {
+		if w.node == nil {
+			continue
+		}
+		for _, le := range w.node.leases.sorted() {
+			if !le.held {
+				r.letGo(le)
 			}
 		}
 	}
