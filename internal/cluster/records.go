@@ -7,6 +7,7 @@ import (
 
 // Records are small values that the cluster's master keeps for Bobbin, on a manager that can.
 // A store and an election are built on them. Each method makes one attempt, and is safe for concurrent use.
+// An error wraps fs.ErrPermission if the master has refused the call, and comes with the zero Record.
 type Records interface {
 	// Get never returns an older version than the last that was put. Its error wraps
 	// fs.ErrNotExist if there is no such record.

@@ -123,7 +123,9 @@ func (b *Broker) count() {
 	}
 }
 
-func (b *Broker) charge(m *machine, size resource.Amount) { m.own, b.own = m.own.Add(size), b.own.Add(size) }
+func (b *Broker) charge(m *machine, size resource.Amount) {
+	m.own, b.own = m.own.Add(size), b.own.Add(size)
+}
 
 // overbooked reports whether a neighbour has taken room that the nodes are counting on.
 func (m *machine) overbooked() bool { return !m.Total.Covers(m.taken.Add(m.promised).Add(m.own)) }

@@ -90,8 +90,12 @@ func (b *Broker) wrote(now time.Time, id string, failure *Failure) {
 	}
 }
 
-func (w Fence) done(b *Broker, now time.Time, failure *Failure) { b.madeFor(now, w.Node, w.Name, failure) }
-func (w Claim) done(b *Broker, now time.Time, failure *Failure) { b.madeFor(now, w.Node, w.Name, failure) }
+func (w Fence) done(b *Broker, now time.Time, failure *Failure) {
+	b.madeFor(now, w.Node, w.Name, failure)
+}
+func (w Claim) done(b *Broker, now time.Time, failure *Failure) {
+	b.madeFor(now, w.Node, w.Name, failure)
+}
 
 func (w Ask) done(b *Broker, now time.Time, failure *Failure) {
 	if failure != nil && b.ask.name == w.Name {

@@ -26,7 +26,9 @@ var (
 	parameters = runtime.NewParameterCodec(scheme)
 )
 
-func init() { utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme))) }
+func init() {
+	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme)))
+}
 
 // Client is safe for concurrent use.
 type Client struct {

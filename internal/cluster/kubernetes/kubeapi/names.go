@@ -5,7 +5,7 @@ const (
 	// NameLabel is always "bobbin", and InstanceLabel is the config's frameworkName.
 	NameLabel     = "app.kubernetes.io/name"
 	InstanceLabel = "app.kubernetes.io/instance"
-	// ComponentLabel is node, service, claim or fence on a pod, and store on a ConfigMap.
+	// ComponentLabel is node, service, claim or fence on a pod, store on a ConfigMap, and record on a Lease.
 	ComponentLabel = "app.kubernetes.io/component"
 	// IdleLabel is "true" on the pod of a node whose end would cost no job anything. Its executor sets it.
 	IdleLabel = "bobbin/idle"
