@@ -61,7 +61,7 @@ $BOBBIN_SERVER, and print JSON with --json.`,
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 
-	group(root, "Set up and run:", demoCommand(), initCommand(), configCommand(), doctorCommand(), schedulerCommand(log), stateCommand(log), localMesosCommand(log))
+	group(root, "Set up and run:", demoCommand(), initCommand(), configCommand(), doctorCommand(), schedulerCommand(log), stateCommand(log), localMesosCommand(log), localKubernetesCommand(log))
 	group(root, "Look at a cluster:", remote.Views()...)
 	group(root, "Change a cluster:", remote.Changes(log)...)
 	root.AddCommand(executorCommand(log), versionCommand())

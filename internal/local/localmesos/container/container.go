@@ -30,7 +30,7 @@ type Container struct {
 // Start runs command in the sandbox. The command's own variables go over env,
 // and nothing is inherited. The end of ctx kills the container.
 func (s Sandbox) Start(ctx context.Context, command *mesospb.CommandInfo, env []string) (*Container, error) {
-	p := program{Path: command.GetValue(), Args: command.GetArguments(), Credential: s.credential}
+	p := Program{Path: command.GetValue(), Args: command.GetArguments(), Credential: s.credential}
 	if command.GetShell() {
 		p.Path, p.Args = "/bin/sh", []string{"sh", "-c", command.GetValue()}
 	}
@@ -39,10 +39,6 @@ func (s Sandbox) Start(ctx context.Context, command *mesospb.CommandInfo, env []
 		p.Env = append(p.Env, variable.GetName()+"="+variable.GetValue())
 	}
 
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	stdout, err := s.openLog("stdout")
 	if err != nil {
 		return nil, err
@@ -53,8 +49,17 @@ func (s Sandbox) Start(ctx context.Context, command *mesospb.CommandInfo, env []
 		return nil, err
 	}
 	defer stderr.Close()
+	return p.Start(ctx, s.Dir, stdout, stderr)
+}
+
+// Start runs the program in dir. The end of ctx kills the container. The caller closes both files.
+func (p Program) Start(ctx context.Context, dir string, stdout, stderr *os.File) (*Container, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Args, cmd.Env, cmd.Dir = []string{initName}, []string{}, s.Dir
+	cmd.Args, cmd.Env, cmd.Dir = []string{initName}, []string{}, dir
 	cmd.Stderr, cmd.ExtraFiles = stderr, []*os.File{stdout}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // That puts it out of reach of a signal to this process's group.
 	orders, errIn := cmd.StdinPipe()
@@ -76,7 +81,7 @@ func (s Sandbox) openLog(name string) (*os.File, error) {
 	return os.OpenFile(filepath.Join(s.Dir, name), os.O_WRONLY|os.O_APPEND, 0)
 }
 
-// Terminate sends SIGTERM to the command's process group.
+// Terminate sends SIGTERM to the command's process group, or with Program.SignalAlone to the command.
 func (c *Container) Terminate() { _ = c.orders.Encode(syscall.SIGTERM) }
 
 // Wait returns the command's status once all processes have ended. Call it once.

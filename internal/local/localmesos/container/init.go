@@ -21,10 +21,13 @@ import (
 // process is left, it writes the program's wait status to its stdout.
 const initName = "local-mesos-init"
 
-type program struct {
+// Program is the first process of a container.
+type Program struct {
 	Path       string
 	Args, Env  []string
 	Credential *syscall.Credential
+	// SignalAlone keeps SIGTERM from the rest of the program's group, as a container runtime does.
+	SignalAlone bool
 }
 
 // The sandbox's stdout file is the init's first extra descriptor. Its stderr is the init's own.
@@ -47,7 +50,7 @@ func InitIfAsked() {
 }
 
 func supervise(orders *json.Decoder) (syscall.WaitStatus, error) {
-	var p program
+	var p Program
 	if err := orders.Decode(&p); err != nil {
 		return 0, err
 	}
@@ -74,7 +77,11 @@ func supervise(orders *json.Decoder) (syscall.WaitStatus, error) {
 	go func() {
 		var s syscall.Signal
 		for orders.Decode(&s) == nil {
-			_ = syscall.Kill(-cmd.Process.Pid, s) // It goes to the group, because a shell does not pass signals on.
+			if p.SignalAlone {
+				tree.Signal(s)
+			} else {
+				_ = syscall.Kill(-cmd.Process.Pid, s) // It goes to the group, because a shell does not pass signals on.
+			}
 		}
 		stop <- syscall.SIGKILL
 	}()
