@@ -39,7 +39,7 @@ func (r *round) roomForTasks(request *Request) *reservation {
 	if p.ams.IsZero() {
 		return nil
 	}
-	total := p.reach.Sub(p.leasable.Beyond(r.leasable))
+	total := p.reach.Sub(p.leasable.Beyond(r.withinQuota(r.leasable)))
 	size := r.taskSize(p, total)
 	roomy := func(w *worker) bool { return w.forTasks().Covers(size) }
 	switch i := slices.IndexFunc(p.workers, roomy); {

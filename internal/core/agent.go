@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core/placement"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
@@ -29,14 +30,21 @@ type agent struct {
 
 	total *resource.Stock // It is nil until a census has listed the agent.
 	away  bool            // It is as the last census had it.
+	bars  bars
+	// promised is what the last census had for pods of higher priority, and unpromised is what it had free.
+	promised, unpromised resource.Amount
 	// spare is what the agent had free at seenAt, its last offer or census, plus what has
 	// ended since. changedAt is when an offer or an end last changed that.
 	spare             resource.Pool
 	seenAt, changedAt time.Time
 }
 
-func (a *agent) launch(t Task, left resource.Pool) {
-	a.pool, a.spare, a.tasks = left, left, append(a.tasks, t)
+// whyShort returns why the agent has not offered that much.
+func (a *agent) whyShort(need resource.Stock) reason.Reason {
+	if !a.promised.IsZero() && !a.unpromised.Covers(need.Firm) && a.unpromised.Add(a.promised).Covers(need.Firm) {
+		return reason.Outranked
+	}
+	return reason.ClusterFull
 }
 
 // mayShareHost is true of an agent whose host is not known yet, whatever the other.
@@ -52,6 +60,9 @@ type agents struct {
 	// largest has the most of each resource that a census has shown on one agent. It never falls,
 	// because YARN would fail the applications whose requests were valid a moment ago.
 	largest resource.Stock
+	quota   quota
+	// promises is true if some agent has room that is promised to others.
+	promises bool
 
 	// These two are made when they are asked for, and are nil while they are out of date.
 	sorted []*agent
@@ -80,6 +91,12 @@ func (as *agents) locate(id string, host placement.Host) *agent {
 	return a
 }
 
+// launch adds a task to this round's, and leaves the agent with that much of its offers.
+func (as *agents) launch(a *agent, t Task, left resource.Pool) {
+	as.quota.spend(t.Resources)
+	a.pool, a.spare, a.tasks = left, left, append(a.tasks, t)
+}
+
 // all returns them by ID. The caller must not change the list.
 func (as *agents) all() []*agent {
 	if as.sorted == nil {
@@ -100,11 +117,17 @@ func (as *agents) on(host string) []*agent {
 }
 
 // count takes a census, and forgets the agents that are neither in it nor in use. What it
-// lists as free is believed only if trusted is true, and if nothing newer is known.
-func (as *agents) count(census Census, inUse map[string]bool, trusted bool) {
+// lists as free is believed only if trusted is true, and if nothing newer is known. It reports
+// whether the census allows something that the last one did not.
+func (as *agents) count(census Census, inUse map[string]bool, trusted bool) (eased bool) {
+	eased, as.promises = as.quota.renew(census.Quota), false
 	for _, room := range census.Agents {
 		a := as.locate(room.ID, room.Host)
 		a.total, a.away, inUse[a.id] = &room.Total, room.Away, true
+		eased = a.bars.renew(room.Bars) || !room.Promised.Covers(a.promised) || eased
+		if a.promised = room.Promised; !a.promised.IsZero() {
+			a.unpromised, as.promises = room.Free.Stock().Firm, true
+		}
 		as.largest = resource.Stock{Firm: as.largest.Firm.Max(room.Total.Firm), Revocable: as.largest.Revocable.Max(room.Total.Revocable)}
 		if trusted && census.Asked.After(a.changedAt) {
 			a.spare, a.seenAt = room.Free, census.Asked
@@ -114,4 +137,5 @@ func (as *agents) count(census Census, inUse map[string]bool, trusted bool) {
 		return !inUse[id] && len(a.offers) == 0 && census.Asked.After(a.seenAt)
 	})
 	as.sorted, as.byHost, as.counted = nil, nil, true
+	return eased
 }

@@ -19,8 +19,8 @@ const (
 )
 
 // sizeAnchor says what the cluster could still grant to each partition: what the elastic nodes
-// could lease on their agents, plus the nodes that autoscaling could add, within elastic.max.
-// The scheduler shows that to YARN as the anchor, nodes without an NM.
+// could lease on their agents, plus the nodes that autoscaling could add, within elastic.max
+// and the quota. The scheduler shows that to YARN as the anchor, nodes without an NM.
 //
 // YARN takes it for headroom and for the base of every limit, so it is what static NMs on the
 // same room would have free, whether or not some request is too large for each piece of that.
@@ -41,9 +41,9 @@ func (l *layout) sizeAnchor() {
 			continue
 		}
 		a, label := n.agent, n.Launch.Label
-		if a.spare = l.believed(a); !slices.Contains(a.anchored, label) && l.whyClosed(a) == reason.None {
+		if a.spare = l.believed(a); !slices.Contains(a.anchored, label) && l.whyClosed(n) == reason.None {
 			a.anchored = append(a.anchored, label)
-			leased[label] = leased[label].Add(l.config.grantable(n.Launch, n.leases.total, a.spare))
+			leased[label] = leased[label].Add(l.config.grantable(n.Launch, l.config.mayGrow(n), l.agents.quota.cut(a.spare)))
 		}
 	}
 
@@ -55,7 +55,7 @@ func (l *layout) sizeAnchor() {
 		if l.orders.Paused || l.demand.squeeze.holds(l.now) {
 			room = resource.Amount{}
 		}
-		l.out.Anchor[partition] = room
+		l.out.Anchor[partition] = l.withinQuota(room)
 	}
 	l.out.LargestContainer = l.largestPossible()
 }
@@ -71,8 +71,8 @@ func (l *layout) believed(a *agent) resource.Pool {
 
 // grantable is as much of a node's growth as containers could use. YARN adds up each resource
 // apart, so memory on an agent that has no cpus left would look like room.
-func (c *Config) grantable(launch *Launch, leased resource.Amount, spare resource.Pool) resource.Amount {
-	room, least := c.growth(launch, leased, spare), c.SmallestContainer
+func (c *Config) grantable(launch *Launch, allowed resource.Amount, spare resource.Pool) resource.Amount {
+	room, least := launch.growth(allowed, spare), c.SmallestContainer
 	cpus := room.MilliCPU
 	if launch.MemoryOnly {
 		cpus, least.MilliCPU = spare.Stock().For(launch.Grade).MilliCPU, leastShare
@@ -97,7 +97,7 @@ func (l *layout) autoscalable() (fixed resource.Amount, label string, leased res
 		case n.State == Pending && n.Host == "" && !since.IsZero() && l.now.Sub(since) >= starveTime:
 			on = false // A quota may withhold what looks free.
 		case n.State == Staging && n.Launch.Label == sp.Label:
-			fixed, leased = fixed.Add(n.Launch.Size), leased.Add(l.config.grantable(n.Launch, n.leases.total, l.believed(n.agent)))
+			fixed, leased = fixed.Add(n.Launch.Size), leased.Add(l.config.grantable(n.Launch, l.config.mayGrow(n), l.believed(n.agent)))
 		}
 		if n.State != Pending {
 			left--
@@ -107,10 +107,11 @@ func (l *layout) autoscalable() (fixed resource.Amount, label string, leased res
 		return fixed, sp.Label, leased
 	}
 	agents, _ := l.open(sample, sp, false)
+	allowed := l.config.mostLeased(l.expectedLimit(sp))
 	slices.SortStableFunc(agents, func(a, b *agent) int { return roomiestFirst(a.spare, b.spare, sp.Grade) })
 	for _, a := range agents {
-		if _, spare, ok := l.believed(a).Take(sp.need(resource.Amount{})); ok && left > 0 {
-			fixed, leased, left = fixed.Add(sp.Size), leased.Add(l.config.grantable(&sp.terms, resource.Amount{}, spare)), left-1
+		if _, spare, ok := l.agents.quota.cut(l.believed(a)).Take(sp.need(resource.Amount{})); ok && left > 0 {
+			fixed, leased, left = fixed.Add(sp.Size), leased.Add(l.config.grantable(&sp.terms, allowed, spare)), left-1
 		}
 	}
 	return fixed, sp.Label, leased
@@ -118,7 +119,8 @@ func (l *layout) autoscalable() (fixed resource.Amount, label string, leased res
 
 // largestPossible is the largest container that a node of any profile could hold, on the largest
 // agent that there has been. YARN refuses a larger request at once, as it does on static NMs. If
-// it took one in, the Capacity scheduler would keep the whole queue waiting behind it.
+// it took one in, the Capacity scheduler would keep the whole queue waiting behind it. A pod's limit
+// does not count here: it is known only once a node runs, and YARN has taken requests in by then.
 func (l *layout) largestPossible() resource.Amount {
 	if l.fleet.has(func(n *node) bool { return n.agent != nil && n.agent.total == nil }) { // That agent may be the largest.
 		return l.config.LargestContainer
@@ -127,7 +129,7 @@ func (l *layout) largestPossible() resource.Amount {
 	for name := range l.config.Profiles {
 		sp, _ := l.config.spec(Intent{Profile: name})
 		if _, spare, ok := l.agents.largest.Pool().Take(sp.need(resource.Amount{})); ok {
-			largest = largest.Max(sp.Size.Add(l.config.growth(&sp.terms, resource.Amount{}, spare)))
+			largest = largest.Max(sp.Size.Add(sp.terms.growth(l.config.mostLeased(podLimit{}), spare)))
 		}
 	}
 	if l.config.MemoryOnly {

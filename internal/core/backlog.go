@@ -17,9 +17,9 @@ func (r *round) serveBacklog(w *worker) {
 	for _, arrival := range w.Backlog.Waiting {
 		load = load.Add(arrival.Size)
 		if need := w.withLeastCPUs(load.Beyond(w.node.size()).Min(arrival.Size)); why == reason.OnItsWay && !need.IsZero() {
-			why = cmp.Or(r.whyClosed(w.agent), r.limit(w, need), reason.OnItsWay)
+			why = cmp.Or(r.whyClosed(w.node), r.limit(w, need), reason.OnItsWay)
 			if why == reason.OnItsWay && !r.lease(w, r.withShare(w, need), r.config.Lease) {
-				why = reason.ClusterFull
+				why = w.whyShort(need)
 			}
 		}
 		if why.OfferHelps() {

@@ -47,13 +47,15 @@ func (n *node) trouble() reason.Reason {
 	return reason.None
 }
 
-// whyClosed returns why no node on the agent takes a lease, if that is so.
-func (s *state) whyClosed(a *agent) reason.Reason {
-	switch {
+// whyClosed returns why the node's agent is closed to its leases, if that is so.
+func (s *state) whyClosed(n *node) reason.Reason {
+	switch a := n.agent; {
 	case s.orders.Paused:
 		return reason.Paused
 	case s.orders.cordoned(a.host):
 		return reason.Cordoned
+	case a.bars.against(n.Launch.Template) != reason.None:
+		return a.bars.against(n.Launch.Template)
 	case a.reserved != nil:
 		return a.reserved.reason
 	}

@@ -57,9 +57,8 @@ func (r *round) withShare(w *worker, size resource.Amount) resource.Amount {
 	if !launch.MemoryOnly || size.MemMB == 0 {
 		return size
 	}
-	offered := w.agent.pool.Stock().For(launch.Grade)
-	offered.MilliCPU = offered.MilliCPU * oneVCore / max(launch.MilliCPUPerVCore, 1)
-	there := offered.Min(r.leasable).Min(r.config.MaxLeasedPerNode.Beyond(w.node.leases.total))
+	offered := inVCores(r.agents.quota.cut(w.agent.pool).Stock().For(launch.Grade), launch.MilliCPUPerVCore)
+	there := offered.Min(r.leasable).Min(r.config.mayGrow(w.node))
 	if there.Covers(size.Basic()) {
 		size.MilliCPU = max(size.MilliCPU, min(there.MilliCPU*size.MemMB/there.MemMB, oneVCore))
 	}

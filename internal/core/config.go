@@ -81,12 +81,12 @@ func (c *Core) Reconfigure(config Config) {
 	c.fleet.startNewServices()
 }
 
-// growth is how much more a node may lease of what its agent has spare.
-func (c *Config) growth(launch *Launch, leased resource.Amount, spare resource.Pool) resource.Amount {
-	if !launch.Elastic {
+// growth is how much a node could lease of what its agent has spare, if its limits allow it so much more.
+func (l *Launch) growth(allowed resource.Amount, spare resource.Pool) resource.Amount {
+	if !l.Elastic {
 		return resource.Amount{}
 	}
-	return launch.worth(spare.Stock().For(launch.Grade)).Min(c.MaxLeasedPerNode.Beyond(leased))
+	return l.worth(spare.Stock().For(l.Grade)).Min(allowed)
 }
 
 // deadline is when a drain that an operator asks for now must end.

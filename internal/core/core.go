@@ -81,6 +81,7 @@ func (c *Core) Plan(now time.Time) Plan {
 		t.reportDeaths()
 		t.giveUpLost(yarn)
 		t.drainForMaintenance()
+		t.drainUnschedulable()
 	}
 
 	// It launches and leases only once the master has said what runs already.

@@ -108,8 +108,25 @@ func (r *round) deadlocked(running []*requester) bool {
 
 // lacksRoom reports whether the application waits for room that another AM may have.
 func (r *round) lacksRoom(rq *requester) bool {
-	return (rq.stopped.OfferHelps() || rq.stopped == reason.ClusterMax || rq.stopped == reason.NodeMax) &&
-		r.config.MaxLeased.Min(r.config.MaxLeasedPerNode).Covers(rq.next().Size.Basic())
+	most := r.config.MaxLeased.Min(r.config.mostLeased(podLimit{}))
+	switch rq.stopped {
+	case reason.ClusterMax, reason.NodeMax:
+	case reason.Quota:
+		leased := r.config.MaxLeased.Sub(r.leasable)
+		most = most.Min(leased.Add(r.withinQuota(r.leasable)))
+	case reason.PodLimit:
+		couldHold := func(w *worker) bool {
+			return w.agent != nil && r.config.mostLeased(w.node.podLimit).Covers(rq.next().Size.Basic())
+		}
+		if find(r.index.candidates(rq, everyWorker), couldHold) == nil {
+			return false
+		}
+	default:
+		if !rq.stopped.OfferHelps() {
+			return false
+		}
+	}
+	return most.Covers(rq.next().Size.Basic())
 }
 
 // blamesNeighbours reports whether it lacks only room that the cluster's other users have.
@@ -118,7 +135,7 @@ func (r *round) blamesNeighbours(rq *requester) bool {
 		if w.agent == nil {
 			return false
 		}
-		more := w.potential().Beyond(w.node.size()).Min(r.leasable).Min(r.config.MaxLeasedPerNode.Beyond(w.node.leases.total))
+		more := w.potential().Beyond(w.node.size()).Min(r.withinQuota(r.leasable)).Min(r.config.mayGrow(w.node))
 		return w.vacant.Add(more).Covers(rq.next().Size)
 	}) != nil
 }

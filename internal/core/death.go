@@ -15,7 +15,7 @@ func (t tracker) reportDeaths() {
 	}
 	for _, n := range t.fleet.where(suspect) {
 		if t.questions.ask(t.now, Question{IsDead, n.listing.web}, deathInterval).Verdict == Yes {
-			t.out.warnf("%s has died with its agent on %s, so the ResourceManager is told to drop it", n.ID, n.hostName())
+			t.out.warnf("%s has died on %s, which is away, so the ResourceManager is told to drop it", n.ID, n.hostName())
 			n.listing.dead, t.out.Unregister = true, append(t.out.Unregister, n.Address)
 		}
 	}

@@ -124,5 +124,7 @@ func (c Census) applyTo(t tracker) {
 		}
 	}
 	// While demand goes unmet, what looks free is not to be had: a quota may withhold it.
-	t.agents.count(c, inUse, t.demand.starvingSince.IsZero())
+	if t.agents.count(c, inUse, t.demand.starvingSince.IsZero()) {
+		t.out.offersMayHelp = true
+	}
 }

@@ -53,7 +53,7 @@ func (l *launcher) preemptView(n *node, sp spec, lower func(*node) bool) preempt
 	for _, a := range agents {
 		candidate := preempt.Agent{ID: a.id, Places: places(n, sp, l.residents(a))}
 		if l.now.Sub(a.seenAt) < spareTime {
-			candidate.Free = a.spare
+			candidate.Free = l.agents.quota.cut(a.spare)
 		}
 		for _, r := range l.residents(a) {
 			if r.Launch.Agent == a.id && !r.unconfirmed && (r.leaving() || lower(r)) {
@@ -86,7 +86,7 @@ func (l *launcher) renewReservations(pending []*node) {
 		switch sp, known := l.config.spec(n.Intent); {
 		case !l.now.Before(n.search.reserved.until):
 			n.search.evictAt = l.now.Add(evictAgain)
-			l.out.warnf("the master has not offered the room that %s has cleared, so it evicts nothing more for %v: reserve resources for the framework's role", n.ID, evictAgain)
+			l.out.warnf("%s has not got the room that it has cleared, so it evicts nothing more for %v: have the cluster keep room for Bobbin, by a reservation or a priority", n.ID, evictAgain)
 		case known && !l.orders.Paused && l.obstacle(n, sp, a, true).reason == reason.None:
 			a.reserved = n.search.reserved
 			continue

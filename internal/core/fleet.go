@@ -13,6 +13,7 @@ type fleet struct {
 	byID       map[string]*node
 	byAddress  map[string]*node      // It is nil while it is out of date.
 	departures map[string]*departure // Its keys are addresses.
+	seenLimit  seenLimit
 
 	config *Config
 	orders *orders

@@ -115,7 +115,7 @@ func (f *fleet) checkLimits(like Intent, more int) error {
 		return &Refusal{Invalid, "count", fmt.Sprintf("%d nodes would be pending, over the limit of %d", pending, maxPending), fix}
 	case text > maxPendingText:
 		cause := fmt.Sprintf("the pending nodes would have %d KiB of constraints and preferred hosts together, over the limit of %d KiB", text>>10, maxPendingText>>10)
-		return &Refusal{Invalid, "count", cause, "give the agents an attribute and match that, or " + fix}
+		return &Refusal{Invalid, "count", cause, "give the machines an attribute or a label and match that, or " + fix}
 	}
 	return nil
 }

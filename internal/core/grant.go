@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -46,9 +45,12 @@ func (r *round) findRoom(rq *requester, probe bool) reason.Reason {
 		if w.agent == nil {
 			why = max(why, w.trouble(request.Size))
 		} else {
-			why = max(why, cmp.Or(r.hurdle(rq, w, w.lacks(request.Size), forTasks), reason.ClusterFull))
+			why = max(why, r.whyNoLease(rq, w, w.lacks(request.Size), forTasks))
 		}
-		if why == reason.ClusterFull {
+		if why == reason.ClusterFull && rq.nearest == nil {
+			rq.nearest = w
+		}
+		if why == reason.Outranked || why == reason.ClusterFull && !r.agents.promises {
 			break
 		}
 	}
@@ -93,6 +95,14 @@ func (r *round) leaseFor(rq *requester, probe bool, forTasks *reservation) *work
 	return nil
 }
 
+// whyNoLease returns why a lease of need has not been launched on the node.
+func (r *round) whyNoLease(rq *requester, w *worker, need resource.Amount, forTasks *reservation) reason.Reason {
+	if why := r.hurdle(rq, w, need, forTasks); why != reason.None {
+		return why
+	}
+	return w.whyShort(need)
+}
+
 // hurdle returns what forbids a lease of need on the node for the requester's next container, if anything does.
 func (r *round) hurdle(rq *requester, w *worker, need resource.Amount, forTasks *reservation) reason.Reason {
 	switch size := rq.next().Size; {
@@ -100,8 +110,8 @@ func (r *round) hurdle(rq *requester, w *worker, need resource.Amount, forTasks 
 		return reason.OtherResource
 	case !rq.potential(w).Covers(size):
 		return reason.TooLarge
-	case r.whyClosed(w.agent) != reason.None:
-		return r.whyClosed(w.agent)
+	case r.whyClosed(w.node) != reason.None:
+		return r.whyClosed(w.node)
 	case r.index.behind(rq, w):
 		return reason.Behind
 	case forTasks.bars(w, size):
@@ -117,10 +127,12 @@ func (r *round) limit(w *worker, need resource.Amount) reason.Reason {
 	switch {
 	case !r.config.mayLease(w, need.Other):
 		return reason.ResourceTaken
-	case !r.config.MaxLeasedPerNode.Beyond(w.node.leases.total).Covers(need):
-		return reason.NodeMax
+	case !r.config.mayGrow(w.node).Covers(need):
+		return r.config.whyCapped(w.node, need)
 	case !r.leasable.Covers(need):
 		return reason.ClusterMax
+	case r.agents.quota.limited && !r.agents.quota.allows(w.node.Launch.cost(need)):
+		return reason.Quota
 	case r.gathering.bars(w, need):
 		return r.gathering.reason
 	}
@@ -135,7 +147,7 @@ func (r *round) hasRoom(w *worker, size resource.Amount) bool {
 // prune moves the rankings past the nodes that are of no more use to such a container.
 func (r *round) prune(request *Request) {
 	barred := func(w *worker) bool {
-		return w.agent == nil || r.whyClosed(w.agent) != reason.None || r.limit(w, w.lacks(request.Size)) != reason.None
+		return w.agent == nil || r.whyClosed(w.node) != reason.None || r.limit(w, w.lacks(request.Size)) != reason.None
 	}
 	dry := func(w *worker) bool { return barred(w) || !w.offers(w.lacks(request.Size)) }
 	for _, ranked := range r.index.rankingsFor(request) {
@@ -166,7 +178,7 @@ func (r *round) launchLease(w *worker, size resource.Amount, terms task.LeaseDat
 	nonce, _, _ := strings.Cut(r.config.NewID(), "-")
 	named := task.Lease{Node: n.ID, Size: size, Nonce: nonce, Held: terms.Held}
 	id := named.ID()
-	a.launch(Task{ID: id, Resources: taken, Node: new(n.Node), Data: task.Data{Lease: new(terms)}}, left)
+	r.agents.launch(a, Task{ID: id, Resources: taken, Node: new(n.Node), Data: task.Data{Lease: new(terms)}}, left)
 	n.leases.add(r.now, n.ref(id), named)
 	w.vacant, r.leasable = w.vacant.Add(size), r.leasable.Sub(size)
 	w.partition.leasable = w.partition.leasable.Sub(size)

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -94,17 +93,18 @@ func (u unmatched) match(now time.Time, hold Hold) (missing int) {
 	return missing - held
 }
 
-// scattered reports whether elastic.max stops a container for which there would be room, if
-// the leases that lie unused on several nodes were on one.
+// scattered reports whether elastic.max or the quota stops a container for which there would be
+// room, if the leases that lie unused on several nodes were on one.
 func (r *round) scattered() bool {
-	room := r.leasable
+	room := r.withinQuota(r.leasable)
 	for _, w := range r.index.workers {
 		if w.node != nil {
 			room = room.Add(w.vacant.Min(w.node.leases.total))
 		}
 	}
 	return slices.ContainsFunc(r.apps, func(rq *requester) bool {
-		return rq.stopped == reason.ClusterMax && room.Covers(rq.next().Size.Basic())
+		limited := rq.stopped == reason.ClusterMax || rq.stopped == reason.Quota && r.agents.quota.limited
+		return limited && room.Covers(rq.next().Size.Basic())
 	})
 }
 
@@ -120,7 +120,7 @@ func (r *round) leaseHold(source string, hold Hold) {
 		for request.Count > 0 && r.hurdle(rq, w, hold.Size, nil) == reason.None && r.lease(w, hold.Size, terms) {
 			request.Count--
 		}
-		why = max(why, cmp.Or(r.hurdle(rq, w, hold.Size, nil), reason.ClusterFull))
+		why = max(why, r.whyNoLease(rq, w, hold.Size, nil))
 	}
 	if request.Count > 0 {
 		r.estimates, rq.budget = append(r.estimates, rq), request.Count

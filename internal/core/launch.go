@@ -32,6 +32,9 @@ type search struct {
 	evictAt time.Time
 	// wishes is a digest of its constraints and preferred hosts, once kind has needed it.
 	wishes string
+	// refusal is why the cluster has not admitted the node that this one replaces, and refusalText is what it said.
+	refusal     reason.Reason
+	refusalText string
 
 	reason  reason.Reason
 	message string
@@ -75,7 +78,7 @@ func launchNodes(layout *layout) (waiting bool) {
 		case l.orders.Paused:
 			l.setAside(n, reason.Paused)
 		case l.now.Before(n.NotBefore):
-			s.reason, s.message = reason.Backoff, reason.Backoff.Message()
+			s.reason, s.message = cmp.Or(s.refusal, reason.Backoff), cmp.Or(s.refusalText, reason.Backoff.Message())
 		case n.Service && l.fleet.byID[n.Replaces] != nil:
 			s.reason, s.message = reason.Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
 		case l.spent():
@@ -83,6 +86,7 @@ func launchNodes(layout *layout) (waiting bool) {
 		case l.seek(n, sp):
 			l.launches++
 		default:
+			l.wantFor(n, sp)
 			waiting = true
 		}
 	}
@@ -140,6 +144,10 @@ func (l *launcher) seek(n *node, sp spec) (launched bool) {
 // place launches the node on the best agent that offers enough, or returns the nearest obstacle.
 func (l *launcher) place(n *node, sp spec) obstacle {
 	agents, nearest := l.open(n, sp, false)
+	need := sp.need(n.search.room)
+	if (len(agents) > 0 || nearest.reason == reason.None) && !l.agents.quota.allows(need) {
+		return obstacle{reason.Quota, need.String() + " of the namespace's ResourceQuota"}
+	}
 	slices.SortFunc(agents, n.ranking(sp))
 	l.kind, l.ranked = "", agents
 	mayWait := l.now.Sub(n.search.since) < choosyFor
@@ -147,7 +155,7 @@ func (l *launcher) place(n *node, sp spec) obstacle {
 	for i, a := range agents {
 		switch launch, left, lacks := sp.fit(n, a.pool); {
 		case lacks != "":
-			nearest = nearer(nearest, obstacle{reason.ClusterFull, "an offer of " + lacks})
+			nearest = nearer(nearest, shortOf(lacks, a.whyShort(need)))
 			if len(a.offers) == 0 {
 				awaited = cmp.Or(awaited, a)
 			}
@@ -167,17 +175,25 @@ func (l *launcher) place(n *node, sp spec) obstacle {
 	}
 	if n.search.passedOver {
 		if mayWait {
-			return obstacle{reason.BetterHost, "a host that it prefers and on which its predecessors have not kept failing, if one offers in time"}
+			return obstacle{reason.BetterHost, "a host that it prefers and on which its predecessors have not kept failing, if one has room in time"}
 		}
 		n.search.passedOver, l.out.offersMayHelp = false, true
 	}
-	return cmp.Or(nearest, obstacle{reason.ClusterFull, "an offer of " + sp.need(n.search.room).String()})
+	return cmp.Or(nearest, shortOf(need.String(), reason.ClusterFull))
+}
+
+// shortOf is the obstacle of an agent that has not offered what the node lacks.
+func shortOf(lacks string, why reason.Reason) obstacle {
+	if why == reason.Outranked {
+		return obstacle{why, lacks + " that no pending pod of higher priority is promised"}
+	}
+	return obstacle{why, lacks + " free on one machine"}
 }
 
 // follow launches the node on the best agent of the last ranking, if there is no choice to weigh.
 func (l *launcher) follow(n *node, sp spec) (launched bool) {
 	i := slices.IndexFunc(l.ranked, func(a *agent) bool { return l.obstacle(n, sp, a, false).reason == reason.None })
-	if i < 0 || n.dislikes(l.ranked[i]) {
+	if i < 0 || n.dislikes(l.ranked[i]) || !l.agents.quota.allows(sp.need(n.search.room)) {
 		return false
 	}
 	l.ranked = l.ranked[i:]
@@ -197,6 +213,7 @@ func (l *launcher) launch(n *node, sp spec, a *agent, launch Launch, left resour
 	n.State, n.Launch, n.agent = Staging, &launch, a
 	l.fleet.save(n)
 	l.addResident(n)
-	a.launch(Task{ID: n.ID, Resources: launch.Task, Node: new(n.Node), Data: sp.data(launch.Ports, addresses), Grace: l.config.DrainTimeout}, left)
-	l.out.infof("launching %s on %s (offers: %d)", n.ID, a.host.Name, len(a.offers))
+	l.agents.quota.spend(launch.Executor)
+	l.agents.launch(a, Task{ID: n.ID, Resources: launch.Task, Node: new(n.Node), Data: sp.data(launch.Ports, addresses), Grace: l.config.DrainTimeout}, left)
+	l.out.infof("launching %s on %s (pieces of free room: %d)", n.ID, a.host.Name, len(a.offers))
 }

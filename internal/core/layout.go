@@ -78,7 +78,7 @@ func (l *layout) open(n *node, sp spec, evicting bool) (open []*agent, nearest o
 	agents := l.agents.all()
 	if n.Host != "" {
 		if agents = l.agents.on(n.Host); len(agents) == 0 {
-			return nil, obstacle{reason.Constraints, "an agent on " + n.Host}
+			return nil, obstacle{reason.Constraints, "the host " + n.Host + " to be in the cluster"}
 		}
 	}
 	for _, a := range agents {
@@ -104,17 +104,23 @@ func (l *layout) open(n *node, sp spec, evicting bool) (open []*agent, nearest o
 }
 
 func (l *layout) obstacle(n *node, sp spec, a *agent, evicting bool) obstacle {
-	switch {
+	switch bar := a.bars.against(sp.terms.Template); {
 	case n.Host != "" && !a.host.Is(placement.Host{Name: n.Host}):
-		return obstacle{reason.Constraints, "an agent on " + n.Host}
+		return obstacle{reason.Constraints, "the host " + n.Host + " to be in the cluster"}
 	case !sp.constraints.Allow(a.host):
 		return obstacle{reason.Constraints, fmt.Sprintf("a host that meets %v", sp.constraints)}
+	case bar == reason.Selector:
+		return obstacle{bar, "a machine that meets the podTemplate's nodeSelector and node affinity"}
+	case bar == reason.Tainted:
+		return obstacle{bar, "a machine whose taints the podTemplate tolerates"}
 	case a.total != nil && !a.total.Covers(sp.need(n.search.room)):
-		return obstacle{reason.TooLarge, "an agent with " + sp.need(n.search.room).String()}
+		return obstacle{reason.TooLarge, "a machine with " + sp.need(n.search.room).String()}
 	case l.orders.cordoned(a.host):
 		return obstacle{reason.Cordoned, "a host that is not cordoned"}
 	case !n.Service && l.exclusions.has(a.host):
 		return obstacle{reason.Excluded, "a host that the ResourceManager's include and exclude lists admit"}
+	case bar != reason.None:
+		return obstacle{bar, "a machine that is not cordoned in Kubernetes, and that its autoscaler is not removing"}
 	case l.config.due(l.now, a.window):
 		return obstacle{reason.Maintenance, "a host that is not about to go down for maintenance"}
 	case !evicting && places(n, sp, l.residents(a)) <= 0:
@@ -170,13 +176,15 @@ func (l *layout) hostsFor(n *node, most int) (hosts []string) {
 	sp, _ := l.config.spec(n.Intent)
 	agents, _ := l.open(n, sp, false)
 	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Or(n.liking(sp, a, b), roomiestFirst(a.spare, b.spare, sp.Grade)) })
+	quota, need := l.agents.quota, sp.need(n.search.room)
 	for _, a := range agents {
 		pool := a.spare
 		for range min(places(n, sp, l.residents(a)), most-len(hosts)) {
 			_, left, lacks := sp.fit(n, pool)
-			if lacks != "" {
+			if lacks != "" || !quota.allows(need) {
 				break
 			}
+			quota.spend(need.Pool())
 			hosts, pool = append(hosts, a.host.Name), left
 		}
 	}

@@ -14,12 +14,13 @@ import (
 // node adds to the stored record what a restarted scheduler learns again, or can do without.
 type node struct {
 	Node
-	agent   *agent // It is nil while the node is Pending.
-	leases  leases
-	block   block
-	listing listing
-	search  search
-	upgrade upgrade
+	agent    *agent // It is nil while the node is Pending.
+	leases   leases
+	block    block
+	listing  listing
+	search   search
+	upgrade  upgrade
+	podLimit podLimit
 
 	runningSince time.Time
 	// unconfirmed is true until the master has said, in this session, that the node lives.

@@ -77,11 +77,12 @@ func (c *Core) answerOffers(now time.Time) {
 }
 
 // steerOffers asks for offers only while there is a use for them. Demand that waits for a
-// share of YARN's total has one too, because the anchor, and so the total, follows them.
+// share of YARN's total has one too, because the anchor, and so the total, follows them. So has
+// demand that waits for a quota, which may come free at any moment.
 func (c *Core) steerOffers(nodesWait bool) {
 	grows := !c.orders.Paused && (c.config.Autoscale.Profile != "" || c.fleet.has((*node).takesLeases))
 	wanted := nodesWait || len(c.demand.unmet) > 0 || grows && slices.ContainsFunc(c.demand.waits, func(w Wait) bool {
-		return w.Reason == reason.AMLimit || w.Reason == reason.TaskRoom || w.Reason == reason.Refused
+		return w.Reason == reason.AMLimit || w.Reason == reason.TaskRoom || w.Reason == reason.Refused || w.Reason == reason.Quota
 	})
 	c.out.Revive = wanted && (c.session.suppressed || c.out.offersMayHelp)
 	c.out.Suppress = !wanted && !c.session.suppressed

@@ -30,6 +30,8 @@ type requester struct {
 	vacancies map[string]int64
 	// home is the node of its AM.
 	home *worker
+	// nearest is the first node on which only a full agent has kept it from a lease.
+	nearest *worker
 
 	// foreignTags is for the next request. See discountTags.
 	foreignTags int

@@ -17,7 +17,7 @@ const (
 
 // retry adds a node in place of one that has failed. It has a new ID, so that no late
 // status can be taken for its own.
-func (f *fleet) retry(now time.Time, n *node, fate, why string, fault bool) {
+func (f *fleet) retry(now time.Time, n *node, fate, why string, fault bool) *node {
 	next := f.successor(n)
 	next.FailedOn = map[string]int{}
 	if n.State != Running || now.Sub(n.runningSince) < provenAfter {
@@ -29,10 +29,12 @@ func (f *fleet) retry(now time.Time, n *node, fate, why string, fault bool) {
 	if fault {
 		next.FailedOn[n.Launch.Host.Key()]++
 	}
-	f.out.warnf("%s on %s %s, and %s replaces it in %v: %s", n.ID, n.hostName(), fate, f.create(next).ID, wait, why)
+	successor := f.create(next)
+	f.out.warnf("%s on %s %s, and %s replaces it in %v: %s", n.ID, n.hostName(), fate, successor.ID, wait, why)
 	if fault && n.onTrial() {
 		f.endRollout(rollout.Failed, fmt.Sprintf("%s %s: %s", n.ID, fate, why))
 	}
+	return successor
 }
 
 // suspicion is how many of a node's predecessors have failed on the agent, beyond the one

@@ -73,6 +73,7 @@ func serveDemand(l *layout, yarn Estimate) {
 	r.breakDeadlock()
 	r.keepHolds()
 	scale(l, r, yarn)
+	r.wantBeside()
 	r.conclude(yarn.Lag)
 }
 
@@ -137,13 +138,19 @@ func (r *round) stall(rq *requester, s stall) {
 func (r *round) fallShort(rq *requester, why reason.Reason) {
 	request := *rq.next()
 	rq.wait(&request, request.Count, why)
-	since, unmet := r.demand.unmet[unmetRequest{rq.ID, request.Size}]
-	starved := why.OfferHelps() && unmet && r.now.Sub(since) >= starveTime
+	starved := why.OfferHelps() && r.starves(rq)
+	nodeHelps := why.NodeHelps() && (why != reason.PodLimit || !r.refusesFirstLease())
 	needsNoLease := why == reason.ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Add(r.config.ownTypes()).Covers(request.Size)
-	if (why.NodeHelps() || starved || needsNoLease) && r.index.allowsNewNode(&request) {
+	if (nodeHelps || starved || needsNoLease) && r.index.allowsNewNode(&request) {
 		request.Count = min(request.Count, rq.budget)
 		r.shortfalls = append(r.shortfalls, shortfall{rq, request, len(rq.waits) - 1})
 	}
+}
+
+// starves reports whether the cluster has kept the requester's next container waiting for starveTime.
+func (r *round) starves(rq *requester) bool {
+	since, unmet := r.demand.unmet[unmetRequest{rq.ID, rq.next().Size}]
+	return unmet && r.now.Sub(since) >= starveTime
 }
 
 // conclude keeps what the next round, the offers and the anchor need to know. Room that

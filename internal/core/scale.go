@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core/autoscale"
@@ -37,8 +38,13 @@ func (s *scaling) view(yarn Estimate) autoscale.View {
 		Config: s.config.Autoscale, Label: sp.Label, Fixed: fixed, Largest: fixed, Leasable: s.round.leasable,
 		Paused: s.orders.Paused, Closed: s.orders.closed(s.now), Nodes: s.autoscaled(yarn), Hosts: s,
 	}
+	uncapped := fixed // A new node could grow to this size but for its pod's limit.
 	if sp.Elastic {
-		v.Largest = fixed.Add(s.config.MaxLeasedPerNode.Min(unlimited.With(plenty(s.config.Leasable))))
+		most := unlimited.With(plenty(s.config.Leasable))
+		v.Largest, uncapped = fixed.Add(s.config.mostLeased(s.expectedLimit(sp)).Min(most)), fixed.Add(s.config.mostLeased(podLimit{}).Min(most))
+	}
+	if q, ratio := &s.agents.quota, s.config.MilliCPUPerVCore; q.limited {
+		v.Quota, v.NodeCost = new(inVCores(q.left, ratio)), inVCores(sp.need(resource.Amount{}).For(sp.Grade), ratio)
 	}
 	for _, n := range s.fleet.nodes {
 		switch {
@@ -49,13 +55,17 @@ func (s *scaling) view(yarn Estimate) autoscale.View {
 				v.Arrivals = append(v.Arrivals, autoscale.Arrival{ID: n.ID, Label: v.Label, Host: n.Host, Vacant: v.Largest})
 			}
 		case n.State == Staging, n.serving() && !n.listing.listed && s.now.Sub(n.runningSince) < arrivalTime:
-			vacant := n.Launch.Size.Add(s.config.ownTypes()).Add(s.config.growth(n.Launch, n.leases.total, n.agent.spare))
+			vacant := n.Launch.Size.Add(s.config.ownTypes()).Add(n.Launch.growth(s.config.mayGrow(n), n.agent.spare))
 			v.Arrivals = append(v.Arrivals, autoscale.Arrival{ID: n.ID, Label: n.Launch.Label, Launched: true, Host: n.Launch.Host.Name, Vacant: vacant})
 		}
 	}
 	for _, short := range s.round.shortfalls {
+		why, size := short.waits[short.wait].Reason, short.request.Size
+		if why == reason.NoNode && short.request.Label == v.Label && uncapped.Covers(size) && !v.Largest.Covers(size) {
+			why = reason.PodLimit
+		}
 		if yarn.seesRM() {
-			v.Shortfalls = append(v.Shortfalls, short.request.forScaling(short.ID, short.request.Count, short.waits[short.wait].Reason))
+			v.Shortfalls = append(v.Shortfalls, short.request.forScaling(short.ID, short.request.Count, why))
 		}
 	}
 	for _, rq := range s.round.apps {
@@ -73,8 +83,12 @@ func (r *Request) forScaling(owner string, most int, why reason.Reason) autoscal
 }
 
 // refresh has a pending node forget the last round's containers, and follow a change of the config.
+// While containers wait under a quota it remembers them, or it might take the last that they could have had.
 func (s *scaling) refresh(n *node) {
-	if n.search.room = (resource.Amount{}); !n.Constraints.Equal(s.like.Constraints) {
+	if !s.agents.quota.limited || !slices.ContainsFunc(s.round.apps, func(rq *requester) bool { return len(rq.stalls) > 0 }) {
+		n.search.room = resource.Amount{}
+	}
+	if !n.Constraints.Equal(s.like.Constraints) {
 		n.Constraints, n.search.wishes, n.search.since = s.like.Constraints, "", time.Time{}
 		s.fleet.save(n)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/core/affinity"
 	"github.com/bobbin-project/bobbin/internal/core/placement"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
 	"github.com/bobbin-project/bobbin/test/kit/scenario"
@@ -34,9 +35,11 @@ import (
 //	estimate night 2x1/1024 [for=1h] [posted]
 //	offer a 4/4096 [yarn=1/512] [revocable=4/0] [ports=0] [down=1h]     offers are o1, o2, ...; agents a and a2 have rack=a
 //	rescind o1
-//	census a 8/8192 4/4096 [away]     its total, and what is free
+//	census a 8/8192 4/4096 [away] [promised=1/1024] [bars=tainted [only=new]]     its total, what is free, and why it
+//	                           bars the templates of all executors, or of one
+//	quota 2/2048|none          a census with that quota, which later ones repeat
 //	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
-//	                           [upgradable] [binary=v2] [failed=ATTEMPT]
+//	                           [upgradable] [binary=v2] [failed=ATTEMPT] [refusal=quota] [most=2/2048]
 //	answer output a|attempt job|excluded a|dead a yes|no|unknown
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
@@ -47,6 +50,7 @@ import (
 //	backlog a 1/1024 job 1/512 1/512     on that node so much runs, and containers of those sizes wait
 //	blacklist job a /b         the answer to that question
 //	waits                      plan, and print the reasons
+//	want                       plan, and print what it asks the cluster for
 //	nodes                      plan, and print the nodes
 //	wait 2s
 type script struct {
@@ -57,6 +61,7 @@ type script struct {
 	settings    []byte
 	restore     func()
 	agents      []AgentRoom
+	quota       *resource.Amount
 	ids, offers int
 	leases      map[string]string // ID by short name
 	room        map[string]resource.Amount
@@ -89,6 +94,10 @@ func TestScenarios(t *testing.T) {
 			UnreachableTimeout: 2 * time.Minute,
 			DrainTimeout:       time.Minute,
 			NewID:              func() string { s.ids++; return fmt.Sprint(s.ids) },
+		}
+		for name := range s.config.Executors {
+			executor.Template = []byte(name)
+			s.config.Executors[name] = executor
 		}
 		s.Core = New(s.config, nil, Settings{})
 		return func(t *testing.T, commands []scenario.Command) []string {
@@ -149,6 +158,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 			Revoked: slices.Contains(c.Words, "revoked"), Excluded: slices.Contains(c.Words, "excluded"), Agent: c.Value("agent"),
 			HeartbeatInterval: c.Duration(cmp.Or(c.Value("beat"), "0s")),
 			Upgradable:        slices.Contains(c.Words, "upgradable"), Binary: markOf(c.Value("binary")), FailedUpgrade: c.Value("failed"),
+			Refusal: reasonOf(t, c.Value("refusal")), MostLeased: limitOf(c, cmp.Or(c.Value("most"), "none")),
 		})
 	case "demand":
 		s.demand(c)
@@ -171,11 +181,12 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 	case "notice":
 		s.Handle(s.now, Maintenance{ID: c.Words[0], Agent: c.Words[1], Window: Window{Start: s.now.Add(c.Duration(c.Words[2]))}})
 	case "census":
-		s.agents = append(slices.DeleteFunc(s.agents, func(entry AgentRoom) bool { return entry.ID == c.Words[0] }), AgentRoom{
-			ID: c.Words[0], Host: hostOf(c.Words[0]), Total: resource.Stock{Firm: c.Amount(c.Words[1])}, Away: slices.Contains(c.Words, "away"),
-			Free: resource.Pool{{Amount: c.Amount(c.Words[2]), Ports: []resource.PortRange{{First: 100, Last: 109}}}},
-		})
-		s.Handle(s.now, Census{Asked: s.now.Add(time.Nanosecond), Agents: s.agents})
+		s.census(t, c)
+	case "quota":
+		s.quota = limitOf(c, c.Words[0])
+		s.count()
+	case "want":
+		s.want(t)
 	case "nodes":
 		s.print(t, s.Plan(s.now))
 		for _, v := range s.Describe(s.Nodes()) {
@@ -214,6 +225,52 @@ func (s *script) startNode(t *testing.T, agent, profile string) {
 	s.Handle(s.now, Status{ID: s.fleet.nodes[len(s.fleet.nodes)-1].ID, State: TaskRunning, Address: agent + ":1"})
 	s.print(t, s.Plan(s.now))
 	s.out = nil
+}
+
+func (s *script) census(t *testing.T, c scenario.Command) {
+	room := AgentRoom{
+		ID: c.Words[0], Host: hostOf(c.Words[0]), Total: resource.Stock{Firm: c.Amount(c.Words[1])}, Away: slices.Contains(c.Words, "away"),
+		Free:     resource.Pool{{Amount: c.Amount(c.Words[2]), Ports: []resource.PortRange{{First: 100, Last: 109}}}},
+		Promised: c.Amount(cmp.Or(c.Value("promised"), "0/0")),
+	}
+	if why := reasonOf(t, c.Value("bars")); why != reason.None {
+		room.Bars = func(template []byte) reason.Reason {
+			if only := c.Value("only"); only != "" && only != string(template) {
+				return reason.None
+			}
+			return why
+		}
+	}
+	s.agents = append(slices.DeleteFunc(s.agents, func(entry AgentRoom) bool { return entry.ID == room.ID }), room)
+	s.count()
+}
+
+func (s *script) count() {
+	s.Handle(s.now, Census{Asked: s.now.Add(time.Nanosecond), Agents: s.agents, Quota: s.quota})
+}
+
+func (s *script) want(t *testing.T) {
+	plan := s.Plan(s.now)
+	s.print(t, plan)
+	if w := plan.Want; w == nil {
+		s.printf("want nothing")
+	} else {
+		s.printf("want %s like %s%s%s", scenario.Short(w.Size), w.Template, map[bool]string{true: ", apart"}[w.Apart], map[bool]string{true: ", beside"}[w.Beside])
+	}
+}
+
+func reasonOf(t *testing.T, name string) reason.Reason {
+	all := append(reason.All(), reason.None)
+	i := slices.IndexFunc(all, func(r reason.Reason) bool { return r.String() == name })
+	require.GreaterOrEqual(t, i, 0, "unknown reason %q", name)
+	return all[i]
+}
+
+func limitOf(c scenario.Command, text string) *resource.Amount {
+	if text == "none" {
+		return nil
+	}
+	return new(c.Amount(text))
 }
 
 func markOf(binary string) string {

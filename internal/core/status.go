@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/core/rollout"
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
@@ -79,8 +80,8 @@ func (t tracker) updateLease(s Status, named task.Lease) {
 	}
 	n.leases.remove(le)
 	t.free(n, n.Launch.cost(named.Size).Pool())
-	if s.Rejected && !t.now.Before(n.block.until) {
-		n.block.extend(reason.Rejected, t.now.Add(rejectionPause))
+	if (s.Rejected || s.Refusal != reason.None) && !t.now.Before(n.block.until) {
+		n.block.extend(cmp.Or(s.Refusal, reason.Rejected), t.now.Add(rejectionPause))
 		t.out.warnf("%s gets no lease for %v, because one was rejected: %s", n.ID, rejectionPause, s.Message)
 	}
 	switch {
@@ -103,6 +104,9 @@ func (t tracker) updateNode(s Status) {
 	if alive && n.unconfirmed {
 		t.confirm(n)
 	}
+	if alive {
+		n.podLimit = podLimitOf(n.Launch, s.MostLeased)
+	}
 	switch {
 	case s.State == TaskRunning:
 		t.markRunning(n, s)
@@ -115,6 +119,8 @@ func (t tracker) updateNode(s Status) {
 		t.fleet.replace(n, CauseExternal, noDeadline)
 	case s.State == TaskUnreachable:
 		t.lose(n)
+	case s.State == TaskEnded && s.Refusal != reason.None:
+		t.endRefused(n, s)
 	case s.State == TaskEnded:
 		if s.Excluded {
 			t.exclusions.add(n.Launch.Host)
@@ -150,8 +156,8 @@ func (t tracker) markRunning(n *node, s Status) {
 }
 
 // end forgets a node, and replaces it unless it was being removed. An end that is nobody's
-// fault counts against neither the host nor a rollout.
-func (t tracker) end(n *node, why string, fault bool) {
+// fault counts against neither the host nor a rollout. It returns the successor, or nil.
+func (t tracker) end(n *node, why string, fault bool) *node {
 	t.fleet.forget(n)
 	t.free(n, n.granted())
 	if n.Address != "" && !n.Service { // Its executor has told the RM, unless that died first.
@@ -159,13 +165,27 @@ func (t tracker) end(n *node, why string, fault bool) {
 	}
 	if n.State == Stopping {
 		t.out.infof("%s is gone", n.ID)
-	} else {
-		t.fleet.retry(t.now, n, "has ended", why, fault)
+		return nil
+	}
+	return t.fleet.retry(t.now, n, "has ended", why, fault)
+}
+
+// endRefused ends a node that the cluster has not admitted, which is no fault of its host. A quota
+// may come free by itself, but any other refusal would meet each node of a rollout.
+func (t tracker) endRefused(n *node, s Status) {
+	next := t.end(n, s.Message, false)
+	if next == nil {
+		return
+	}
+	next.search.refusal, next.search.refusalText = s.Refusal, "the one that it replaces was refused, so it pauses: "+s.Message
+	if s.Refusal != reason.Quota && n.onTrial() {
+		t.fleet.endRollout(rollout.Failed, n.ID+" was refused: "+s.Message)
 	}
 }
 
 // free takes what has ended on a node's agent.
 func (t tracker) free(n *node, freed resource.Pool) {
 	a := n.agent
+	t.agents.quota.refund(freed)
 	a.spare, a.changedAt, t.out.offersMayHelp = a.spare.With(freed...), t.now, true
 }

@@ -13,7 +13,7 @@ const maxGivenUp = 1000
 func (t tracker) lose(n *node) {
 	if n.lostAt.IsZero() {
 		n.lostAt = t.now
-		t.out.warnf("the master cannot reach %s, and %s is given up unless it returns within %v", n.hostName(), n.ID, t.config.UnreachableTimeout)
+		t.out.warnf("the cluster cannot reach %s, and %s is given up unless it returns within %v", n.hostName(), n.ID, t.config.UnreachableTimeout)
 	}
 	n.unconfirmed = true
 }
@@ -24,7 +24,7 @@ func (t tracker) giveUpLost(yarn Estimate) {
 	timeout := t.config.UnreachableTimeout
 	for _, n := range t.fleet.where(func(n *node) bool { return !n.lostAt.IsZero() && t.now.Sub(n.lostAt) >= timeout }) {
 		if n.State != Stopping {
-			t.fleet.retry(t.now, n, "is given up", fmt.Sprintf("its agent has been unreachable for %v", timeout), true)
+			t.fleet.retry(t.now, n, "is given up", fmt.Sprintf("its machine has been unreachable for %v", timeout), true)
 			t.fleet.drain(n, CauseUnreachable, noDeadline)
 			n.agent.spare = nil
 		}

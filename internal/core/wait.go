@@ -53,7 +53,7 @@ func (c *Core) Waits() []Wait {
 	if r := c.orders.Rollout; r.State == rollout.Running {
 		wait := Wait{Kind: ForRollout, Count: r.Total - r.Replaced, Reason: reason.Behind, Message: "each batch must drain, and its new nodes run, before the next"}
 		if ids := c.fleet.upgrading(); len(ids) > 0 {
-			wait.Message = "the executor of " + ids[0] + " has yet to say that it runs under the new binary: its stderr shows how far it is"
+			wait.Message = "the executor of " + ids[0] + " has yet to say that it runs under the new binary: its log shows how far it is"
 		} else if !c.fleet.has(func(n *node) bool { return n.Restart || n.Replaces != "" }) {
 			wait.Message = "each batch must have run well under the new binary before the next"
 		}
@@ -80,9 +80,9 @@ func (c *Core) waitOf(n *node) *Wait {
 	}
 	switch {
 	case !n.lostAt.IsZero() && n.State == Stopping:
-		w.Reason, w.Message = reason.Unreachable, "the master cannot reach "+n.hostName()+", so it cannot be stopped: it is forgotten once the ResourceManager has lost it too"
+		w.Reason, w.Message = reason.Unreachable, "the cluster cannot reach "+n.hostName()+", so it cannot be stopped: it is forgotten once the ResourceManager has lost it too"
 	case !n.lostAt.IsZero():
-		w.Reason, w.Message = reason.Unreachable, fmt.Sprintf("the master cannot reach %s: it is given up after %v", n.hostName(), c.config.UnreachableTimeout)
+		w.Reason, w.Message = reason.Unreachable, fmt.Sprintf("the cluster cannot reach %s: it is given up after %v", n.hostName(), c.config.UnreachableTimeout)
 	case n.State == Running:
 		if w.Reason, w.Message = n.ailment(c.plannedAt); w.Reason == reason.None {
 			return nil
@@ -90,7 +90,7 @@ func (c *Core) waitOf(n *node) *Wait {
 	case !c.session.connected:
 		w.set(reason.NoMaster)
 	case n.State == Pending:
-		w.Reason, w.Message = cmp.Or(n.search.reason, reason.OnItsWay), cmp.Or(n.search.message, "it is about to ask the master for offers")
+		w.Reason, w.Message = cmp.Or(n.search.reason, reason.OnItsWay), cmp.Or(n.search.message, "it is about to ask the cluster for room")
 	case n.State == Staging:
 		w.Reason, w.Message = reason.Starting, starting
 	default:

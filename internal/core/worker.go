@@ -80,8 +80,8 @@ func (l *layout) addLeases(w *worker) {
 	if n.takesLeases() {
 		w.agent, w.leastCPUs = n.agent, l.config.leastCPUs(n.Launch)
 	}
-	if w.agent != nil && l.whyClosed(w.agent) == reason.None {
-		w.reach = w.reach.Add(l.config.growth(n.Launch, n.leases.total, w.agent.spare))
+	if w.agent != nil && l.whyClosed(w.node) == reason.None {
+		w.reach = w.reach.Add(n.Launch.growth(l.config.mayGrow(n), w.agent.spare))
 	}
 }
 
@@ -123,6 +123,11 @@ func (w *worker) trouble(size resource.Amount) reason.Reason {
 // offers reports whether the agent offers enough for a lease of that size.
 func (w *worker) offers(size resource.Amount) bool {
 	return w.agent.pool.Stock().Covers(w.node.Launch.cost(size))
+}
+
+// whyShort returns why it does not.
+func (w *worker) whyShort(size resource.Amount) reason.Reason {
+	return w.agent.whyShort(w.node.Launch.cost(size))
 }
 
 // expects reports whether it offers nothing, but had enough when it was last seen.

@@ -78,5 +78,5 @@ func TestResourcesOfDifferentKindsAndOffersCombine(t *testing.T) {
 	})
 	rival.leave()
 	require.NoError(t, r.AwaitNodes(r.ctx, 2))
-	assert.Contains(t, r.read(r.Path("scheduler.log")), "on 127.0.0.3 (offers: 2)")
+	assert.Contains(t, r.read(r.Path("scheduler.log")), "on 127.0.0.3 (pieces of free room: 2)")
 }

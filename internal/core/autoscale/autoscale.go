@@ -23,7 +23,8 @@ const (
 type scaler struct {
 	View
 	Proposal
-	count    int // So many nodes are autoscaled once the proposal so far is carried out.
+	count    int             // So many nodes are autoscaled once the proposal so far is carried out.
+	spent    resource.Amount // The nodes and the leases that are to come will take so much of the quota.
 	arrivals []*arrival
 	byHost   placement.Index[*arrival] // It is nil until a request names a host.
 }
@@ -32,6 +33,7 @@ type scaler struct {
 type arrival struct {
 	Arrival
 	addition *Addition // It is nil unless the proposal adds the node.
+	expected bool      // A container is planned for it.
 }
 
 // Propose keeps the minimum, adds nodes for the containers that fit nowhere and on the hosts
@@ -47,6 +49,11 @@ func Propose(view View) Proposal {
 	}
 	for range s.Min - s.count {
 		s.add("", "autoscale.min asks for it")
+	}
+	for _, a := range s.arrivals {
+		if !a.Launched && a.Host != "" { // The others count once a container is planned for them.
+			s.spent = s.spent.Add(s.NodeCost)
+		}
 	}
 	for _, short := range view.Shortfalls {
 		s.Reasons = append(s.Reasons, s.cover(short))
@@ -64,9 +71,25 @@ func (s *scaler) add(host, why string) *arrival {
 	if s.count >= s.Max || s.Paused || s.Closed {
 		return nil
 	}
-	a := &arrival{Arrival{Label: s.Label, Host: host, Vacant: s.Largest}, &Addition{Host: host, Why: why}}
+	a := &arrival{Arrival: Arrival{Label: s.Label, Host: host, Vacant: s.Largest}, addition: &Addition{Host: host, Why: why}}
 	s.count, s.arrivals, s.Add = s.count+1, append(s.arrivals, a), append(s.Add, a.addition)
 	return a
+}
+
+// afford sets aside the quota for a container, and for a new node if it needs one. It reports whether there is enough.
+func (s *scaler) afford(size resource.Amount, newNode bool) bool {
+	if s.Quota == nil {
+		return true
+	}
+	cost := size.Beyond(s.Fixed)
+	if newNode {
+		cost = cost.Add(s.NodeCost)
+	}
+	if !s.Quota.Beyond(s.spent).Covers(cost.Basic()) {
+		return false
+	}
+	s.spent = s.spent.Add(cost)
+	return true
 }
 
 // expect plans a container for a node that is on its way.
@@ -77,7 +100,7 @@ func (s *scaler) expect(a *arrival, size resource.Amount) {
 		}
 		return room
 	}
-	a.Vacant = a.Vacant.Sub(size)
+	a.Vacant, a.expected = a.Vacant.Sub(size), true
 	if a.addition != nil {
 		a.addition.Room = smaller(a.addition.Room)
 	} else {
@@ -111,6 +134,10 @@ func (s *scaler) cover(short Request) reason.Reason {
 		a := s.arrivalFor(short)
 		if a == nil && !s.suits(short) {
 			return why
+		}
+		if s.suits(short) && !s.afford(short.Size, a == nil || !a.Launched && !a.expected) {
+			// A container that waits for an offer has the quota for a lease on a present node.
+			return limited(reason.Quota, covered == 0 && !why.OfferHelps())
 		}
 		if a == nil {
 			if a = s.add("", short.Owner+" fits on no present node"); a == nil {
@@ -157,7 +184,7 @@ func (s *scaler) followHosts(r Request) {
 	}
 	slices.SortFunc(bare, func(a, b string) int { return cmp.Or(r.Hosts[b]-r.Hosts[a], cmp.Compare(a, b)) })
 	for _, host := range bare {
-		if uncovered <= 0 || !r.Strict && !s.Hosts.HasRoom(host, r.Size) {
+		if uncovered <= 0 || !r.Strict && !s.Hosts.HasRoom(host, r.Size) || !s.afford(r.Size, true) {
 			continue
 		}
 		a := s.add(host, r.Owner+" names "+host)

@@ -25,6 +25,10 @@ type View struct {
 	Fixed, Largest resource.Amount
 	// Leasable is how much more the whole cluster may lease.
 	Leasable resource.Amount
+	// Quota is how much more the cluster lets Bobbin take, or nil if there is no limit. A new node
+	// takes NodeCost of that before its first lease.
+	Quota    *resource.Amount
+	NodeCost resource.Amount
 	// No node is added while Bobbin is Paused, or once a teardown has Closed the cluster.
 	Paused, Closed bool
 

@@ -50,7 +50,7 @@ func (f *Fault) Error() string { return f.Cause + ": " + f.Fix }
 // ParseConstraint reads Myriad's LIKE, and Marathon's other operators in the same form. Its error is a *Fault.
 func ParseConstraint(text string) (Constraint, error) {
 	if len(text) > maxLength {
-		return Constraint{}, &Fault{fmt.Sprintf("constraint %.40q has %d bytes, over the limit of %d", text, len(text), maxLength), "give the agents an attribute, and match that"}
+		return Constraint{}, &Fault{fmt.Sprintf("constraint %.40q has %d bytes, over the limit of %d", text, len(text), maxLength), "give the machines an attribute or a label, and match that"}
 	}
 	if !utf8.ValidString(text) { // The store would give back another text.
 		return Constraint{}, &Fault{fmt.Sprintf("constraint %.200q is not UTF-8", text), "write it in that encoding"}

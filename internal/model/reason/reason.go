@@ -17,17 +17,17 @@ var (
 	OtherResource = add("other-resource", stuck|nodeHelps,
 		"no node that would do has or can lease the resource types that the containers need", "flex up one that does, or ask for less")
 	Constraints = add("constraints", stuck,
-		"no host meets the constraints", "change them, or add such an agent")
+		"no host meets the constraints", "change them, or add such a machine")
 	Selector = add("selector", stuck|nodeHelps,
 		"no machine that would do meets the podTemplate's nodeSelector and node affinity", "change those, or label a machine")
 	Tainted = add("tainted", stuck|nodeHelps,
 		"each machine that would do has a taint that the pod does not tolerate", "add a toleration to the podTemplate, or remove the taint")
 	TooLarge = add("too-large", stuck|nodeHelps,
-		"no agent that would do is large enough, even if it were empty", "ask for less, or flex up on a larger agent")
+		"no machine that would do is large enough, even if it were empty", "ask for less, or flex up on a larger machine")
 	Draining = add("draining", nodeHelps,
 		"each node that would do is stopping, or is on a host that YARN is decommissioning", "")
 	Unreachable = add("unreachable", stuck|nodeHelps,
-		"the master cannot reach the agent of any node that would do", "mend the agent or the network")
+		"the cluster cannot reach the machine of any node that would do", "mend the machine or the network")
 	Unresponsive = add("unresponsive", stuck|nodeHelps,
 		"each node that would do has fallen silent or does not use its leases", "see the nodes' own reasons")
 	Paused = add("paused", stuck,
@@ -43,9 +43,9 @@ var (
 	StaticHost = add("static-host", stuck,
 		"each host that would do has a NodeManager that is not Bobbin's", "stop one of those")
 	HostTaken = add("host-taken", stuck,
-		"each host that would do has maxPerHost nodes, or runs the service already", "add an agent, or raise maxPerHost")
+		"each host that would do has maxPerHost nodes, or runs the service already", "add a machine, or raise maxPerHost")
 	Spread = add("spread", stuck,
-		"no host meets the constraints beside the other nodes of the profile", "change them, or add such an agent")
+		"no host meets the constraints beside the other nodes of the profile", "change them, or add such a machine")
 	Behind = add("behind", 0,
 		"earlier requests, launches or drains go first", "")
 	Kept = add("kept", nodeHelps,
@@ -60,24 +60,24 @@ var (
 		"the limits of each pod that would do are too low, or a LimitRange refuses the pod", "raise them in the podTemplate or the LimitRange")
 	ClusterMax = add("cluster-max", stuck,
 		"the leases are at elastic.max", "raise that")
-	NotAdmitted = add("not-admitted", stuck|offerHelps,
+	Quota = add("quota", stuck,
+		"the namespace's ResourceQuota allows no more", "raise that")
+	NotAdmitted = add("not-admitted", stuck,
 		"the API server has refused a pod or its growth, as Pod Security may", "see why in the scheduler's log")
 	Rejected = add("lease-rejected", stuck|offerHelps,
 		"the cluster or the executor has rejected the last lease of a node that would do", "see why in the scheduler's log")
 	Reconciling = add("reconciling", offerHelps,
-		"the master has yet to list the leases of a node that would do", "")
+		"the cluster has yet to list the leases of a node that would do", "")
 	AMStopped = add("am-stopped", offerHelps,
 		"an ApplicationMaster has just been stopped to make room, and YARN has yet to drop its requests", "")
 	LargeFirst = add("large-first", offerHelps,
 		"the room is being gathered for a larger container that has waited longer", "")
 	ClusterFull = add("mesos-full", offerHelps,
-		"the cluster has not offered enough on any agent that would do", "")
+		"the cluster has not granted enough room on any machine that would do", "")
 	Outranked = add("outranked", offerHelps,
 		"the free room is promised to a pending pod of higher priority", "")
-	Quota = add("quota", stuck|offerHelps,
-		"the namespace's ResourceQuota allows no more", "raise that")
 	BetterHost = add("better-host", 0,
-		"a host that the node prefers may yet be offered", "")
+		"a host that the node prefers may yet have room", "")
 )
 
 // These are the reasons that do not depend on where something would run.
@@ -85,7 +85,7 @@ var (
 	OnItsWay = add("on-its-way", 0,
 		"room is there or on its way", "")
 	NoMaster = add("no-master", 0,
-		"the scheduler is not connected to the cluster's master, or has only just connected", "")
+		"the scheduler is not connected to the cluster, or has only just connected", "")
 	Teardown = add("teardown", 0,
 		"a teardown is under way, so no new application is served", "")
 	AMLimit = add("am-limit", 0,
@@ -143,6 +143,15 @@ func All() (all []Reason) {
 
 // String returns the word that users and their scripts see.
 func (r Reason) String() string { return table[r].name }
+
+// On returns that word under the cluster manager of that name, in lower case. Only ClusterFull
+// has two, since scripts on Mesos know it by the older one.
+func (r Reason) On(manager string) string {
+	if r == ClusterFull && manager != "mesos" {
+		return "cluster-full"
+	}
+	return r.String()
+}
 
 // Meaning says what is in the way.
 func (r Reason) Meaning() string { return table[r].meaning }
