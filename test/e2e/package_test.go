@@ -3,12 +3,16 @@
 package e2e
 
 import (
+	"crypto/sha256"
 	"debug/buildinfo"
+	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,13 +39,15 @@ func TestPackagesHoldABinaryThatRunsTheDemo(t *testing.T) {
 	long(t)
 	dist, roots := t.TempDir(), map[string]string{"amd64": t.TempDir(), "arm64": t.TempDir()}
 	outputOf(t, "../..", "env", "VERSION=1.2.3-rc.1", "scripts/package", dist)
-	assert.Regexp(t, `^(\S+: OK\n){4}$`, outputOf(t, dist, "env", "LC_ALL=C", "sha256sum", "--check", "SHA256SUMS"))
+	assert.Regexp(t, `^(\S+: OK\n){6}$`, outputOf(t, dist, "env", "LC_ALL=C", "sha256sum", "--check", "SHA256SUMS"))
 
+	images := unpackImages(t, filepath.Join(dist, "bobbin_1.2.3-rc.1_image.tar"), "1.2.3-rc.1")
 	for arch, root := range roots {
 		deb, archive, binary := "bobbin_1.2.3-rc.1_"+arch+".deb", "bobbin_1.2.3-rc.1_linux_"+arch, filepath.Join(root, "usr/bin/bobbin")
 		outputOf(t, dist, "dpkg-deb", "--raw-extract", deb, root)
 		outputOf(t, dist, "tar", "-xzf", archive+".tar.gz")
 		outputOf(t, dist, "cmp", archive+"/bobbin", binary)
+		outputOf(t, dist, "cmp", filepath.Join(images[arch], "usr/bin/bobbin"), binary)
 
 		// With "-", dpkg would take the release for older than its candidate.
 		assert.Equal(t, "Version: 1.2.3~rc.1\nArchitecture: "+arch+"\n", outputOf(t, dist, "dpkg-deb", "--field", deb, "Version", "Architecture"))
@@ -58,6 +64,95 @@ func TestPackagesHoldABinaryThatRunsTheDemo(t *testing.T) {
 	assert.NotContains(t, outputOf(t, root, binary, "config", "check", "etc/bobbin/bobbin.yml"), "warning")
 	assert.Contains(t, outputOf(t, root, binary, "version"), "v1.2.3-rc.1")
 	runsTheDemo(t, binary)
+}
+
+// descriptor is how one part of an OCI image refers to another.
+type descriptor struct {
+	MediaType, Digest string
+	Size              int64
+	Annotations       map[string]string
+	Platform          struct{ OS, Architecture string }
+}
+
+// in returns the path of what d refers to, once it has checked its type, size and digest.
+func (d descriptor) in(t *testing.T, layout, mediaType string) string {
+	path := filepath.Join(layout, "blobs", strings.Replace(d.Digest, ":", "/", 1))
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, "application/vnd.oci.image."+mediaType, d.MediaType)
+	assert.Equal(t, d.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(content)))
+	assert.Equal(t, d.Size, int64(len(content)))
+	return path
+}
+
+func jsonOfFile[T any](t *testing.T, path string) (value T) {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(content, &value))
+	return value
+}
+
+// unpackImages checks an OCI archive as a runtime would, and returns the folder with each architecture's files.
+func unpackImages(t *testing.T, archive, tag string) map[string]string {
+	type manifest struct {
+		Config            descriptor
+		Manifests, Layers []descriptor
+	}
+	type config struct {
+		OS, Architecture string
+		Config           struct {
+			User            string
+			Env, Entrypoint []string
+		}
+		RootFS struct {
+			DiffIDs []string `json:"diff_ids"`
+		}
+	}
+	layout, roots := t.TempDir(), map[string]string{}
+	outputOf(t, layout, "tar", "-xf", archive)
+	assert.FileExists(t, filepath.Join(layout, "oci-layout"))
+	named := jsonOfFile[manifest](t, filepath.Join(layout, "index.json")).Manifests
+	require.Len(t, named, 1)
+	assert.Equal(t, tag, named[0].Annotations["org.opencontainers.image.ref.name"])
+
+	for _, entry := range jsonOfFile[manifest](t, named[0].in(t, layout, "index.v1+json")).Manifests {
+		image := jsonOfFile[manifest](t, entry.in(t, layout, "manifest.v1+json"))
+		require.Len(t, image.Layers, 1)
+		c, layer := jsonOfFile[config](t, image.Config.in(t, layout, "config.v1+json")), image.Layers[0].in(t, layout, "layer.v1.tar+gzip")
+		assert.Equal(t, "linux/"+c.Architecture, entry.Platform.OS+"/"+entry.Platform.Architecture)
+		assert.Equal(t, "linux", c.OS)
+		assert.Equal(t, "1000:1000", c.Config.User)
+		assert.Equal(t, []string{"PATH=/usr/bin"}, c.Config.Env)
+		assert.Equal(t, []string{"bobbin"}, c.Config.Entrypoint)
+		assert.Equal(t, []string{fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(outputOf(t, layout, "gzip", "-dc", layer))))}, c.RootFS.DiffIDs)
+		assert.Regexp(t, `(?m)^-rwxr-xr-x 0/0 .* usr/bin/bobbin$`, outputOf(t, layout, "tar", "-tvzf", layer))
+		roots[c.Architecture] = t.TempDir()
+		outputOf(t, roots[c.Architecture], "tar", "-xzf", layer)
+	}
+	return roots
+}
+
+func TestImageAndChartHoldTheirFilesAndAreReproducible(t *testing.T) {
+	const version = "1.2.3+4.abc"
+	pack := func(umask string) (dist string) {
+		files, dist := t.TempDir(), t.TempDir()
+		outputOf(t, files, "sh", "-ec", "umask "+umask+"; mkdir amd64 arm64; for f in amd64/bobbin arm64/bobbin LICENSE THIRD-PARTY; do echo $f >$f; done")
+		written := outputOf(t, "../..", "sh", "-c", "umask "+umask+`; SOURCE_DATE_EPOCH=1700000000 scripts/package-kubernetes "$@"`, "sh", version, files, dist)
+		assert.Equal(t, "bobbin_"+version+"_image.tar\nbobbin-"+version+".tgz\n", written)
+		return dist
+	}
+	dist := pack("077")
+	outputOf(t, dist, "diff", "-r", ".", pack("002"))
+
+	images := unpackImages(t, filepath.Join(dist, "bobbin_"+version+"_image.tar"), "1.2.3_4.abc")
+	require.Len(t, images, 2)
+	for arch, root := range images {
+		assert.Equal(t, arch+"/bobbin\nLICENSE\nTHIRD-PARTY\n", outputOf(t, root, "cat", "usr/bin/bobbin", "usr/share/doc/bobbin/LICENSE", "usr/share/doc/bobbin/THIRD-PARTY"))
+	}
+
+	outputOf(t, dist, "tar", "-xzf", "bobbin-"+version+".tgz")
+	assert.Contains(t, outputOf(t, dist, "cat", "bobbin/Chart.yaml"), fmt.Sprintf("\nversion: %q\nappVersion: %[1]q\n", version))
+	outputOf(t, "../..", "diff", "-r", "--exclude=Chart.yaml", "--exclude=LICENSE", "deploy/helm/bobbin", filepath.Join(dist, "bobbin"))
 }
 
 // A clone lacks what was never committed, and the binary must not need the clone.
