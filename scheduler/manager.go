@@ -7,6 +7,8 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/cluster"
+	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/kubeapi"
+	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/records"
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos"
 )
 
@@ -31,4 +33,21 @@ func fitToOrphan(ctx context.Context, config *conf.Config, id string, log logrus
 	config.FrameworkUser, config.Checkpoint = orphan.User, orphan.Checkpoint
 	config.Anchor = config.Anchor && namesakes == 0 // The anchor goes with the name, so it would be theirs.
 	return err
+}
+
+// storeRecords and electionRecords are for a config on Kubernetes. They ask nobody yet.
+func storeRecords(config *conf.Config) (cluster.Records, error) {
+	return openRecords(config, records.ConfigMaps)
+}
+
+func electionRecords(config *conf.Config) (cluster.Records, error) {
+	return openRecords(config, records.Leases)
+}
+
+func openRecords(config *conf.Config, kind func(client *kubeapi.Client, namespace, instance string) cluster.Records) (cluster.Records, error) {
+	client, err := kubeapi.Open(config.Kubernetes.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return kind(client, config.Kubernetes.Namespace, config.FrameworkName), nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/platform/zookeeper"
@@ -18,7 +19,7 @@ import (
 
 var (
 	errStarting = errors.New("the scheduler is opening its store")
-	errNoLeader = &apiv1.Error{Message: "no scheduler leads", Fix: "if that lasts beyond zkTimeout, see whether they reach zkServers"}
+	errNoLeader = &apiv1.Error{Message: "no scheduler leads", Fix: "if that lasts beyond zkTimeout, see whether they reach zkServers or, on Kubernetes, the API server"}
 )
 
 // election names the contest for this store, or is empty if there is none. Schedulers of
@@ -29,6 +30,8 @@ func (p *process) election() string {
 	}
 	store := p.config.Store()
 	switch {
+	case p.config.OnKubernetes(): // The Lease goes with the name, whatever the store is.
+		store = conf.Place{Scheme: "kubernetes", Path: p.config.Kubernetes.Namespace + "/" + p.config.FrameworkName}
 	case store.Scheme == "zk":
 		store.Servers = nil // An ensemble's members change.
 	case len(store.Servers) == 0: // Hadoop clusters may share a ZooKeeper.
@@ -38,14 +41,17 @@ func (p *process) election() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(store.String())))
 }
 
-func (p *process) newCandidate() (*election.Candidate, error) {
-	ensemble, err := zookeeper.ForElection(p.config)
+func (p *process) newCandidate() (_ *election.Candidate, err error) {
+	o := election.Options{Name: p.election(), URL: p.endpoint.url, Timeout: p.config.ZKTimeout, Log: p.log}
+	if p.config.ElectsInZooKeeper() {
+		o.Ensemble, err = zookeeper.ForElection(p.config)
+	} else {
+		o.Records, err = electionRecords(p.config)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return election.New(election.Options{
-		Ensemble: ensemble, Name: p.election(), URL: p.endpoint.url, Timeout: p.config.ZKTimeout, Log: p.log,
-	}), nil
+	return election.New(o), nil
 }
 
 // campaign leads whenever it is elected. Each term starts afresh from the store.

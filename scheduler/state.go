@@ -2,11 +2,13 @@ package scheduler
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/platform/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
@@ -19,7 +21,7 @@ var (
 )
 
 // ExportState writes what the config's store holds as JSON, without secrets. A scheduler
-// may be running on a store in HDFS or ZooKeeper, but not on a local one.
+// may be running on any store but a local one.
 func ExportState(ctx context.Context, config *conf.Config, log logrus.FieldLogger, w io.Writer) error {
 	s, err := newStore(config, "", log)
 	if err != nil {
@@ -57,14 +59,22 @@ func ProbeState(ctx context.Context, config *conf.Config, log logrus.FieldLogger
 func newStore(config *conf.Config, election string, log logrus.FieldLogger) (_ *store.Store, err error) {
 	place := config.Store()
 	var ensemble zookeeper.Ensemble
-	if place.Scheme == "zk" {
-		if ensemble, err = zookeeper.ForStore(config); err != nil {
-			return nil, err
-		}
+	var records cluster.Records
+	var where string
+	switch place.Scheme {
+	case "zk":
+		ensemble, err = zookeeper.ForStore(config)
 		place.Credentials = ensemble.Credentials
+	case "kubernetes":
+		records, err = storeRecords(config)
+		where = fmt.Sprintf("%s (the ConfigMaps %s/%s-store-*)", place, config.Kubernetes.Namespace, config.FrameworkName)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return store.New(store.Options{
 		Place: place, CredentialsFile: ensemble.File, HadoopConfDir: config.HadoopConfDir, Election: election, Log: log,
+		Records: records, Where: where,
 		OnExport: hideSecrets,
 		OnImport: func(launch *core.Launch) error { return restoreSecrets(config, launch) },
 	})

@@ -1,78 +1,78 @@
 // Package election chooses one leader among the schedulers of a store.
 //
-// The leader keeps rewriting one znode. A standby that has seen no write for the
-// leader's timeout writes itself in, on the condition that there still is none. Each
-// measures on its own monotonic clock, and the leader gives up sooner than a standby
+// The leader keeps rewriting one *seat*, which is a znode or a record in the cluster. A standby
+// that has seen no write for the leader's timeout writes itself in, on the condition that there still
+// is none. Each measures on its own monotonic clock, and the leader gives up sooner than a standby
 // takes over. An ephemeral znode would not do: its timeout is the server's choice,
 // which the client library does not tell.
 package election
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
+	"io/fs"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-zookeeper/zk"
 	"github.com/sirupsen/logrus"
 
+	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/internal/platform/zookeeper"
 )
 
-const (
-	root = "/bobbin-elections"
-	poll = 250 * time.Millisecond
-)
+const poll = 250 * time.Millisecond
 
 // ErrDissolved means that the leader has called Dissolve.
 var ErrDissolved = errors.New("the leader has torn the framework down")
 
 // Options describe a candidate.
 type Options struct {
+	// Records, unless they are nil, keep the seat in place of the Ensemble.
+	Records  cluster.Records
 	Ensemble zookeeper.Ensemble
-	Name     string // It is the election's.
+	Name     string // It is the election's, in ZooKeeper.
 	URL      string // It is that of the candidate's API.
 	Timeout  time.Duration
 	Log      logrus.FieldLogger
 }
 
-// seat is the znode's content.
+// seat says who leads.
 type seat struct {
 	ID        string        `json:"id,omitempty"` // It is empty while nobody leads.
 	URL       string        `json:"url,omitempty"`
 	Timeout   time.Duration `json:"timeoutNanoseconds,omitempty"`
 	Dissolved bool          `json:"dissolved,omitempty"`
+	// Writes counts them, since a record keeps its version if the same is written again.
+	Writes int64 `json:"writes,omitempty"`
 }
 
 // Candidate is one scheduler's part in an election. Only Leader is safe for concurrent use.
 type Candidate struct {
-	zk   *zookeeper.Client
-	path string
-	own  seat
-	log  logrus.FieldLogger
-	away *outage.Log
+	medium medium
+	own    seat
+	log    logrus.FieldLogger
+	away   *outage.Log
 
-	seen     int64     // It is the transaction that last wrote the znode.
+	seen     string    // It is the seat's last version.
 	seenAt   time.Time // It is when that was first seen.
 	followed atomic.Pointer[string]
 }
 
 // New returns a candidate that has not stood yet. The caller must Close it.
 func New(o Options) *Candidate {
-	return &Candidate{
-		zk:   zookeeper.New(o.Ensemble, o.Timeout/4), // That leaves time to try another server.
-		path: path.Join(root, o.Name),
-		own:  seat{ID: rand.Text(), URL: o.URL, Timeout: o.Timeout},
-		log:  o.Log,
-		away: outage.New(o.Log, "the election's ZooKeeper"),
+	c := &Candidate{own: seat{ID: rand.Text(), URL: o.URL, Timeout: o.Timeout}, log: o.Log}
+	attempt := o.Timeout / 4 // That leaves time to try another server.
+	if o.Records != nil {
+		c.medium, c.away = record{o.Records, attempt}, outage.New(o.Log, "the election's Lease")
+	} else {
+		c.medium, c.away = newZNode(o.Ensemble, o.Name, attempt), outage.New(o.Log, "the election's ZooKeeper")
 	}
+	return c
 }
 
 // Leader returns the URL of the other scheduler that led when last seen, or "".
@@ -88,12 +88,12 @@ func (c *Candidate) Leader() string {
 // closed to the candidate.
 func (c *Candidate) Lead(ctx context.Context, work func(context.Context) error) error {
 	for {
-		began, won := time.Now(), false
-		err := c.zk.Do(ctx, func(conn *zk.Conn) (err error) { won, err = c.contend(conn); return err })
+		began := time.Now()
+		won, err := c.contend(ctx)
 		if errors.Is(err, ErrDissolved) {
 			return ErrDissolved
 		}
-		if errors.Is(err, zk.ErrNoAuth) { // To wait would look like standing by, until the leader dies.
+		if errors.Is(err, fs.ErrPermission) { // To wait would look like standing by, until the leader dies.
 			return fmt.Errorf("join the election: %w", err)
 		}
 		c.away.Report(err)
@@ -108,31 +108,27 @@ func (c *Candidate) Lead(ctx context.Context, work func(context.Context) error) 
 }
 
 // contend takes the seat if it is vacant or its holder silent.
-func (c *Candidate) contend(conn *zk.Conn) (won bool, err error) {
-	held, stat, err := c.read(conn)
-	if errors.Is(err, zk.ErrNoNode) {
-		return false, c.zk.MakePath(conn, c.path)
-	} else if err != nil {
-		return false, err
-	}
-	if stat.Mzxid != c.seen {
-		if held.Dissolved && c.seen != 0 {
-			return false, ErrDissolved
+func (c *Candidate) contend(ctx context.Context) (won bool, err error) {
+	err = c.medium.swap(ctx, true, func(data []byte, version string) ([]byte, error) {
+		held := parse(data)
+		if version != c.seen {
+			if held.Dissolved && c.seen != "" {
+				return nil, ErrDissolved
+			}
+			c.seen, c.seenAt = version, time.Now()
 		}
-		c.seen, c.seenAt = stat.Mzxid, time.Now()
-	}
-	if held.ID != c.own.ID && time.Since(c.seenAt) < held.Timeout {
-		c.follow(held.URL)
+		if held.ID != c.own.ID && time.Since(c.seenAt) < held.Timeout {
+			c.follow(held.URL)
+			return nil, nil
+		}
+		c.follow("")
+		won = true
+		return c.own.after(held)
+	})
+	if errors.Is(err, cluster.ErrChanged) {
 		return false, nil
 	}
-	c.follow("")
-	if err := cmp.Or(zookeeper.Tighten(conn, root, c.zk.Shared()), zookeeper.Tighten(conn, c.path, c.zk.Private())); err != nil {
-		return false, err
-	}
-	if err := c.write(conn, c.own, stat); !errors.Is(err, zk.ErrBadVersion) {
-		return err == nil, err
-	}
-	return false, nil
+	return won && err == nil, err
 }
 
 func (c *Candidate) follow(url string) {
@@ -147,32 +143,31 @@ func (c *Candidate) follow(url string) {
 
 // replace writes the seat, if it is still the candidate's.
 func (c *Candidate) replace(ctx context.Context, next seat) error {
-	return c.zk.Do(ctx, func(conn *zk.Conn) error {
-		held, stat, err := c.read(conn)
-		switch {
-		case errors.Is(err, zk.ErrNoNode), err == nil && held.ID != c.own.ID:
-			return ErrDeposed
-		case err != nil:
+	for {
+		err := c.medium.swap(ctx, false, func(data []byte, _ string) ([]byte, error) {
+			if held := parse(data); held.ID == c.own.ID {
+				return next.after(held)
+			}
+			return nil, ErrDeposed
+		})
+		if !errors.Is(err, cluster.ErrChanged) { // That may have been the candidate's own renewal.
 			return err
 		}
-		return c.write(conn, next, stat)
-	})
+	}
 }
 
-func (c *Candidate) read(conn *zk.Conn) (held seat, _ *zk.Stat, _ error) {
-	data, stat, err := conn.Get(c.path)
-	if err == nil && json.Unmarshal(data, &held) != nil {
-		held = seat{}
+// parse takes what it cannot read for a vacant seat.
+func parse(data []byte) (held seat) {
+	if json.Unmarshal(data, &held) != nil {
+		return seat{}
 	}
-	return held, stat, err
+	return held
 }
 
-func (c *Candidate) write(conn *zk.Conn, next seat, over *zk.Stat) error {
-	data, err := json.Marshal(next)
-	if err == nil {
-		_, err = conn.Set(c.path, data, over.Version)
-	}
-	return err
+// after returns what to write for s in the place of held.
+func (s seat) after(held seat) ([]byte, error) {
+	s.Writes = held.Writes + 1
+	return json.Marshal(s)
 }
 
 // Dissolve ends the Lead of every standby. A candidate that comes later starts anew.
@@ -181,5 +176,5 @@ func (c *Candidate) Dissolve(ctx context.Context) error { return c.replace(ctx, 
 // Close vacates the seat, so that a standby need not wait for the timeout.
 func (c *Candidate) Close() {
 	_ = c.replace(context.Background(), seat{})
-	c.zk.Close()
+	c.medium.close()
 }

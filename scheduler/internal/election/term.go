@@ -14,7 +14,7 @@ import (
 const renewals = 8
 
 // ErrDeposed means that the candidate can no longer be sure that it alone leads.
-var ErrDeposed = errors.New("this scheduler no longer leads, because it could not renew its term in ZooKeeper within zkTimeout")
+var ErrDeposed = errors.New("this scheduler no longer leads, because it could not renew its term within zkTimeout")
 
 // term is one unbroken spell as the leader.
 type term struct {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -42,14 +43,15 @@ type medium interface {
 
 // journal is a store on a medium that many machines can reach.
 type journal struct {
-	medium   medium
-	where    string
-	election string
-	name     string // It is this process's name as a holder.
-	claimed  bool   // It has claimed the journal, or has tried to.
-	decoder  decoder
-	sweeps   sync.WaitGroup
-	sweeping sync.Mutex // Two sweeps at once would trip over each other.
+	medium    medium
+	where     string
+	election  string
+	name      string // It is this process's name as a holder.
+	claimed   bool   // It has claimed the journal, or has tried to.
+	maxWeight int    // A snapshot is due after changes of this weight, however large the last one was.
+	decoder   decoder
+	sweeps    sync.WaitGroup
+	sweeping  sync.Mutex // Two sweeps at once would trip over each other.
 
 	last                   int64 // It is the number of the last entry.
 	snapshotSize, weighing int   // These are the last snapshot's bytes, and the weight of the changes since.
@@ -59,7 +61,7 @@ type journal struct {
 }
 
 func newJournal(m medium, where, election string) *journal {
-	return &journal{medium: m, where: where, election: election, name: cmp.Or(election, "alone") + "-" + rand.Text()}
+	return &journal{medium: m, where: where, election: election, maxWeight: math.MaxInt, name: cmp.Or(election, "alone") + "-" + rand.Text()}
 }
 
 // rewind forgets what an earlier attempt has read. The store may have been replaced since.
@@ -127,7 +129,7 @@ func (j *journal) apply(ctx context.Context, change Change) error {
 	switch {
 	case change.Clear:
 		kind = snapshotKind
-	case j.last == 0 || j.weighing >= max(j.snapshotSize, minWeight):
+	case j.last == 0 || j.weighing >= min(max(j.snapshotSize, minWeight), j.maxWeight):
 		state := j.state()
 		kind, change = snapshotKind, Change{FrameworkID: &state.FrameworkID, Save: state.Nodes, Settings: &state.Settings}
 	}

@@ -1,6 +1,6 @@
 // Package store keeps what a restarted scheduler cannot learn from the cluster: its framework ID,
-// its nodes and its settings. It owns the formats on disk, in HDFS and in ZooKeeper, and sees to
-// it that only one scheduler writes.
+// its nodes and its settings. It owns the formats on disk, in HDFS, in ZooKeeper and in the
+// cluster, and sees to it that only one scheduler writes.
 package store
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/cluster"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
@@ -51,6 +52,9 @@ type Options struct {
 	Place           conf.Place
 	CredentialsFile string // A Place in ZooKeeper has its credentials from this file.
 	HadoopConfDir   string // It is for a store in HDFS.
+	// Records keep a store whose Place is in Kubernetes. Where then names it, which that Place does not.
+	Records cluster.Records
+	Where   string
 	// Election is set by one who has won it. Such a one takes the store from an earlier
 	// winner without a wait.
 	Election string
@@ -92,7 +96,7 @@ func (a *attempts) report(err error) bool {
 
 // New touches nothing yet. The caller must Close the store.
 func New(o Options) (*Store, error) {
-	s := &Store{where: o.Place.String(), onExport: o.OnExport, onImport: o.OnImport}
+	s := &Store{where: cmp.Or(o.Where, o.Place.String()), onExport: o.OnExport, onImport: o.OnImport}
 	s.calls.away = outage.New(o.Log, "the store "+s.where)
 	s.pulses.away = s.calls.away.Fork()
 	switch o.Place.Scheme {
@@ -100,6 +104,9 @@ func New(o Options) (*Store, error) {
 		s.backend = newFile(o.Place.Path)
 	case "zk":
 		s.backend = newJournal(newZNodes(o), s.where, o.Election)
+	case "kubernetes":
+		j := newJournal(&inCluster{records: o.Records, where: s.where}, s.where, o.Election)
+		s.backend, j.maxWeight = j, maxIndexed*entryWeight
 	case "hdfs":
 		folder, err := newFolder(o.Place, o.HadoopConfDir)
 		if err != nil {
@@ -107,7 +114,7 @@ func New(o Options) (*Store, error) {
 		}
 		s.backend, s.folder = newJournal(folder, s.where, o.Election), folder
 	default:
-		return nil, fmt.Errorf("stateStore %q must start with file://, hdfs:// or zk://", s.where)
+		return nil, fmt.Errorf("stateStore %q must start with file://, hdfs://, zk:// or kubernetes://", s.where)
 	}
 	return s, nil
 }
