@@ -16,7 +16,11 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var dir, master, output string
+	var (
+		dir, master, output string
+		onKubernetes        bool
+		kubernetes          starter.Kubernetes
+	)
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a starting configuration from a Hadoop configuration folder",
@@ -24,10 +28,23 @@ func initCommand() *cobra.Command {
 Hadoop and Java, its NodeManagers' user, heap, size and shuffle services, its queues'
 labels, and its ZooKeeper or HDFS for a store. It knows the layouts of Apache's
 tarball, Bigtop, CDH and EMR. It reads the env scripts without running them, and
-overwrites no file.`,
+overwrites no file.
+
+With --kubernetes the file is for Kubernetes, where Hadoop, Java and the user are the
+image's, and the store is in the namespace.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			draft, err := starter.New(cmp.Or(dir, usualHadoopConf()), master)
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var draft *starter.Draft
+			switch dir = cmp.Or(dir, usualHadoopConf()); {
+			case onKubernetes && master != "":
+				return errors.New("--kubernetes takes the place of --mesos-master: give one of the two")
+			case onKubernetes:
+				draft, err = kubernetes.Draft(dir)
+			case kubernetes != starter.Kubernetes{}:
+				return errors.New("--namespace and --image are for Kubernetes: add --kubernetes")
+			default:
+				draft, err = starter.New(dir, master)
+			}
 			if err != nil {
 				return fmt.Errorf("--hadoop-conf: %w", err)
 			}
@@ -45,6 +62,9 @@ overwrites no file.`,
 	}
 	cmd.Flags().StringVar(&dir, "hadoop-conf", "", "the `DIR` that holds yarn-site.xml (default $HADOOP_CONF_DIR, $HADOOP_HOME/etc/hadoop or /etc/hadoop/conf)")
 	cmd.Flags().StringVar(&master, "mesos-master", "", "the `ADDR` of Mesos: host:port, several with commas between, or a zk:// URL")
+	cmd.Flags().BoolVar(&onKubernetes, "kubernetes", false, "write a file for Kubernetes, in place of Mesos")
+	cmd.Flags().StringVar(&kubernetes.Namespace, "namespace", "", "the `NAME` of the namespace for Bobbin's pods")
+	cmd.Flags().StringVar(&kubernetes.Image, "image", "", "the nodes' `IMAGE`, which has Hadoop and Java")
 	cmd.Flags().StringVar(&output, "output", "bobbin.yml", "the `FILE` to write")
 	return cmd
 }

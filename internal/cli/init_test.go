@@ -104,3 +104,43 @@ func TestInitOverwritesNothingAndLeavesNoBadFile(t *testing.T) {
 	assert.Contains(t, refusal(t, "init", "--hadoop-conf", t.TempDir(), "--output", path), "yarn-site.xml")
 	assert.NoFileExists(t, path)
 }
+
+func TestInitForKubernetes(t *testing.T) {
+	dir := hadoopConf(t, "conf", map[string]string{
+		"yarn.nodemanager.aux-services":       "mapreduce_shuffle,spark_shuffle",
+		"mapreduce.shuffle.port":              "31000",
+		"spark.shuffle.service.port":          "28337",
+		"yarn.nodemanager.resource.memory-mb": "8192",
+		"hadoop.zk.address":                   "z1:2181",
+	}, "export JAVA_HOME=/jvm/17\nHADOOP_HOME=/srv/hadoop\nYARN_NODEMANAGER_USER=yarn\nYARN_NODEMANAGER_OPTS=-Xmx4g\n")
+
+	config, stdout := initialize(t, "--hadoop-conf", dir, "--kubernetes", "--namespace", "etl", "--image", "example/hadoop@sha256:0a")
+	node := config.Executors[conf.DefaultExecutor]
+	assert.Equal(t, conf.Kubernetes{Namespace: "etl", HostNetwork: true, Claims: true}, config.Kubernetes)
+	assert.Equal(t, "example/hadoop@sha256:0a", node.Image)
+	assert.Equal(t, "kubernetes://", config.StateStore)
+	assert.Empty(t, node.YarnEnvironment, "this machine's folders are not the image's")
+	assert.EqualValues(t, 6016, node.NodeManager.JVMMaxMemoryMB)
+	assert.EqualValues(t, 8192, config.Elastic.MaxPerNode.Mem)
+	assert.Subset(t, node.NodeManager.Ports, map[string]int{"mapreduce.shuffle.port": 0, "spark.shuffle.service.port": 28337})
+	assert.Contains(t, stdout, "kubectl create configmap hadoop-site -n etl --from-file "+dir)
+	assert.NotContains(t, stdout, "Set ")
+	text, err := os.ReadFile("bobbin.yml")
+	require.NoError(t, err)
+	assert.NotRegexp(t, "(?i)mesos|agent", string(text))
+
+	_, stdout = initialize(t, "--hadoop-conf", dir, "--kubernetes")
+	assert.Regexp(t, "Set kubernetes.namespace .*\nSet kubernetes.image ", stdout)
+
+	t.Chdir(t.TempDir())
+	for want, args := range map[string][]string{
+		"give one of the two":          {"--kubernetes", "--mesos-master", "m"},
+		"add --kubernetes":             {"--image", "hadoop"},
+		"cannot be a namespace's name": {"--kubernetes", "--namespace", "My Team"},
+	} {
+		status, _, stderr := bobbin(append([]string{"init", "--hadoop-conf", dir}, args...)...)
+		assert.NotZero(t, status)
+		assert.Contains(t, stderr, want)
+		assert.NoFileExists(t, "bobbin.yml")
+	}
+}

@@ -33,6 +33,9 @@ const defaultHeapMB = 1024
 
 // Draft is what goes into the file.
 type Draft struct {
+	Kubernetes                     *Kubernetes // It is nil on Mesos.
+	NamespaceGuessed, ImageGuessed bool
+
 	Master, HadoopConfDir, JavaHome string
 	Home                            distro.Home
 	MasterGuessed, HomeGuessed      bool
@@ -40,8 +43,8 @@ type Draft struct {
 	Stores                          []string // The best is first.
 	HeapMB, JVMMemoryMB             int64
 	SiteHeap                        bool
-	Ports                           []hadoopconf.Port // Nodes take these from Mesos.
-	OtherPorts                      []hadoopconf.Port // Nodes use these too, though Mesos is unlikely to offer them.
+	Ports                           []hadoopconf.Port // Nodes take these from the cluster.
+	OtherPorts                      []hadoopconf.Port // Nodes use these too, though the cluster is unlikely to offer them.
 	MaxPerNode                      conf.Size
 	Labelled                        []Labelled
 	// Advice has a sentence for each thing that is left to do before jobs can run.
@@ -51,36 +54,45 @@ type Draft struct {
 // Labelled is a profile for a node label that the site's jobs get without asking.
 type Labelled struct{ Name, Label string }
 
-// New drafts a file for the site in dir. master may be empty.
+// New drafts a file for the site in dir, on Mesos. master may be empty.
 func New(dir, master string) (*Draft, error) {
-	dir, err := filepath.Abs(dir)
+	d, site, err := begin(dir)
 	if err != nil {
 		return nil, err
 	}
-	site, err := hadoopconf.Load(dir)
-	if err != nil {
-		return nil, err
-	}
-	heap := site.HeapMB()
-	d := &Draft{
-		Master: cmp.Or(master, "127.0.0.1:5050"), MasterGuessed: master == "",
-		HeapMB: cmp.Or(heap, defaultHeapMB), SiteHeap: heap > 0,
-		HadoopConfDir: dir,
-		JavaHome:      cmp.Or(paths(site.Sure("JAVA_HOME"), os.Getenv("JAVA_HOME"))...),
-	}
-	d.Home, d.HomeGuessed = findHome(site)
+	d.Master, d.MasterGuessed = cmp.Or(master, "127.0.0.1:5050"), master == ""
+	d.JavaHome = cmp.Or(paths(site.Sure("JAVA_HOME"), os.Getenv("JAVA_HOME"))...)
 	d.User, d.UserSource = findUser(site, d.Home)
-	d.JVMMemoryMB, d.Stores = task.JVMFor(d.HeapMB), stores(site, master, hdfsUser(site, d.User))
-	d.takePorts(site)
-	d.takeLabels(site)
-	d.takeLimits(site)
+	d.Stores = stores(site, master, hdfsUser(site, d.User))
+	d.takePorts(site, 31000, 32000)
+	d.say(d.MasterGuessed, "Set mesosMaster in it: without --mesos-master, it is a guess.")
+	d.say(d.HomeGuessed, "Set YARN_HOME in it: neither the site's scripts nor this machine say where Hadoop is.")
+	d.say(d.User == "" || d.UserSource == userGuessed, "Set frameworkUser in it: the site does not say who runs its NodeManagers.")
 	d.advise(site)
 	return d, nil
 }
 
+// begin takes from the site what does not depend on the cluster's manager.
+func begin(dir string) (*Draft, *hadoopconf.Folder, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	site, err := hadoopconf.Load(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	heap := site.HeapMB()
+	d := &Draft{HadoopConfDir: dir, HeapMB: cmp.Or(heap, defaultHeapMB), SiteHeap: heap > 0}
+	d.JVMMemoryMB = task.JVMFor(d.HeapMB)
+	d.Home, d.HomeGuessed = findHome(site)
+	d.takeLabels(site)
+	d.takeLimits(site)
+	return d, site, nil
+}
+
 // takePorts pins no port that an agent does not offer by default, since no node would start.
-func (d *Draft) takePorts(site *hadoopconf.Folder) {
-	const firstOffered, lastOffered = 31000, 32000
+func (d *Draft) takePorts(site *hadoopconf.Folder, firstOffered, lastOffered int) {
 	seen := map[string]bool{} // Two of Spark's services share one property.
 	for _, port := range site.Ports() {
 		switch {
@@ -120,16 +132,14 @@ func (d *Draft) takeLimits(site *hadoopconf.Folder) {
 	d.MaxPerNode = conf.Size{CPU: int(limit("yarn.nodemanager.resource.cpu-vcores")), Mem: limit("yarn.nodemanager.resource.memory-mb")}
 }
 
-func (d *Draft) advise(site *hadoopconf.Folder) {
-	say := func(applies bool, sentence string) {
-		if applies {
-			d.Advice = append(d.Advice, sentence)
-		}
+func (d *Draft) say(applies bool, sentence string) {
+	if applies {
+		d.Advice = append(d.Advice, sentence)
 	}
-	say(d.MasterGuessed, "Set mesosMaster in it: without --mesos-master, it is a guess.")
-	say(d.HomeGuessed, "Set YARN_HOME in it: neither the site's scripts nor this machine say where Hadoop is.")
-	say(d.User == "" || d.UserSource == userGuessed, "Set frameworkUser in it: the site does not say who runs its NodeManagers.")
-	say(site.LacksShuffle(), "For MapReduce, add mapreduce_shuffle to yarn.nodemanager.aux-services. "+
+}
+
+func (d *Draft) advise(site *hadoopconf.Folder) {
+	d.say(site.LacksShuffle(), "For MapReduce, add mapreduce_shuffle to yarn.nodemanager.aux-services. "+
 		"A folder that is meant for clients, as Cloudera Manager's is, lacks that and the NodeManagers' other settings.")
 	if site.EnvErr != nil {
 		d.Advice = append(d.Advice, fmt.Sprintf("Check JAVA_HOME and nodemanager.jvmMaxMemoryMB in it, since the env scripts cannot be read: %v.", site.EnvErr))
