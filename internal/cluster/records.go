@@ -7,7 +7,7 @@ import (
 
 // Records are small values that the cluster's master keeps for Bobbin, on a manager that can.
 // A store and an election are built on them. Each method makes one attempt, and is safe for concurrent use.
-// An error wraps fs.ErrPermission if the master has refused the call, and comes with the zero Record.
+// An error comes with the zero Record, and wraps ErrRefused if the master has refused the call.
 type Records interface {
 	// Get never returns an older version than the last that was put. Its error wraps
 	// fs.ErrNotExist if there is no such record.
@@ -36,3 +36,6 @@ const MaxRecord = 512 << 10
 
 // ErrChanged means that a record is not at the version that the caller has named.
 var ErrChanged = errors.New("somebody else has changed the record")
+
+// ErrRefused means that the caller lacks a right or is over a quota, which an operator must mend.
+var ErrRefused = errors.New("the call is refused")

@@ -13,7 +13,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"sync/atomic"
 	"time"
 
@@ -93,7 +92,7 @@ func (c *Candidate) Lead(ctx context.Context, work func(context.Context) error) 
 		if errors.Is(err, ErrDissolved) {
 			return ErrDissolved
 		}
-		if errors.Is(err, fs.ErrPermission) { // To wait would look like standing by, until the leader dies.
+		if errors.Is(err, cluster.ErrRefused) { // To wait would look like standing by, until the leader dies.
 			return fmt.Errorf("join the election: %w", err)
 		}
 		c.away.Report(err)

@@ -18,7 +18,7 @@ import (
 // A medium keeps the seat.
 type medium interface {
 	// swap reads the seat, and writes what next returns on the condition that nobody has written
-	// since. Otherwise its error wraps cluster.ErrChanged. It wraps fs.ErrPermission if the seat is
+	// since. Otherwise its error wraps cluster.ErrChanged. It wraps cluster.ErrRefused if the seat is
 	// closed to the candidate. With taking, the candidate is about to begin a term.
 	swap(ctx context.Context, taking bool, next decision) error
 	close()
@@ -72,10 +72,10 @@ func (z znode) swap(ctx context.Context, taking bool, next decision) error {
 
 func (z znode) close() { z.zk.Close() }
 
-// refusal is an error that also counts as fs.ErrPermission.
+// refusal is an error that also counts as cluster.ErrRefused.
 type refusal struct{ error }
 
-func (r refusal) Unwrap() []error { return []error{r.error, fs.ErrPermission} }
+func (r refusal) Unwrap() []error { return []error{r.error, cluster.ErrRefused} }
 
 const recordName = "leader"
 

@@ -44,7 +44,7 @@ type inCluster struct {
 type head struct {
 	Format  int               `json:"format"`
 	Holder  string            `json:"holder"`
-	Pulse   int64             `json:"pulse"` // It counts the swaps.
+	Pulse   int64             `json:"pulse"`
 	Entries map[string]pieces `json:"entries"`
 }
 
@@ -90,7 +90,7 @@ func (c *inCluster) fresh(ctx context.Context) (head, error) {
 
 // stopIfRefused is for the calls that open a store, where a refusal is worth stopping for.
 func stopIfRefused(err error) error {
-	if errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, cluster.ErrRefused) {
 		return final{err}
 	}
 	return err
@@ -109,7 +109,6 @@ func (c *inCluster) swap(ctx context.Context, holder string, change func(*head))
 			return h, fmt.Errorf("%s: %w", c.where, ErrLost)
 		}
 		change(&h)
-		h.Pulse++
 		data, _ := json.Marshal(h) // It has only strings and numbers.
 		if c.last, err = c.records.Put(ctx, cluster.Record{Name: headName, Data: data, Version: c.last.Version}); !errors.Is(err, cluster.ErrChanged) {
 			return h, err
@@ -144,7 +143,7 @@ func (c *inCluster) serial(ctx context.Context) (string, error) {
 }
 
 func (c *inCluster) pulse(ctx context.Context, holder string) error {
-	_, err := c.swap(ctx, holder, func(*head) {})
+	_, err := c.swap(ctx, holder, func(h *head) { h.Pulse++ })
 	return stopIfLost(err)
 }
 

@@ -72,7 +72,7 @@ func TestKubernetes(t *testing.T) {
 		o.Records = records.ConfigMaps(client, "kube-public", "bobbin")
 		_, err := newStore(t, o).Acquire(t.Context())
 		assert.ErrorContains(t, err, `cannot get resource "configmaps"`)
-		assert.ErrorIs(t, candidate(t, records.Leases(client, "kube-public", "bobbin"), "a").Lead(t.Context(), nil), fs.ErrPermission)
+		assert.ErrorIs(t, candidate(t, records.Leases(client, "kube-public", "bobbin"), "a").Lead(t.Context(), nil), cluster.ErrRefused)
 	})
 	run("somebody else's Lease is left alone", func(t *testing.T) {
 		_, err := k.Client.Leases("default").Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "theirs-leader"}}, metav1.CreateOptions{})

@@ -85,7 +85,7 @@ func (o *objects[T, List]) Get(ctx context.Context, name string) (cluster.Record
 		return cluster.Record{}, explain(err)
 	case !o.labels.AsSelector().Matches(labels.Set(stored.GetLabels())):
 		err = fmt.Errorf("%s/%s lacks the labels %s, so it is somebody else's: delete it, or choose another frameworkName", stored.GetNamespace(), stored.GetName(), o.labels)
-		return cluster.Record{}, marked{err, fs.ErrPermission}
+		return cluster.Record{}, marked{err, cluster.ErrRefused}
 	}
 	return o.record(name, stored), nil
 }
@@ -141,8 +141,11 @@ func (o *objects[T, List]) Names(ctx context.Context) (names []string, err error
 }
 
 func explain(err error) error {
-	if apierrors.IsForbidden(err) {
-		return marked{fmt.Errorf("%w: bobbin doctor shows which right or quota is lacking", err), fs.ErrPermission}
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // A file of the credentials is missing, and not the record.
+		return errors.New(err.Error())
+	case apierrors.IsForbidden(err):
+		return marked{fmt.Errorf("%w: bobbin doctor shows which right or quota is lacking", err), cluster.ErrRefused}
 	}
 	return err
 }
