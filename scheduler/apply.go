@@ -21,15 +21,16 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 	if r.frameworkID != nil {
 		s.storedID.Store(r.frameworkID)
 	}
-	for _, durable := range r.durable {
-		close(durable)
-	}
 	for _, note := range r.plan.Notes {
 		if note.Warning {
 			s.log.Warn(note.Text)
 		} else {
 			s.log.Info(note.Text)
 		}
+	}
+	// The notes go first, so that a caller who has its answer finds them among the events.
+	for _, durable := range r.durable {
+		close(durable)
 	}
 	if s.anchor != nil && r.plan.Anchor != nil {
 		s.anchor.SetRoom(r.plan.Anchor[""], r.plan.LargestContainer.With(r.plan.LargestTypes))

@@ -17,11 +17,20 @@ func (s *scheduler) FrameworkID() string { return *s.frameworkID.Load() }
 // Estimators describes YARN's and those of the config.
 func (s *scheduler) Estimators() []apiv1.Estimate { return s.estimators.List() }
 
+// Manager is the name of the cluster's manager, in lower case.
+func (s *scheduler) Manager() string {
+	name, _ := s.cluster.Describe()
+	return strings.ToLower(name)
+}
+
+// Object is what the cluster's manager calls the thing that runs the node, if it has a name of its own.
+func (s *scheduler) Object(node string) string { return s.cluster.Object(node) }
+
 // Health leaves out an anchor that is off.
 func (s *scheduler) Health() []apiv1.Health {
-	name, pages := s.cluster.Describe()
+	_, pages := s.cluster.Describe()
 	all := []apiv1.Health{
-		health(strings.ToLower(name), pages, s.disconnected()),
+		health(s.Manager(), pages, s.disconnected()),
 		health("resourcemanager", s.rm.WebURL(), s.yarn.Away()),
 		health("store", "", s.store.Away()),
 	}
@@ -50,7 +59,7 @@ func (s *scheduler) disconnected() error {
 		return nil
 	}
 	name, _ := s.cluster.Describe()
-	return fmt.Errorf("not connected to the %s master", name)
+	return fmt.Errorf("not connected to %s", name)
 }
 
 func health(name, url string, err error) apiv1.Health {

@@ -89,7 +89,7 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 
 	defer p.artifacts.Close()
 	if p.binary, err = p.artifacts.Add("/proc/self/exe", "bobbin", nil); err != nil {
-		return fmt.Errorf("read this program, to serve it to the agents: %w", err)
+		return fmt.Errorf("read this program, to serve it to the machines: %w", err)
 	}
 
 	if p.endpoint, err = p.listen(ctx); err != nil {

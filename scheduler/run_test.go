@@ -47,7 +47,7 @@ func TestReadinessFollowsTheMasterAndHealthDoesNot(t *testing.T) {
 	r.start("/api/state")
 	status, answer := r.call(http.MethodGet, "/readyz", "")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
-	assert.Contains(t, answer, "Mesos master")
+	assert.Contains(t, answer, "not connected to Mesos")
 
 	stopMesos := r.startMesos()
 	r.await("/readyz", http.StatusOK)

@@ -14,7 +14,7 @@ import (
 // Teardown has the cluster stop every node, which ends Run, and returns once that has cleaned up.
 func (s *scheduler) Teardown(ctx context.Context) error {
 	if !s.connected.Load() {
-		return &apiv1.Error{Message: "a teardown needs the cluster's master", Fix: "try again when /readyz no longer waits for it"}
+		return &apiv1.Error{Message: "a teardown needs a connection to the cluster", Fix: "try again when /readyz no longer waits for it"}
 	}
 	if err := cmp.Or(context.Cause(s.working), s.store.Away()); err != nil {
 		return fmt.Errorf("nothing is torn down: %w", err)

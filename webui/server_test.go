@@ -231,7 +231,7 @@ func (s *server) cancelRollout(r *http.Request) any {
 
 func (s *server) cordon(r *http.Request) any {
 	s.command(func() {})(r)
-	return apiv1.Change{Warnings: []string{"no agent is known on " + r.PathValue("host")}}
+	return apiv1.Change{Warnings: []string{"no machine is known as " + r.PathValue("host")}}
 }
 
 // change holds a request's body to its type, and notes it as Go writes that type, without

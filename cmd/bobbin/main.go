@@ -1,4 +1,4 @@
-// Bobbin runs Hadoop YARN on Apache Mesos.
+// Bobbin runs Hadoop YARN on Kubernetes or Apache Mesos.
 package main
 
 import (

@@ -41,8 +41,8 @@ func New(stdout, stderr io.Writer) *cobra.Command {
 
 	root := &cobra.Command{
 		Use:   "bobbin",
-		Short: "Run Hadoop YARN on Apache Mesos, one container at a time",
-		Long: `Run Hadoop YARN on Apache Mesos, one container at a time.
+		Short: "Run Hadoop YARN on Kubernetes or Apache Mesos, one container at a time",
+		Long: `Run Hadoop YARN on Kubernetes or Apache Mesos, one container at a time.
 
 Try it with "bobbin demo". At a site, begin with init, doctor and scheduler. The
 commands that look at or change a cluster call the scheduler at --server or

@@ -38,7 +38,7 @@ func executorCommand(log logrus.FieldLogger) *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{
 		Use:    "executor",
-		Short:  "Run one node; only a Mesos agent starts this",
+		Short:  "Run one node; only the cluster starts this",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

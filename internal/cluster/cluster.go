@@ -23,6 +23,10 @@ type Cluster interface {
 	// pages. The URL is empty while it is not known.
 	Describe() (name, url string)
 
+	// Object returns what the manager calls the thing that runs the node with that ID, such as
+	// NAMESPACE/NAME of its pod. It is empty if the manager knows the node by that ID.
+	Object(node string) string
+
 	// Masters returns the host:port of each master. It need not reach any of them.
 	Masters(context.Context) ([]string, error)
 
@@ -57,7 +61,8 @@ type Cluster interface {
 	Apply(ctx context.Context, calls core.Calls, receipts []Receipt)
 
 	// ReadLog returns up to length bytes from an offset of "stdout" or "stderr" of a node that
-	// is launched, and the size of that whole log.
+	// is launched, and the size of that whole log. A manager that keeps one log for a node
+	// gives that for both.
 	ReadLog(ctx context.Context, node core.Node, file string, offset int64, length int) (data []byte, size int64, err error)
 
 	// Teardown ends every task at once, and removes Bobbin from the cluster. It returns nil

@@ -7,6 +7,7 @@
 //   - status.go: what a task's status does, such as the end of a lease.
 //   - launch.go and layout.go: on which agent a node starts.
 //   - round.go and grant.go: which container gets a lease, and where. The package ledger ends it.
+//   - bar.go, quota.go and podlimit.go: what the cluster forbids. want.go: how it is asked for machines.
 //   - anchor.go: how large YARN takes the cluster to be.
 //   - removal.go and drain.go: which node is removed, and how it ends.
 //

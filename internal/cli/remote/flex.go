@@ -23,7 +23,7 @@ func flexupCommand() *cobra.Command {
 		Short:   "Add N nodes of a profile, or instances of a service",
 		Example: "  bobbin flexup zero 2 --wait\n  bobbin flexup small 3 --constraint 'rack LIKE a|b' --constraint 'rack GROUP_BY'",
 	}
-	f := newFlex(cmd, "start only on agents that meet")
+	f := newFlex(cmd, "start only on machines that meet")
 	f.addLaunchFlags(cmd)
 	return f.command(cmd, "they run", 1, func(n int) { f.By = n })
 }

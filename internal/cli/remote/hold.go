@@ -13,7 +13,7 @@ func cordonCommand() *cobra.Command {
 	return connected(&cobra.Command{
 		Use:               "cordon HOST",
 		Short:             "Keep new nodes, services and leases off a host",
-		Long:              "Keep new nodes, services and leases off a host, named as Mesos names it.\nWhat runs there goes on: `bobbin drain HOST` removes it.",
+		Long:              "Keep new nodes, services and leases off a host, named as the cluster names it.\nWhat runs there goes on: `bobbin drain HOST` removes it.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: firstArgument(hostNames),
 	}, func(c *call, args []string) error {

@@ -25,7 +25,7 @@ var leaseListing = listing[apiv1.Lease]{
 func leasesCommand() *cobra.Command {
 	return connected(&cobra.Command{
 		Use:   "leases",
-		Short: "List what the elastic nodes hold in Mesos for containers",
+		Short: "List what the elastic nodes hold in the cluster for containers",
 		Args:  cobra.NoArgs,
 	}, leaseListing.of("leases"))
 }
@@ -35,7 +35,7 @@ func profilesCommand() *cobra.Command {
 		Use:   "profiles",
 		Short: "List the kinds of node that can be flexed up",
 		Long: `List the kinds of node that can be flexed up. COUNT leaves out the nodes that
-drain or are autoscaled. COST is what one node takes from Mesos, with its overhead.`,
+drain or are autoscaled. COST is what one node takes from the cluster, with its overhead.`,
 		Args: cobra.NoArgs,
 	}, listing[apiv1.Profile]{
 		headings: "PROFILE COUNT FIXED COST EXECUTOR NOTES",

@@ -20,7 +20,7 @@ func logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "logs NODE",
 		Short:             "Show the end of a NodeManager's or a service's log",
-		Long:              "Show the end of a NodeManager's or a service's log, from its Mesos sandbox.\n" + naming,
+		Long:              "Show the end of a NodeManager's or a service's log. On Kubernetes that is its\npod's log, which has the lines of Bobbin's executor too.\n" + naming,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: firstArgument(nodeNames),
 	}

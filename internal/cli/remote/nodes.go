@@ -122,12 +122,13 @@ func nodeFacts(n apiv1.Node) (facts table) {
 	facts.fact("Constraints", strings.Join(n.Constraints, "; "))
 	facts.fact("Host", n.Host)
 	facts.fact("Mesos agent", n.Agent)
+	facts.fact("Pod", n.Pod)
 	facts.fact("YARN node", n.Address)
 	facts.fact("Web pages", n.URL)
 	for _, port := range pairs(n.Ports) {
 		facts.add("Port", port)
 	}
-	facts.fact("Mesos cost", when(n.Cost != apiv1.Cost{}, cost(n.Cost)+when(n.Elastic, ", besides its leases")))
+	facts.fact(cmp.Or(when(n.Pod != "", "Pod requests"), "Mesos cost"), when(n.Cost != apiv1.Cost{}, cost(n.Cost)+when(n.Elastic, ", besides its leases")))
 	facts.fact("Fixed size", size(n.Fixed))
 	facts.fact("Leased", when(n.Elastic, cmp.Or(size(n.Leased), "nothing")))
 	facts.fact("Used", words(size(n.Used), when(n.Masters > 0, "with "+count(n.Masters, "ApplicationMaster"))))

@@ -12,7 +12,7 @@ import (
 
 var (
 	nodeStates = []string{"running", "staging", "pending", "stopping"}
-	partNames  = map[string]string{"mesos": "Mesos", "resourcemanager": "ResourceManager", "store": "Store", "anchor": "Anchor"}
+	partNames  = map[string]string{"mesos": "Mesos", "kubernetes": "Kubernetes", "resourcemanager": "ResourceManager", "store": "Store", "anchor": "Anchor"}
 )
 
 func statusCommand() *cobra.Command {
@@ -36,7 +36,7 @@ func statusCommand() *cobra.Command {
 func (c *call) printStatus(s apiv1.Status, waits []apiv1.Wait) {
 	var facts table
 	facts.add("Scheduler", words(c.api.Server, when(c.api.Role.Leader != "", "a standby for "+c.api.Role.Leader), "version "+s.Version))
-	facts.add("Framework", words(s.Framework.Name, "role "+s.Framework.Role, when(s.Framework.ID != "", "ID "+s.Framework.ID)))
+	facts.add("Framework", words(s.Framework.Name, when(s.Framework.Role != "", "role "+s.Framework.Role), when(s.Framework.ID != "", "ID "+s.Framework.ID)))
 	for _, part := range s.Health {
 		state := words("ok", part.URL)
 		if !part.OK {

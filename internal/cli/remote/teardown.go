@@ -25,13 +25,14 @@ func teardownCommand(log logrus.FieldLogger) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "teardown",
-		Short: "Remove Bobbin from Mesos for good",
-		Long: `Remove Bobbin from Mesos for good. Running applications may finish within
+		Short: "Remove Bobbin from the cluster for good",
+		Long: `Remove Bobbin from the cluster for good. Running applications may finish within
 drainTimeout. Then the nodes and services stop, the anchor is removed, the store is
 emptied and the scheduler ends. Its next start is a first one.
 
 If the store is lost, --config and --framework-id do it with no scheduler running,
-and return when it is over. The Mesos master's pages show the ID.`,
+and return when it is over. "bobbin status" has shown the ID, and on Mesos
+the master's pages do.`,
 		Args: cobra.NoArgs,
 	}
 	addForce(cmd, &t.force)
@@ -100,7 +101,7 @@ func (t *teardown) runByID(c *call, path, id string, log logrus.FieldLogger) err
 		return err
 	}
 	if !t.yes {
-		if err := c.confirm(fmt.Sprintf("This drains the nodes of the framework %s, and removes it from Mesos.", id), notTornDown); err != nil {
+		if err := c.confirm(fmt.Sprintf("This drains the nodes of the framework %s, and removes it from the cluster.", id), notTornDown); err != nil {
 			return err
 		}
 	}

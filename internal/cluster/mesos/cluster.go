@@ -71,6 +71,9 @@ func (c *Cluster) Describe() (name, url string) {
 	return "Mesos", url
 }
 
+// Object is empty, since a node's ID is that of its task.
+func (*Cluster) Object(string) string { return "" }
+
 // Template is the part of ExecutorInfo that all of an executor's nodes share.
 func (*Cluster) Template(name string, executor conf.Executor) []byte { return template(name, executor) }
 

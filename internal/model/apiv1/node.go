@@ -20,7 +20,8 @@ type Node struct {
 
 	// The rest is zero while it is pending.
 	Host      string         `json:"host,omitempty"`
-	Agent     string         `json:"agent,omitempty"`
+	Agent     string         `json:"agent,omitempty"`   // It is the ID of its agent, on Mesos.
+	Pod       string         `json:"pod,omitempty"`     // It is NAMESPACE/NAME of its pod, on Kubernetes.
 	Address   string         `json:"address,omitempty"` // It is the node's name at the RM.
 	URL       string         `json:"url,omitempty"`     // It leads to the node's web pages.
 	Ports     map[string]int `json:"ports,omitempty"`   // Its keys are Hadoop properties.
@@ -59,9 +60,9 @@ type Container struct {
 	Logs string `json:"logs,omitempty"` // It is a URL.
 }
 
-// Log answers GET nodes/{id}/log: a part of a file in the node's sandbox. The query's file
+// Log answers GET nodes/{id}/log: a part of one of the node's logs. The query's file
 // is stdout, which has the NodeManager's or the service's log, or stderr, which has the
-// executor's. Without an offset it is the file's end.
+// executor's. On Kubernetes both give the pod's one log. Without an offset it is the file's end.
 type Log struct {
 	Text string `json:"text"`
 	Next int64  `json:"next"` // It is the offset after the text.

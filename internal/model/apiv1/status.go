@@ -17,16 +17,16 @@ type Status struct {
 	Rollout   *Rollout       `json:"rollout,omitempty"` // It is the last one.
 }
 
-// Framework is Bobbin as Mesos knows it.
+// Framework is Bobbin as the cluster knows it.
 type Framework struct {
 	Name string `json:"name"`
 	ID   string `json:"id"`
-	Role string `json:"role"`
+	Role string `json:"role,omitempty"` // Only Mesos has roles.
 }
 
 // Health is how the scheduler finds something that it needs.
 type Health struct {
-	Name    string `json:"name"` // It is mesos, resourcemanager, store or anchor.
+	Name    string `json:"name"` // It is mesos or kubernetes, resourcemanager, store or anchor.
 	OK      bool   `json:"ok"`
 	Message string `json:"message,omitempty"` // It says why it is not OK.
 	URL     string `json:"url,omitempty"`     // It leads to its web pages.

@@ -63,7 +63,7 @@ func (t *TLS) PublicName(address string, config *conf.Config) (string, error) {
 	if i := slices.IndexFunc(names, t.covers); i >= 0 {
 		return names[i], nil
 	}
-	return "", fmt.Errorf("restApiTls.certFile is for none of %q, so agents could not fetch from this scheduler: "+
+	return "", fmt.Errorf("restApiTls.certFile is for none of %q, so nodes could not fetch from this scheduler: "+
 		"put the certificate's name for this machine into restApiHostNames, or have one made for %s", names, address)
 }
 

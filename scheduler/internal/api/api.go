@@ -31,6 +31,10 @@ type Scheduler interface {
 
 	Config() Loaded
 	FrameworkID() string
+	// Manager names the cluster's manager as its part of Health does.
+	Manager() string
+	// Object is the name of a launched node's pod, or empty if the cluster has no pods.
+	Object(node string) string
 	Health() []apiv1.Health
 	Estimators() []apiv1.Estimate
 	// ReadSandbox returns a part of a launched node's file, and the size of all of it.

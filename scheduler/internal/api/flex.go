@@ -95,7 +95,7 @@ func (a *API) flex(r *http.Request, name string, service bool, body apiv1.Flex) 
 
 func checkHost(field, name string) error {
 	if !hostName.MatchString(name) {
-		return invalid(field, fmt.Sprintf("%.80q is not the name of a host", name), "write one name, as Mesos shows it for the agent")
+		return invalid(field, fmt.Sprintf("%.80q is not the name of a host", name), "write one name, as the cluster shows it for the machine")
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func unreadable(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return refuse(http.StatusNotFound, "file", err.Error(), "if the node is starting, try again")
 	}
-	return refuse(http.StatusBadGateway, "", err.Error(), "see whether the scheduler can reach the agent, or open the sandbox in Mesos's pages")
+	return refuse(http.StatusBadGateway, "", err.Error(), "see whether the node's machine can be reached, or read the log with the cluster's own tools")
 }
 
 // wholeRunes leaves a character that is cut in two to the next part.

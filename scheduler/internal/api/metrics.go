@@ -87,7 +87,7 @@ func (a *API) metrics(w http.ResponseWriter, r *http.Request) {
 	s := newScrape(true)
 	s.addStatus(now.status)
 	s.addNodes(now.config, now.nodes)
-	s.addWaits(now.waits)
+	s.addWaits(now.waits, a.scheduler.Manager())
 	s.gauge(loadedMetric, a.scheduler.Config().At.Unix())
 	for _, h := range a.scheduler.Health() {
 		s.flag(healthMetric, h.OK, h.Name)
@@ -141,12 +141,12 @@ func (s *scrape) addNodes(config core.Config, nodes []core.Node) {
 	s.gauge(failuresMetric, int64(failures))
 }
 
-func (s *scrape) addWaits(waits []core.Wait) {
+func (s *scrape) addWaits(waits []core.Wait, manager string) {
 	counts := map[core.Wait]int64{}
 	for _, w := range waits {
 		counts[core.Wait{Kind: w.Kind, Reason: w.Reason}] += int64(w.Count)
 	}
 	for w, count := range counts {
-		s.gauge(waitingMetric, count, string(w.Kind), w.Reason.String(), strconv.FormatBool(w.Reason.Stuck()))
+		s.gauge(waitingMetric, count, string(w.Kind), w.Reason.On(manager), strconv.FormatBool(w.Reason.Stuck()))
 	}
 }

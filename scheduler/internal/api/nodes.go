@@ -76,10 +76,13 @@ func (a *API) nodeOf(v core.NodeView) apiv1.Node {
 		n.Profile, n.Service = "", v.Profile
 	}
 	if v.Wait != nil {
-		n.Wait = new(waitOf(*v.Wait))
+		n.Wait = new(a.waitOf(*v.Wait))
 	}
 	if l := v.Launch; l != nil {
 		n.Host, n.Agent, n.Address, n.URL, n.Ports, n.Label = l.Host.Name, l.Agent, v.Address, a.pagesOf(v), l.Ports, l.Label
+		if n.Pod = a.scheduler.Object(v.ID); n.Pod != "" {
+			n.Agent = ""
+		}
 		n.Elastic, n.Revocable, n.Masters = l.Elastic, l.Grade != resource.Grade{}, v.AMs
 		n.Fixed, n.Leased, n.Used, n.Cost = sizeOf(l.Size), sizeOf(v.Leased), sizeOf(v.Used), costOf(l.Task.Total().Add(l.Executor.Total()))
 	}

@@ -105,9 +105,9 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
       operationId: getLog
-      summary: Up to 64 KiB of a file in the sandbox
+      summary: Up to 64 KiB of a node's log
       parameters:
-        - {name: file, in: query, description: "stdout has the NodeManager's or the service's log, stderr the executor's", schema: {type: string, enum: [stdout, stderr], default: stdout}}
+        - {name: file, in: query, description: "stdout has the NodeManager's or the service's log, stderr the executor's. On Kubernetes both give the pod's one log", schema: {type: string, enum: [stdout, stderr], default: stdout}}
         - {name: offset, in: query, description: "In bytes; without it, the file's end", schema: {type: integer, format: int64, minimum: 0}}
       responses:
         "200": {description: The log, content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}}
@@ -320,7 +320,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/digest"}, {$ref: "#/components/parameters/name"}]
     get:
       operationId: getArtifact
-      summary: The executor or an archive, for Mesos's fetcher. The digest is its credential
+      summary: The executor or an archive, for nodes to fetch. The digest is its credential
       security: []
       responses:
         "200": {description: The file, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
@@ -344,7 +344,7 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
-      summary: Whether the leader has Mesos, its store and the anchor
+      summary: Whether the leader has the cluster, its store and the anchor
       security: []
       responses:
         "200": {description: It has, content: {text/plain: {schema: {type: string}}}}
@@ -442,7 +442,7 @@ components:
     id: {name: id, in: path, required: true, description: "A task ID", schema: {type: string}}
     name: {name: name, in: path, required: true, description: "Of the profile, the service or the file", schema: {type: string}}
     source: {name: source, in: path, required: true, description: "Up to 64 letters, digits, - and _", schema: {type: string}}
-    host: {name: host, in: path, required: true, description: "As Mesos names it, with or without the domain", schema: {type: string}}
+    host: {name: host, in: path, required: true, description: "As the cluster names it, with or without the domain", schema: {type: string}}
     digest: {name: digest, in: path, required: true, description: "Follows from the content, but is not its plain checksum", schema: {type: string}}
 
   responses:
@@ -472,7 +472,7 @@ components:
       type: object
       additionalProperties: {type: integer, format: int64}
     Cost:
-      description: An amount as Mesos counts it
+      description: An amount as the cluster counts it
       type: object
       required: [cpus, mem]
       properties:
@@ -500,16 +500,16 @@ components:
         rollout: {allOf: [{$ref: "#/components/schemas/Rollout"}], description: The last one}
     Framework:
       type: object
-      required: [name, id, role]
+      required: [name, id]
       properties:
         name: {type: string}
-        id: {type: string, description: Empty until Mesos has given one}
-        role: {type: string}
+        id: {type: string, description: Empty until the cluster has given one}
+        role: {type: string, description: "Always there on Mesos, and never on Kubernetes"}
     Health:
       type: object
       required: [name, ok]
       properties:
-        name: {type: string, enum: [mesos, resourcemanager, store, anchor]}
+        name: {type: string, enum: [mesos, kubernetes, resourcemanager, store, anchor]}
         ok: {type: boolean}
         message: {type: string, description: Why not}
         url: {type: string, description: Of its web pages}
@@ -560,7 +560,7 @@ components:
         cpu: {type: integer, format: int64, description: Vcores of each}
         mem: {type: integer, format: int64, description: MB of each}
         other: {$ref: "#/components/schemas/Other"}
-        reason: {type: string, description: "A fixed word, such as mesos-full"}
+        reason: {type: string, description: "A fixed word, such as mesos-full, which is cluster-full on Kubernetes"}
         message: {type: string}
         stuck: {type: boolean, description: It may last until somebody acts}
     Node:
@@ -581,7 +581,8 @@ components:
         wait: {$ref: "#/components/schemas/Wait"}
         loss: {allOf: [{$ref: "#/components/schemas/Loss"}], description: Only of a launched node that a dry run would remove}
         host: {type: string}
-        agent: {type: string}
+        agent: {type: string, description: "The ID of its agent, on Mesos"}
+        pod: {type: string, description: "NAMESPACE/NAME of its pod, on Kubernetes"}
         address: {type: string, description: Its name at the ResourceManager}
         url: {type: string, description: Of its web pages}
         ports: {type: object, additionalProperties: {type: integer}, description: By Hadoop property}

@@ -29,7 +29,7 @@ func (a *API) cordon(r *http.Request) (apiv1.Change, error) {
 		var change core.Change
 		known, err := c.Cordon(host)
 		if !known {
-			change.Warnings = []string{"no agent is known on " + host + ": see whether Mesos spells it so"}
+			change.Warnings = []string{"no machine is known as " + host + ": see whether the cluster spells it so"}
 		}
 		return a.changeOf(c, change), err
 	})

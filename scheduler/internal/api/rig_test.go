@@ -56,6 +56,7 @@ type rig struct {
 	badFile   error // and to a reload
 	sandbox   map[string]string
 	tornDown  bool
+	manager   string // It is empty for Mesos.
 }
 
 // newRig is open unless it is given the text of a token file. The requests of call come from
@@ -165,6 +166,15 @@ func (r *rig) Ready() error        { return r.down }
 func (r *rig) Reload() error       { return r.badFile }
 func (r *rig) Config() Loaded      { return Loaded{Config: r.config, At: time.Now()} }
 func (r *rig) FrameworkID() string { return "f1" }
+
+func (r *rig) Manager() string { return cmp.Or(r.manager, "mesos") }
+
+func (r *rig) Object(node string) string {
+	if r.manager == "kubernetes" {
+		return "yarn/pod-of-" + node
+	}
+	return ""
+}
 
 func (r *rig) Health() []apiv1.Health { return []apiv1.Health{{Name: "store", OK: r.storeAway == nil}} }
 

@@ -26,7 +26,10 @@ func (a *API) status(r *http.Request) (apiv1.Status, error) {
 	}
 	config := a.scheduler.Config()
 	status.Version, status.Health = version.String(), a.scheduler.Health()
-	status.Framework = apiv1.Framework{Name: config.FrameworkName, ID: a.scheduler.FrameworkID(), Role: config.FrameworkRole}
+	status.Framework = apiv1.Framework{Name: config.FrameworkName, ID: a.scheduler.FrameworkID()}
+	if !config.OnKubernetes() {
+		status.Framework.Role = config.FrameworkRole
+	}
 	return status, nil
 }
 

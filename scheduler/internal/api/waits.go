@@ -37,7 +37,7 @@ func (a *API) waitsOf(r *http.Request, wanted ...core.Kind) (apiv1.Page[apiv1.Wa
 		}
 	}
 	page, err := paginate(r, longestPage, keys, func(key string) string { return key })
-	return refill(page, each(page.Items, func(key string) apiv1.Wait { return waitOf(byKey[key]) })), err
+	return refill(page, each(page.Items, func(key string) apiv1.Wait { return a.waitOf(byKey[key]) })), err
 }
 
 func waitKey(w core.Wait) string {
@@ -48,9 +48,9 @@ func waitKey(w core.Wait) string {
 	return fmt.Sprintf("%d%d.%s.%08x", rank, slices.Index(kinds, w.Kind), w.Subject, crc32.ChecksumIEEE(fmt.Append(nil, w.Size, w.Reason, w.Message)))
 }
 
-func waitOf(w core.Wait) apiv1.Wait {
+func (a *API) waitOf(w core.Wait) apiv1.Wait {
 	return apiv1.Wait{
 		Kind: string(w.Kind), Subject: w.Subject, Count: w.Count, Size: sizeOf(w.Size),
-		Reason: w.Reason.String(), Message: w.Message, Stuck: w.Reason.Stuck(),
+		Reason: w.Reason.On(a.scheduler.Manager()), Message: w.Message, Stuck: w.Reason.Stuck(),
 	}
 }

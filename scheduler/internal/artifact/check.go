@@ -30,7 +30,7 @@ func (c Check) Of(file *io.SectionReader) error {
 func CheckConfig(file *io.SectionReader) error {
 	err := findKeytab(file)
 	if name, ok := errors.AsType[keytab](err); ok {
-		return fmt.Errorf("it holds the keytab %q: pack it without, and put keytabs on the agents by other means", string(name))
+		return fmt.Errorf("it holds the keytab %q: pack it without, and put keytabs on the machines by other means", string(name))
 	}
 	if err != nil {
 		return fmt.Errorf("it cannot be searched for keytabs (%w): pack it as .tgz or .zip", err)

@@ -12,7 +12,7 @@ import { redraw } from './watch.js';
 const series = [
   { key: 'demand', title: 'Demand', meaning: 'waits for room' },
   { key: 'used', title: 'Used', meaning: 'by containers' },
-  { key: 'leased', title: 'Leased', meaning: 'from Mesos as needed' },
+  { key: 'leased', title: 'Leased', meaning: 'from the cluster as needed' },
   { key: 'fixed', title: 'Fixed', meaning: 'held by profiles' },
 ];
 

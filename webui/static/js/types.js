@@ -12,7 +12,7 @@
 
 /**
  * @typedef {Sample & {
- *   version: string, framework: {name: string, id: string, role: string}, health: Health[],
+ *   version: string, framework: {name: string, id: string, role?: string}, health: Health[],
  *   nodes: Record<string, number>, paused: boolean, teardown?: string, cordoned: string[],
  *   autoscale?: {profile: string, min: number, max: number, nodes: number}, rollout?: Rollout,
  * }} Status
@@ -26,7 +26,7 @@
  * @typedef {{
  *   id: string, profile?: string, service?: string, state: string, executor: string, priority: number,
  *   autoscaled: boolean, constraints: string[], failures: number, wait?: Wait, host?: string, agent?: string,
- *   address?: string, url?: string, ports?: Record<string, number>, label?: string, elastic: boolean,
+ *   pod?: string, address?: string, url?: string, ports?: Record<string, number>, label?: string, elastic: boolean,
  *   revocable: boolean, fixed: Size, leased: Size, used: Size, cost: Cost, masters: number, leases: Lease[],
  *   outdated: string[], cause?: string, deadline?: string, loss?: Loss,
  * }} Node

@@ -10,7 +10,7 @@ import { counted, nodeList } from './change.js';
 
 /** @param {string} host @param {AbortSignal} signal */
 async function nodesOn(host, signal) {
-  // The API searches for a part of a name, and Mesos may know the host without its domain.
+  // The API searches for a part of a name, and the cluster may know the host without its domain.
   for (const q of new Set([host, host.replace(/\..*/, '')])) {
     /** @type {Page<Node>} */
     const page = await get(`nodes${query({ q, limit: '1000' })}`, signal);
@@ -28,7 +28,7 @@ export function cordon(suggested) {
     fields: async () => field('Host', h('input', { name: 'host', value: suggested, spellcheck: 'false', autocapitalize: 'off' })),
     // A cordon has no dry run, so this shows what is on the host.
     async preview({ host }, signal) {
-      if (!host) return { effect: h('p.muted', 'Name the host as Mesos does.'), verb: 'Cordon' };
+      if (!host) return { effect: h('p.muted', 'Name the host as the cluster does.'), verb: 'Cordon' };
       const nodes = await nodesOn(host, signal);
       return {
         effect: nodes.length > 0

@@ -1,4 +1,4 @@
-// The end of a file in a node's sandbox, as it grows.
+// The end of a node's log, as it grows.
 
 import { escaped, get, query } from '../api.js';
 import { choice } from '../controls.js';
@@ -15,7 +15,8 @@ const longPart = 16_000;
 
 /**
  * Returns the function that draws the log.
- * @param {AbortSignal} until @param {string} id @param {string} writer what writes to stdout
+ * @param {AbortSignal} until @param {string} id
+ * @param {string | undefined} writer what writes to stdout, unless the node has only one log
  */
 export function newLog(until, id, writer) {
   let file = 'stdout';
@@ -41,8 +42,8 @@ export function newLog(until, id, writer) {
     redraw();
   }
 
-  return () => card('log', 'Log', !until.aborted && choice('file', 'File', [['stdout', writer], ['stderr', 'Executor']], file, show),
+  return () => card('log', 'Log', !until.aborted && writer && choice('file', 'File', [['stdout', writer], ['stderr', 'Executor']], file, show),
     answer(watch, (known) => (known.length === 0
       ? empty('Nothing logged yet', 'Lines appear here as they are written.')
-      : h('pre.log', { follow: true, tabindex: 0, role: 'group', 'aria-label': file }, known.map(({ text, next }) => h('span', { key: next }, text))))));
+      : h('pre.log', { follow: true, tabindex: 0, role: 'group', 'aria-label': writer ? file : 'Log' }, known.map(({ text, next }) => h('span', { key: next }, text))))));
 }

@@ -24,7 +24,7 @@ export function nodeView(until, id) {
   const watch = new Watch(alive, (signal) => get(escaped`nodes/${id}`, signal));
   /** @type {Watch<Container[]> | undefined} once there is a NodeManager to ask */
   let containers;
-  /** @type {ReturnType<typeof newLog> | undefined} once there is a sandbox */
+  /** @type {ReturnType<typeof newLog> | undefined} once it is launched */
   let log;
 
   return () => {
@@ -34,6 +34,7 @@ export function nodeView(until, id) {
     if (node && !node.service && ['running', 'stopping'].includes(node.state)) {
       containers ??= new Watch(alive, (signal) => list(escaped`nodes/${id}/containers`, signal));
     }
+    if (node?.pod) log ??= newLog(alive, id, undefined);
     if (node?.agent) log ??= newLog(alive, id, node.service ? 'Service' : 'NodeManager');
     const host = node?.host;
 
@@ -99,7 +100,7 @@ function containerTable(containers) {
 
 /** @param {Lease[]} leases */
 function leaseTable(leases) {
-  if (leases.length === 0) return empty('No leases', 'The node takes one from Mesos for each container that needs the room.');
+  if (leases.length === 0) return empty('No leases', 'The node takes one from the cluster for each container that needs the room.');
   return table(leases, ({ id }) => ({ key: id }), [
     ['Lease', (lease) => [h('span.id', { title: lease.id }, lease.id.split('.', 2).join('.')), lease.held && [' ', badge('plain', 'held for an estimate')]], 'name'],
     ['Since', (lease) => ago(lease.since), 'figure'],
@@ -121,6 +122,7 @@ function about(node) {
     ['Service', node.service],
     ['Profile', node.profile && [node.profile, ...traits].filter(Boolean).join(', ')],
     ['Host', node.host],
+    ['Pod', node.pod && h('span.id', node.pod)],
     ['At the RM', node.address],
     ['Label', node.label],
     ['Executor', node.executor],

@@ -36,7 +36,7 @@ export function overview(until) {
     const span = spans.find(([minutes]) => minutes === setting('span'))?.[0] ?? (usualSpan || '5');
 
     return [
-      heading('Overview', `${status.framework.name}, in the Mesos role ${status.framework.role}`,
+      heading('Overview', `${status.framework.name}, ${status.framework.role ? `in the Mesos role ${status.framework.role}` : 'on Kubernetes'}`,
         !status.paused && command('Pause', pause, { id: 'pause' }),
         command('Flex nodes', flexNodes, { id: 'flex', class: 'primary' })),
       h('div.columns',
@@ -54,7 +54,9 @@ export function overview(until) {
   };
 }
 
-const titles = new Map([['mesos', 'Mesos'], ['resourcemanager', 'ResourceManager'], ['store', 'State store'], ['anchor', 'Anchor']]);
+const titles = new Map([
+  ['mesos', 'Mesos'], ['kubernetes', 'Kubernetes'], ['resourcemanager', 'ResourceManager'], ['store', 'State store'], ['anchor', 'Anchor'],
+]);
 
 /** @param {Health} health */
 const healthLine = ({ name, ok, message, url }) =>
