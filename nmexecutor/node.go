@@ -35,6 +35,7 @@ type node struct {
 	clock   clock
 	running bool // The host has been told that the node runs.
 	killing bool // The host has been told that it drains.
+	idle    bool // The host has been told that no job needs it.
 
 	// afterTurn is set while an upgrade waits for a moment of rest.
 	afterTurn func(now time.Time)
@@ -277,6 +278,10 @@ func (n *node) turn(f func(time.Time, *ledger.Ledger)) {
 	for _, release := range n.ledger.Released() {
 		n.host.Release(release)
 		n.log.Infof("released %s: %s", release.Lease, release)
+	}
+	if idle := n.ledger.Idle(now); idle != n.idle {
+		n.idle = idle
+		n.host.SetIdle(idle)
 	}
 	n.confirmTakeover()
 	if n.ledger.Known() && !n.running && !n.killing {

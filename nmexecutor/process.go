@@ -1,6 +1,7 @@
 package nmexecutor
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -122,7 +123,10 @@ func (p *process) end() string {
 	return fmt.Sprintf("exited with status %d", p.Status().ExitStatus())
 }
 
-// failure adds the last lines of the log to a cause.
+// failure adds the last lines of the log to a cause. A host that keeps the log itself adds them too.
 func (p *process) failure(cause string) error {
+	if _, err := os.Stat(p.log); err != nil {
+		return errors.New(cause)
+	}
 	return fmt.Errorf("%s\n%s", cause, logtail.Without(p.secrets, p.log))
 }

@@ -75,12 +75,16 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 		if err := p.publish(config, &e); err != nil {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
 		}
-		executor.Template = p.cluster.Template(config.FrameworkName, from(p.endpoint.url, e))
+		template, err := p.cluster.Template(config.FrameworkName, from(p.endpoint.url, e))
 		if executor.BinarySHA256 = p.artifacts.SHA256(e.Binary); executor.BinarySHA256 != "" {
 			executor.BinaryURL = from(p.endpoint.url, e).Binary
 		}
 		executor.Binary, e.Binary = e.Binary, ""
-		executor.Digest = fmt.Sprintf("%x", sha256.Sum256(p.cluster.Template("", e)))
+		content, errContent := p.cluster.Template("", e)
+		if err = cmp.Or(err, errContent); err != nil {
+			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
+		}
+		executor.Template, executor.Digest = template, fmt.Sprintf("%x", sha256.Sum256(content))
 		c.Executors[name] = executor
 	}
 	return c, errors.Join(errs...)

@@ -36,12 +36,16 @@ func schedulerCommand(log logrus.FieldLogger) *cobra.Command {
 
 func executorCommand(log logrus.FieldLogger) *cobra.Command {
 	var check bool
+	var install string
 	cmd := &cobra.Command{
 		Use:    "executor",
 		Short:  "Run one node; only the cluster starts this",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if install != "" {
+				return nmexecutor.Install(install)
+			}
 			if check {
 				return nmexecutor.CheckHandover(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), log)
 			}
@@ -49,5 +53,6 @@ func executorCommand(log logrus.FieldLogger) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&check, nmexecutor.CheckFlag, false, "only check that this binary could take over; only an executor passes this")
+	cmd.Flags().StringVar(&install, nmexecutor.InstallFlag, "", "only copy this program into `DIR`; only a pod's init container passes this")
 	return cmd
 }

@@ -33,7 +33,7 @@ type Cluster interface {
 	// Template returns what the core is to record of how a node starts under that executor,
 	// whose downloads are URLs by now. The same arguments must give the same bytes in every
 	// release, since a change makes each running node outdated.
-	Template(name string, executor conf.Executor) []byte
+	Template(name string, executor conf.Executor) ([]byte, error)
 
 	// Join checks that a scheduler with that identity would harm nothing that runs, and its
 	// error says what to do if it would. It changes nothing. It does not wait for a master

@@ -13,7 +13,7 @@ import (
 // It works while no scheduler runs. It is safe for concurrent use.
 type Host interface {
 	// Sandbox returns the folder that is the executor's own. Its logs are the files "stdout"
-	// and "stderr" in there.
+	// and "stderr" in there, unless the host keeps them elsewhere.
 	Sandbox() string
 
 	// Run delivers the orders for this executor, one at a time, and sends its reports. It
@@ -29,6 +29,9 @@ type Host interface {
 	// Release gives a lease back, and never blocks. For a lease that the executor has taken,
 	// this is the only status that the master ever gets.
 	Release(ledger.Release)
+
+	// SetIdle says whether the node's end would cost no job anything, and never blocks. At first that is not so.
+	SetIdle(bool)
 
 	// Flush waits until the cluster has taken all that is queued. Run must be under way, and
 	// must not be held up by deliver.

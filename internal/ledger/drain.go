@@ -55,6 +55,11 @@ func (l *Ledger) Drained(now time.Time) bool {
 	return unneeded || !now.Before(d.deadline)
 }
 
+// Idle reports whether a drain that must lose nothing would find nothing to wait for.
+func (l *Ledger) Idle(now time.Time) bool {
+	return len(l.leases)+len(l.live)+len(l.drain.apps) == 0 && !now.Before(l.drain.servesLogsUntil)
+}
+
 // AwaitUpload takes an application that is over, and whose logs the NM will now upload.
 func (l *Ledger) AwaitUpload(now time.Time, app string) {
 	l.drain.giveUpUploads(now)

@@ -75,7 +75,9 @@ func (c *Cluster) Describe() (name, url string) {
 func (*Cluster) Object(string) string { return "" }
 
 // Template is the part of ExecutorInfo that all of an executor's nodes share.
-func (*Cluster) Template(name string, executor conf.Executor) []byte { return template(name, executor) }
+func (*Cluster) Template(name string, executor conf.Executor) ([]byte, error) {
+	return template(name, executor), nil
+}
 
 // Apply repeats no call. The last ones wait for the rest, because REVIVE must lift the
 // filters that those set.

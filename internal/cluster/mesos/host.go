@@ -50,6 +50,9 @@ func (h *Host) Report(s cluster.Status) { h.agent.Update(taskStatus(s)) }
 // Release sends the lease's terminal status.
 func (h *Host) Release(r ledger.Release) { h.agent.Update(leaseEnd(r)) }
 
+// SetIdle does nothing, since Mesos never asks before it ends a task.
+func (*Host) SetIdle(bool) {}
+
 // Run subscribes to the agent, and again each time that it restarts.
 func (h *Host) Run(ctx context.Context, deliver func(cluster.Order)) error {
 	return h.agent.Run(ctx, func(event *executorpb.Event) {

@@ -192,26 +192,24 @@ func (t *Tenant) Write(now time.Time) (Write, bool) {
 // Done takes the end of a write, whatever its result.
 func (t *Tenant) Done(now time.Time) { t.turn.Done(now) }
 
-// Settled reports whether the pod shows all that the executor has reported.
-func (t *Tenant) Settled() bool {
-	_, due := t.due()
-	return t.pod != nil && !due
-}
-
 // due lets the notes go first, since the requests follow from those on the pod.
 func (t *Tenant) due() (Write, bool) {
 	if t.pod == nil {
 		return Write{}, false
 	}
-	if !t.noted() {
+	if !t.Noted() {
 		return Write{Version: t.pod.Version, Report: new(t.Notes), Idle: t.idle}, true
 	}
 	requests := t.pod.Requests.Min(t.pod.Needs())
 	return Write{Version: t.pod.Version, Requests: requests}, requests != t.pod.Requests
 }
 
-// noted spends no write on dropping the ends that the scheduler has seen.
-func (t *Tenant) noted() bool {
+// Noted reports whether the pod shows all that the executor has reported. It may still have ends
+// that the scheduler has seen, which are not worth a write.
+func (t *Tenant) Noted() bool {
+	if t.pod == nil {
+		return false
+	}
 	there, own := t.pod.Report, t.Notes
 	ends := func(r *record.Report) map[record.End]bool {
 		set := map[record.End]bool{}

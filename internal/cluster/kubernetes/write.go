@@ -1,0 +1,129 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/broker"
+	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/kubeapi"
+)
+
+// call is one write, which needs nothing of the loop's any more.
+type call func(context.Context) error
+
+// begin makes a write beside the loop, and tells the broker of its end.
+func (s *session) begin(w broker.Write) {
+	call := s.callFor(w)
+	s.workers.Go(func() {
+		var failure *broker.Failure
+		if err := s.make(call); err != nil {
+			failure = &broker.Failure{Refusal: refusalOf(err), Message: err.Error()}
+			s.log.Debugf("%T: %v", w, err)
+		}
+		s.post(func(now time.Time) { s.broker.Done(now, w, failure) })
+	})
+}
+
+func (s *session) make(call call) error {
+	s.writing <- struct{}{}
+	defer func() { <-s.writing }()
+	if s.tearingDown.Load() {
+		return errors.New("a teardown is under way")
+	}
+	if err := s.term.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, callTimeout)
+	defer cancel()
+	return call(ctx)
+}
+
+func (s *session) callFor(w broker.Write) call {
+	name := func(node string) string { return podName(s.config.FrameworkName, node) }
+	blanks := blanks{config: s.config}
+	for _, least := range s.minimums {
+		blanks.least = blanks.least.Max(least)
+	}
+	switch w := w.(type) {
+	case broker.Launch:
+		return func(ctx context.Context) error { return s.launch(ctx, w) }
+	case broker.Note:
+		return func(ctx context.Context) error {
+			return s.pods.annotate(ctx, name(w.Node), metadata{Version: w.Version, Annotations: map[string]string{kubeapi.OrdersKey: encode(w.Orders)}})
+		}
+	case broker.Resize:
+		return func(ctx context.Context) error { return s.pods.resize(ctx, name(w.Node), w.Version, w.Requests) }
+	case broker.Delete:
+		return s.delete(name(w.Node), w.Grace)
+	case broker.Fence:
+		return s.create(blanks.fence(s.nodes[name(w.Node)], w), nil)
+	case broker.Claim:
+		return s.create(blanks.claim(s.nodes[name(w.Node)], w), nil)
+	case broker.Ask:
+		return s.create(blanks.ask(w))
+	case broker.Remove:
+		return s.delete(blanks.podName(w.Name), 0)
+	case broker.Event:
+		pod := s.nodes[name(w.Node)]
+		return func(ctx context.Context) error { return s.announce(ctx, pod, w) }
+	}
+	panic(fmt.Sprintf("no call makes a %T", w))
+}
+
+func (s *session) create(pod *corev1.Pod, unfit error) call {
+	return func(ctx context.Context) error {
+		if unfit != nil {
+			return unfit
+		}
+		_, err := s.pods.Create(ctx, pod, metav1.CreateOptions{})
+		return err
+	}
+}
+
+func (s *session) delete(name string, grace time.Duration) call {
+	return func(ctx context.Context) error {
+		return s.pods.Delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: seconds(grace)})
+	}
+}
+
+// launch makes the pod first, so that it can own its Secret, which then never outlives it. A
+// pod that is still gated is one whose launch was cut off.
+func (s *session) launch(ctx context.Context, w broker.Launch) error {
+	pod, secret, err := nodePod(s.config, w)
+	if err != nil {
+		return err
+	}
+	if pod, err = s.pods.Create(ctx, pod, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
+	if _, err := s.client.Secrets(pod.Namespace).Create(ctx, secret, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	if err := s.pods.ungate(ctx, pod.Name); err != nil {
+		return err
+	}
+	_ = s.announce(ctx, pod, broker.Event{Reason: "Launched", Message: "it runs " + w.ID}) // The node runs without that.
+	return nil
+}
+
+// announce posts an Event on a pod, which may be nil.
+func (s *session) announce(ctx context.Context, pod *corev1.Pod, e broker.Event) error {
+	if pod == nil {
+		return nil
+	}
+	now, kind := metav1.Now(), map[bool]string{true: corev1.EventTypeWarning}[e.Warning]
+	_, err := s.client.Events(pod.Namespace).Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{GenerateName: pod.Name + "."},
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		Type:           cmp.Or(kind, corev1.EventTypeNormal), Reason: e.Reason, Message: e.Message,
+		Source: corev1.EventSource{Component: "bobbin"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}, metav1.CreateOptions{})
+	return err
+}
