@@ -9,7 +9,6 @@ import (
 
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/cluster"
-	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/platform/zookeeper"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
@@ -72,10 +71,10 @@ func newStore(config *conf.Config, election string, log logrus.FieldLogger) (_ *
 	if err != nil {
 		return nil, err
 	}
+	hide, restore := secretsOfLaunches(config)
 	return store.New(store.Options{
 		Place: place, CredentialsFile: ensemble.File, HadoopConfDir: config.HadoopConfDir, Election: election, Log: log,
 		Records: records, Where: where,
-		OnExport: hideSecrets,
-		OnImport: func(launch *core.Launch) error { return restoreSecrets(config, launch) },
+		OnExport: hide, OnImport: restore,
 	})
 }

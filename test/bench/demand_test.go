@@ -32,7 +32,7 @@ func BenchmarkDemand(b *testing.B) {
 	require.NoError(b, err)
 	defer func() { require.NoError(b, cluster.Close()) }()
 	s := &site{Cluster: cluster, b: b, ctx: b.Context()}
-	require.NoError(b, s.StartMesos(s.ctx))
+	require.NoError(b, s.StartManager(s.ctx))
 	require.NoError(b, s.StartRM(s.ctx))
 	time.Sleep(10 * time.Second) // the JVM compiles on for a while
 

@@ -79,7 +79,7 @@ func (u builder) run(static int, f func(*site)) {
 	}
 	require.NoError(u.b, s.StartRM(ctx))
 	if len(agents) > 0 {
-		require.NoError(u.b, s.StartMesos(ctx))
+		require.NoError(u.b, s.StartManager(ctx))
 	}
 	for _, host := range u.hosts[:static] {
 		nm, err := testhadoop.StartNM(ctx, s.Hadoop, host, int(u.room.MemMB), int(u.room.CPUs()))

@@ -25,7 +25,7 @@ func TestContainerOnTheSchedulersHostIsRefused(t *testing.T) {
 	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}\nframeworkUser: " + worker + "\n"})
 	r.admitStrangers()
 	r.rewrite(r.ConfigFile, "restApiTokenFile: "+r.TokenFile()+"\n", "")
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	require.NoError(t, r.StartScheduler(r.ctx))
 	r.Token = strings.TrimSpace(r.read(r.Path("state", "api-token")))

@@ -17,7 +17,7 @@ func TestBorrowedMesosIsCutToSizeAndGivenBack(t *testing.T) {
 	start := func(master string, agents ...localmesos.Agent) (*localcluster.Cluster, error) {
 		cluster, err := localcluster.New(localcluster.Options{Binary: binary, Home: hadoop, Dir: t.TempDir(), Agents: agents, Master: master})
 		require.NoError(t, err)
-		return cluster, cluster.StartMesos(t.Context())
+		return cluster, cluster.StartManager(t.Context())
 	}
 	room := func(cluster *localcluster.Cluster) map[string]resource.Amount {
 		agents, err := cluster.Agents(t.Context())

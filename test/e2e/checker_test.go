@@ -17,12 +17,11 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
-	"github.com/bobbin-project/bobbin/internal/model/task"
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
-// checker watches the first promise from outside: every 100 ms it reads Mesos, the
-// NMs and Mesos again. What runs on a node must fit the tasks of either read.
+// checker watches the first promise from outside: every 100 ms it reads the cluster, the
+// NMs and the cluster again. What runs on a node must fit the tasks of either read.
 type checker struct {
 	cluster *localcluster.Cluster
 	rm      *yarnproto.Client
@@ -108,7 +107,7 @@ func (c *checker) check(ctx context.Context) {
 
 	held, counted := map[string]resource.Amount{}, map[string]bool{}
 	for _, t := range slices.Concat(before, after) {
-		if !t.Ended && !counted[t.ID] {
+		if !t.Ended && !t.Pending && !counted[t.ID] {
 			held[t.Node], counted[t.ID] = held[t.Node].Add(t.Size), true
 		}
 	}
@@ -117,6 +116,10 @@ func (c *checker) check(ctx context.Context) {
 	defer c.mu.Unlock()
 	c.meter(after, onNode, atRM)
 	c.now = map[string]string{}
+	overhead := nmOverhead
+	if c.cluster.OnKubernetes() { // A pod has its executor's share too.
+		overhead = nodeOverhead
+	}
 	for node, containers := range onNode {
 		var used resource.Amount
 		for _, container := range containers {
@@ -129,7 +132,7 @@ func (c *checker) check(ctx context.Context) {
 		if c.memoryOnly.Load() {
 			used.MilliCPU = 0
 		}
-		if backing := held[node].Beyond(nmOverhead); !backing.Covers(used) {
+		if backing := held[node].Beyond(overhead); !backing.Covers(used) {
 			c.violations = append(c.violations, fmt.Sprintf("%s: %s runs %v on %v: %v", time.Now().Format(time.StampMilli), node, used, backing, containers))
 		}
 	}
@@ -147,7 +150,7 @@ func (c *checker) meter(tasks []localcluster.Task, onNode map[string][]nmContain
 			leases++
 			c.use.leased += float64(t.Size.MemMB) * seconds
 		}
-		if i := slices.IndexFunc(atRM, func(n yarnproto.Node) bool { return n.Address == addressOf(t) }); i >= 0 {
+		if i := slices.IndexFunc(atRM, func(n yarnproto.Node) bool { return n.Address == t.Address }); i >= 0 {
 			c.use.allocated += float64(atRM[i].Used.MemoryMB) * seconds
 		}
 	}
@@ -179,7 +182,7 @@ func (c *checker) readNM(ctx context.Context, node localcluster.Task) []nmContai
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if c.web[node.ID] == "" {
-		address := addressOf(node)
+		address := node.Address
 		if address == "" {
 			return nil
 		}
@@ -216,16 +219,4 @@ func (c *checker) readNM(ctx context.Context, node localcluster.Task) []nmContai
 		return []nmContainer{only}
 	}
 	return nil
-}
-
-// addressOf returns a node's name at the RM, or nothing if it has not registered.
-func addressOf(node localcluster.Task) string {
-	for _, status := range node.Proto.GetStatuses() {
-		for _, label := range status.GetLabels().GetLabels() {
-			if label.GetKey() == task.AddressLabel {
-				return label.GetValue()
-			}
-		}
-	}
-	return ""
 }

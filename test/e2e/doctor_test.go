@@ -56,7 +56,7 @@ func TestDoctorFindsNothingOnTheDemosCluster(t *testing.T) {
 		{Hostname: "127.0.0.2", Attributes: "rack:a", Resources: "cpus:3;mem:3072;cpus(yarn):1;mem(yarn):1024"},
 		agentB,
 	}})
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 
 	r.assertDoctor(r.ConfigFile, "")
@@ -108,7 +108,7 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 			},
 		},
 	})
-	r.startMesos()
+	r.startManager()
 	fit := []string{`^fault fit: profile huge`}
 	settings := []string{
 		`^fault myriad: .*aux-services:mapreduce_shuffle\]`,
@@ -161,7 +161,7 @@ func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
 		Home: oldest, Agents: []localmesos.Agent{agentA}, Store: "zk://" + z.Address + "/bobbin",
 		Hadoop: localhadoop.Options{ZooKeeper: z.Address},
 	})
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.Hadoop.Pair[1].Start(r.ctx))
 	r.await("the second RM to lead", func(t *assert.CollectT) {
 		_, err := r.rm.Metrics(r.ctx)
@@ -190,7 +190,7 @@ func TestDoctorMendsAWebPortThatKnowsNoUsers(t *testing.T) {
 		"yarn.acl.enable": "true", "yarn.admin.acl": "boss", "hadoop.http.filter.initializers": filters,
 	}}})
 	r.rewrite(filepath.Join(r.Hadoop.ConfDir, "fair-scheduler.xml"), "</allocations>", `<queue name="root"><aclAdministerApps>boss</aclAdministerApps></queue></allocations>`)
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	r.assertDoctor(r.ConfigFile, "boss", `^fault visibility: .*initializers:`+mended)
 

@@ -33,7 +33,7 @@ func TestFlexDownInMidJobLosesNoMapAndNoLog(t *testing.T) {
 		am := r.tasks(t, func(t localcluster.Task) bool { return t.Lease && t.Size.MemMB == 2048 })
 		require.NotEmpty(t, am)
 		done := r.tasks(t, func(t localcluster.Task) bool {
-			return t.Lease && t.Node != am[0].Node && strings.Contains(t.Status().GetMessage(), "status 0")
+			return t.Lease && t.Node != am[0].Node && strings.Contains(t.Message, "status 0")
 		})
 		require.NotEmpty(t, done)
 		other = done[0].Node
@@ -60,12 +60,12 @@ func TestFlexDownInMidJobLosesNoMapAndNoLog(t *testing.T) {
 func TestMaintenanceMovesANodeAndTeardownLeavesNothing(t *testing.T) {
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA, agentB}, Config: "nmInstances: {zero: 1}"}).up(1)
 	first := r.nodes()[0]
-	host, _, _ := strings.Cut(addressOf(r.task(first)), ":")
+	host, _, _ := strings.Cut(r.task(first).Address, ":")
 
 	r.scheduleMaintenance(host)
 	r.await("the node to drain", func(t *assert.CollectT) { assert.True(t, r.task(first).Ended) })
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
-	assert.NotContains(t, addressOf(r.task(r.nodes()[0])), host)
+	assert.NotContains(t, r.task(r.nodes()[0]).Address, host)
 
 	require.Equal(t, "200 OK", r.request(t, http.MethodPost, "/api/framework/shutdown/framework", ""))
 	<-r.Scheduler.Done()

@@ -96,7 +96,7 @@ func newHARig(t *testing.T) haRig {
 			"yarn.nodemanager.health-checker.interval-ms": "1000",
 		}},
 	})
-	r.startMesos()
+	r.startManager()
 	for _, rm := range r.Hadoop.Pair {
 		require.NoError(t, rm.Start(r.ctx))
 	}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos/mesospb"
+	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/model/task"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
@@ -50,24 +52,35 @@ func (r *rig) ends(t require.TestingT) map[string]end {
 		if !lease.Ended {
 			continue
 		}
-		require.Len(t, lease.Proto.GetStatuses(), 1, "a lease sends only its terminal status")
-		status := lease.Status()
-		labels := status.GetLabels().GetLabels()
-		require.NotEmpty(t, labels, "%v", status)
-		if labels[0].GetKey() == task.UnusedLabel {
-			assert.Len(t, labels, 1)
-			continue
+		named := endInMessage.FindAllStringSubmatch(lease.Message, -1)
+		for _, m := range named {
+			exitStatus, _ := strconv.Atoi(m[2])
+			assert.NotContains(t, ends, m[1], "two leases name one container")
+			ends[m[1]] = end{lease.ID, exitStatus}
 		}
-		for _, label := range labels {
-			exitStatus, err := strconv.Atoi(label.GetValue())
-			require.NoError(t, err)
-			assert.NotContains(t, ends, label.GetKey(), "two leases name one container")
-			assert.Contains(t, status.GetMessage(), label.GetKey())
-			ends[label.GetKey()] = end{lease.ID, exitStatus}
+		if lease.Proto != nil {
+			checkLabels(t, lease, named)
 		}
-		assert.Equal(t, labels[len(labels)-1].GetValue() == "0", status.GetState() == mesospb.TaskState_TASK_FINISHED, "%v", status)
 	}
 	return ends
+}
+
+var endInMessage = regexp.MustCompile(`(container_\w+) exited with status (-?\d+)`)
+
+// checkLabels holds a lease's status at Mesos against the containers that its message names.
+func checkLabels(t require.TestingT, lease localcluster.Task, named [][]string) {
+	require.Len(t, lease.Proto.GetStatuses(), 1, "a lease sends only its terminal status")
+	status := lease.Status()
+	labels := status.GetLabels().GetLabels()
+	require.Len(t, labels, max(len(named), 1), "%v", status)
+	if len(named) == 0 {
+		assert.Equal(t, task.UnusedLabel, labels[0].GetKey())
+		return
+	}
+	for i, label := range labels {
+		assert.Equal(t, named[i][1:], []string{label.GetKey(), label.GetValue()})
+	}
+	assert.Equal(t, labels[len(labels)-1].GetValue() == "0", status.GetState() == mesospb.TaskState_TASK_FINISHED, "%v", status)
 }
 
 // requireEveryContainerNamed holds the ends of the leases against the NMs' logs, and

@@ -103,7 +103,7 @@ func TestFaultsOfKerberosAreNamed(t *testing.T) {
 	r.rewrite(conf("yarn-site.xml"), "<value>yarn</value>", "<value>bob</value>", "nm/localhost", "nm/_HOST",
 		"</configuration>", "<property><name>hadoop.security.dns.interface</name><value>lo</value></property></configuration>")
 	r.rewrite(conf("core-site.xml"), "(rm|nm)", "(rm)", " DEFAULT", " RULE:[2:$1] DEFAULT")
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	// The scheduler starts anew for each, since it would go on with the tickets that it has.
 	assertScheduler := func(want string) {
@@ -167,7 +167,7 @@ func TestStateIsKeptInASecuredHDFS(t *testing.T) {
 			require.NoError(t, err)
 			defer fs.Close()
 			r.rewrite(r.ConfigFile, r.Path("state"), fs.URL+"/bobbin")
-			r.startMesos()
+			r.startManager()
 
 			// No agent has that rack, so the node stays a record in the store.
 			require.NoError(t, r.StartScheduler(r.ctx))

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e runs the bobbin binary against real Hadoop and local-mesos.
+// Package e2e runs the bobbin binary against real Hadoop, on a local Mesos or Kubernetes.
 package e2e
 
 import (
@@ -29,7 +29,8 @@ var (
 
 	total use // of the metered tests
 
-	all = flag.Bool("all", false, "run the long tests too")
+	all          = flag.Bool("all", false, "run the long tests too")
+	onKubernetes = flag.Bool("kubernetes", false, "run on a local Kubernetes in place of Mesos")
 )
 
 // long keeps a test out of the default suite.
@@ -46,11 +47,11 @@ func breaksMesos(t *testing.T) {
 	}
 }
 
-func startMesos(t testing.TB, cluster *localcluster.Cluster) {
+func startManager(t testing.TB, cluster *localcluster.Cluster) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	err := cluster.StartMesos(ctx)
+	err := cluster.StartManager(ctx)
 	if errors.Is(err, localcluster.ErrTooSmall) {
 		t.Skip(err)
 	}

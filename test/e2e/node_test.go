@@ -41,7 +41,7 @@ func TestFixedNodeComesAndGoesAtARealSite(t *testing.T) {
 
 	r.flex("up", `{"profile": "medium", "instances": 1}`)
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
-	address := addressOf(r.task(r.nodes()[0]))
+	address := r.task(r.nodes()[0]).Address
 	node, err := r.rm.Node(r.ctx, address)
 	require.NoError(t, err)
 	assert.Equal(t, yarnproto.Resource{MemoryMB: 3072, VCores: 3}, node.Total)
@@ -94,7 +94,7 @@ func TestDeadNodeManagerTakesItsContainersAlongAndIsReplaced(t *testing.T) {
 	r.signal(nmProcess, syscall.SIGKILL)
 
 	r.await("the node's end", func(t *assert.CollectT) { assert.True(t, r.task(first).Ended) })
-	assert.Contains(t, r.task(first).Status().GetMessage(), "the NodeManager was ended by signal 9")
+	assert.Contains(t, r.task(first).Message, "the NodeManager was ended by signal 9")
 	for container := range running {
 		assert.Equal(t, ledger.Aborted, r.ends(t)[container].exitStatus)
 		for _, args := range r.Processes() {

@@ -108,7 +108,7 @@ func TestAbsentMasterAndRMGetOneLogLineEach(t *testing.T) {
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA}, Config: "nmInstances: {zero: 1}"})
 	require.NoError(t, r.StartScheduler(r.ctx))
 	require.NoError(t, r.StartRM(r.ctx)) // many retries pass while it starts
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
 
 	log := r.read(r.Path("scheduler.log"))

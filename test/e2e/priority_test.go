@@ -70,7 +70,7 @@ func TestRevocationInMidJobLeavesTheOutputRight(t *testing.T) {
 	onSpot := func(t localcluster.Task) bool { return strings.HasPrefix(t.Node, "nm.spot.") }
 	r.await("one map to have finished on the revocable node, and one to run there", func(t *assert.CollectT) {
 		assert.NotEmpty(t, r.tasks(t, func(t localcluster.Task) bool {
-			return onSpot(t) && strings.Contains(t.Status().GetMessage(), "status 0")
+			return onSpot(t) && strings.Contains(t.Message, "status 0")
 		}))
 		running, _ := r.checker.containers()
 		assert.Contains(t, fmt.Sprint(running), "nm.spot.")

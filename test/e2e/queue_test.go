@@ -67,13 +67,13 @@ func TestQueuesGetTheirSharesBesideAStaticNM(t *testing.T) {
 			},
 		},
 	}).metered()
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	_, err := testhadoop.StartNM(r.ctx, r.Hadoop, staticHost, 2048, 2)
 	require.NoError(t, err)
 	require.NoError(t, r.StartScheduler(r.ctx))
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
-	require.Contains(t, addressOf(r.task(r.nodes()[0])), fourGB[0].Hostname)
+	require.Contains(t, r.task(r.nodes()[0]).Address, fourGB[0].Hostname)
 
 	// These maps wait for a debugger, so they hold their containers and use no cpu.
 	endless := func(queue string) localhadoop.WordCount {

@@ -60,7 +60,7 @@ func newRig(t testing.TB, options localcluster.Options) *rig {
 	dir, err := os.MkdirTemp("", "bobbin-e2e-") //nolint:usetesting // t.TempDir would go on failure too
 	require.NoError(t, err)
 	options.Dir, options.Binary, options.Home = dir, cmp.Or(options.Binary, binary), cmp.Or(options.Home, hadoop)
-	options.Master = borrowedMesos
+	options.Master, options.Kubernetes = borrowedMesos, options.Kubernetes || *onKubernetes
 	cluster, err := localcluster.New(options)
 	require.NoError(t, err)
 	conf, err := site.Load(cluster.Hadoop.ConfDir)
@@ -72,7 +72,7 @@ func newRig(t testing.TB, options localcluster.Options) *rig {
 	r := &rig{Cluster: cluster, t: t, ctx: ctx, rm: rm, checker: startChecker(cluster, rm)}
 	t.Cleanup(func() {
 		cancel()
-		assert.Empty(t, r.checker.stop(), "containers ran without Mesos resources behind them")
+		assert.Empty(t, r.checker.stop(), "containers ran without the cluster's resources behind them")
 		assert.NoError(t, cluster.Close())
 		assert.NoError(t, rm.Close())
 		assert.Empty(t, cluster.Processes(), "processes outlived the cluster")
@@ -101,12 +101,12 @@ func (r *rig) metered() *rig {
 	return r
 }
 
-func (r *rig) startMesos() { startMesos(r.t, r.Cluster) }
+func (r *rig) startManager() { startManager(r.t, r.Cluster) }
 
 // up starts the cluster and waits for that many nodes.
 func (r *rig) up(nodes int) *rig {
 	r.t.Helper()
-	r.startMesos()
+	r.startManager()
 	require.NoError(r.t, r.StartRM(r.ctx))
 	require.NoError(r.t, r.StartScheduler(r.ctx))
 	require.NoError(r.t, r.AwaitNodes(r.ctx, nodes))
@@ -196,10 +196,10 @@ func (r *rig) task(id string) localcluster.Task {
 func isLease(t localcluster.Task) bool     { return t.Lease }
 func isLiveLease(t localcluster.Task) bool { return t.Lease && !t.Ended }
 
-// awaitOverheadOnly waits until Mesos holds nothing but the overhead of that many nodes.
+// awaitOverheadOnly waits until the cluster holds nothing but the overhead of that many nodes.
 func (r *rig) awaitOverheadOnly(nodes int) {
 	r.t.Helper()
-	r.await("Mesos to hold only the nodes' overhead", func(t *assert.CollectT) {
+	r.await("the cluster to hold only the nodes' overhead", func(t *assert.CollectT) {
 		agents, err := r.Agents(r.ctx)
 		require.NoError(t, err)
 		var held, want resource.Amount

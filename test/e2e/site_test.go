@@ -72,7 +72,7 @@ func TestJobRunsOnBigtopWithWhatInitWrote(t *testing.T) {
 		Properties: map[string]string{"yarn.node-labels.enabled": "true", "yarn.nodemanager.resource.memory-mb": "4096"},
 		Capacity:   onlyOn("etl"),
 	})
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	r.addLabel("etl")
 	r.assertDoctor(r.ConfigFile, "")
@@ -114,7 +114,7 @@ func TestProfilesLabelWinsOverThatWhichANodeManagerReports(t *testing.T) {
 		"yarn.nodemanager.node-labels.provider.configured-node-partition": "TASK",
 		"yarn.nodemanager.node-labels.resync-interval-ms":                 "100",
 	}})
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	r.addLabel("CORE,TASK")
 	r.assertDoctor(r.ConfigFile, "")
@@ -136,7 +136,7 @@ func TestHadoop330IsRefused(t *testing.T) {
 	old, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.3.0")
 	require.NoError(t, err)
 	r := newRig(t, localcluster.Options{Home: old, Agents: []localmesos.Agent{agentA}})
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	r.assertDoctor(r.ConfigFile, "", `^fault yarn: .*Hadoop 3.3.0.*upgrade to 3.3.1`)
 

@@ -82,7 +82,7 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 	})
 	emptied := r.tasks(t, func(t localcluster.Task) bool { return t.ID == t.Node && t.Node != am.Node })
 	require.Len(t, emptied, 1)
-	host, _, _ := strings.Cut(addressOf(emptied[0]), ":")
+	host, _, _ := strings.Cut(emptied[0].Address, ":")
 	require.Len(t, driver.mapRuns(host), 2, "maps whose output lies on %s", host)
 
 	// A rival takes what the executors had there, which keeps that node at zero while a

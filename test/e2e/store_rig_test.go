@@ -60,7 +60,7 @@ func newStoreRig(t *testing.T, url string) *storeRig {
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	require.NoError(t, os.MkdirAll(cluster.Path("sleeper", "bin"), 0o755))
 	require.NoError(t, os.WriteFile(cluster.Path("sleeper", "bin", "yarn"), fmt.Appendf(nil, "#!/bin/sh\necho >>%q\nexec sleep 3600\n", cluster.Path("sleeper", "starts")), 0o755))
-	startMesos(t, cluster)
+	startManager(t, cluster)
 	return &storeRig{cluster, t, url}
 }
 

@@ -86,7 +86,7 @@ func takeOver(t *testing.T, released, store string) {
 	}
 	install(binary)
 	r := newRig(t, localcluster.Options{Binary: installed, Store: store, Agents: []localmesos.Agent{agentA, agentB}, Config: "nmInstances: {zero: 2}\n"})
-	r.startMesos()
+	r.startManager()
 	require.NoError(t, r.StartRM(r.ctx))
 	install(released)
 	require.NoError(t, r.StartScheduler(r.ctx))

@@ -153,7 +153,7 @@ func (row twin) start(t testing.TB, leased bool) *side {
 		row.prepare(s)
 	}
 	if leased {
-		s.startMesos()
+		s.startManager()
 		require.NoError(t, s.StartScheduler(s.ctx))
 		require.NoError(t, s.AwaitNodes(s.ctx, row.machines))
 		return s

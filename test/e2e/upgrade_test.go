@@ -126,7 +126,7 @@ func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 	r.signal(nmProcess, syscall.SIGKILL)
 	r.awaitOverheadOnly(0)
 	assert.Empty(t, r.processes(orphan.ID))
-	assert.Contains(t, r.task(node).Status().GetMessage(), "the NodeManager was ended by signal 9")
+	assert.Contains(t, r.task(node).Message, "the NodeManager was ended by signal 9")
 }
 
 func TestUpgradedExecutorServesASecuredCluster(t *testing.T) {

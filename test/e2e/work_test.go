@@ -124,7 +124,7 @@ func TestNodeOfAnExcludedHostGoesElsewhere(t *testing.T) {
 		ended := r.tasks(t, func(t localcluster.Task) bool { return t.Ended })
 		require.Len(t, ended, count)
 		for _, node := range ended {
-			assert.Contains(t, node.Status().GetMessage(), "lists of hosts shut out "+host)
+			assert.Contains(t, node.Message, "lists of hosts shut out "+host)
 			assert.True(t, slices.ContainsFunc(node.Status().GetLabels().GetLabels(), func(l *mesospb.Label) bool { return l.GetKey() == task.ExcludedLabel }))
 		}
 	}

@@ -47,7 +47,9 @@ func (w *wishes) of(template []byte) wish {
 func (w *wishes) machineOf(node *corev1.Node) broker.Machine {
 	m := broker.Machine{
 		Name: node.Name, Host: hostOf(node), Total: given(node.Status.Allocatable), Slots: int(node.Status.Allocatable.Pods().Value()), Ports: defaultPorts,
-		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue }),
+		Ready: slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+		}),
 	}
 	var ports resource.PortRange
 	if _, err := fmt.Sscanf(node.Annotations[kubeapi.PortsKey], "%d-%d", &ports.First, &ports.Last); err == nil && 0 < ports.First && ports.First <= ports.Last && ports.Last < 1<<16 {

@@ -70,7 +70,9 @@ func (c *Cluster) connect(term context.Context, deliver func(core.Event)) error 
 		func() error { return kubeapi.Follow(ctx, c.client.Nodes(), follower(s, s.seeMachine)) },
 		func() error { return kubeapi.Follow(ctx, c.client.Pods(""), follower(s, s.seePod)) },
 		func() error { return kubeapi.Follow(ctx, c.client.Quotas(namespace), follower(s, s.seeQuota)) },
-		func() error { return kubeapi.Follow(ctx, c.client.LimitRanges(namespace), follower(s, s.seeLimitRange)) },
+		func() error {
+			return kubeapi.Follow(ctx, c.client.LimitRanges(namespace), follower(s, s.seeLimitRange))
+		},
 	}
 	s.unlisted = len(follows)
 	for _, follow := range follows {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 
 	"github.com/google/uuid"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bobbin-project/bobbin/conf"

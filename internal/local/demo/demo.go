@@ -105,7 +105,7 @@ func start(ctx context.Context, story *story, cluster *localcluster.Cluster) err
 		what  string
 		start func(context.Context) error
 	}{
-		{fmt.Sprintf("a local Mesos with %d agents", len(agents)), cluster.StartMesos},
+		{fmt.Sprintf("a local Mesos with %d agents", len(agents)), cluster.StartManager},
 		{"Hadoop's ResourceManager", cluster.StartRM},
 		{"Bobbin, which puts a NodeManager on each agent", cluster.StartScheduler},
 	} {

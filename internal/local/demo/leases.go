@@ -59,7 +59,7 @@ func (l *leases) note(tasks []localcluster.Task) {
 		}
 		if t.Ended {
 			l.held = l.held.Sub(t.Size)
-			l.tell("-", t, t.Status().GetMessage())
+			l.tell("-", t, t.Message)
 		}
 		l.ended[t.ID] = t.Ended
 	}

@@ -1,5 +1,5 @@
-// Package localcluster runs local-mesos, a real ResourceManager and Bobbin's scheduler
-// on this machine, each in a process of its own, for the demo and the tests.
+// Package localcluster runs a local Mesos or Kubernetes, a real ResourceManager and Bobbin's
+// scheduler on this machine, for the demo and the tests.
 package localcluster
 
 import (
@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/local/localkubernetes"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
 	"github.com/bobbin-project/bobbin/internal/platform/child"
 	"github.com/bobbin-project/bobbin/internal/platform/freeport"
@@ -36,22 +37,26 @@ type Options struct {
 	Home   *localhadoop.Home
 	Hadoop localhadoop.Options
 	Agents []localmesos.Agent // Free ports are added to their resources.
-	Master string             // It is the host:port of a Mesos on this machine, to borrow in place of local-mesos.
-	Store  string             // The default is a file in Dir.
-	Config string             // This YAML is added to the scheduler's file, which ends in its profiles.
+	// Kubernetes has the agents be the machines of a local Kubernetes, in place of a Mesos.
+	Kubernetes bool
+	Master     string // It is the host:port of a Mesos on this machine, to borrow in place of local-mesos.
+	Store      string // The default is a file in Dir, or on Kubernetes that itself.
+	Config     string // This YAML is added to the scheduler's file, which ends in its profiles.
 }
 
 // Cluster is the files and processes of one run.
 type Cluster struct {
 	Hadoop     *localhadoop.Cluster
-	Master     string // It is a host:port.
+	Master     string // It is the host:port of Mesos, or the URL of the API server.
 	API        string // It is a URL.
 	Token      string // It is an operator's token for the API.
 	ConfigFile string
 
-	Mesos, RM, Scheduler *child.Process // Each is nil until it is started.
+	Mesos, RM, Scheduler *child.Process           // Each is nil until it is started.
+	Kubernetes           *localkubernetes.Cluster // So is this.
 
 	options Options
+	pods    *pods
 	ports   *freeport.Block
 	loan    loan
 }
@@ -75,27 +80,34 @@ func New(options Options) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) writeAgents() error {
+// agents are those of the options, with their ports.
+func (c *Cluster) agents() []localmesos.Agent {
 	agents := slices.Clone(c.options.Agents)
 	for i := range agents {
 		first := c.ports.First + 2 + i*portsPerAgent
 		agents[i].Resources += fmt.Sprintf(";ports:[%d-%d]", first, first+portsPerAgent-1)
 	}
-	text, err := yaml.Marshal(agents)
+	return agents
+}
+
+func (c *Cluster) writeAgents() error {
+	text, err := yaml.Marshal(c.agents())
 	return errors.Join(err, os.WriteFile(c.Path("agents.yml"), text, 0o644))
 }
 
 func (c *Cluster) writeConfig() error {
+	manager, store := "mesosMaster: "+c.Master+"\nframeworkRole: "+role+"\n", c.Path("state")
+	if c.OnKubernetes() {
+		manager, store = c.kubernetesConfig(), "kubernetes://"
+	}
 	text, err := yaml.Marshal(struct {
-		MesosMaster     string            `yaml:"mesosMaster"`
 		RestAPIPort     int               `yaml:"restApiPort"`
 		TokenFile       string            `yaml:"restApiTokenFile"`
 		HadoopConfDir   string            `yaml:"hadoopConfDir"`
 		StateStore      string            `yaml:"stateStore"`
 		YarnEnvironment map[string]string `yaml:"yarnEnvironment"`
-	}{c.Master, c.ports.First + 1, c.TokenFile(), c.Hadoop.ConfDir, cmp.Or(c.options.Store, c.Path("state")), c.Hadoop.Env()})
-	text = append(text, `frameworkRole: `+role+`
-nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}
+	}{c.ports.First + 1, c.TokenFile(), c.Hadoop.ConfDir, cmp.Or(c.options.Store, store), c.Hadoop.Env()})
+	text = append(text, manager+`nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}
 executor: {cpus: 0.1, jvmMaxMemoryMB: 64}
 profiles:
   zero: {cpu: 0, mem: 0}
@@ -116,8 +128,14 @@ func (c *Cluster) TokenFile() string { return c.Path("api-token") }
 // Dashboard returns a link that signs in.
 func (c *Cluster) Dashboard() string { return c.API + "/#token=" + c.Token }
 
-// StartMesos returns once the master answers.
-func (c *Cluster) StartMesos(ctx context.Context) (err error) {
+// OnKubernetes reports whether that is the cluster's manager.
+func (c *Cluster) OnKubernetes() bool { return c.options.Kubernetes }
+
+// StartManager returns once the Mesos master answers, or Kubernetes takes pods.
+func (c *Cluster) StartManager(ctx context.Context) (err error) {
+	if c.OnKubernetes() {
+		return c.startKubernetes(ctx)
+	}
 	if c.options.Master != "" {
 		return c.borrow(ctx)
 	}
@@ -171,6 +189,12 @@ func (c *Cluster) Close() (err error) {
 		if process != nil {
 			process.Stop(stopGrace)
 		}
+	}
+	if c.pods != nil {
+		c.pods.stop()
+	}
+	if c.Kubernetes != nil {
+		c.Kubernetes.Close()
 	}
 	if c.loan.ballast != nil {
 		err = c.giveBack()

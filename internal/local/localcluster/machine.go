@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// FrameworkDirs returns the folders in which the agents keep the sandboxes of this cluster's frameworks.
+// FrameworkDirs returns the folders that have the sandboxes of this cluster's frameworks, or its pods.
 func (c *Cluster) FrameworkDirs() (dirs []string) {
+	if c.OnKubernetes() {
+		return []string{c.Path("kubernetes", "pods")}
+	}
 	for _, agent := range append([]string{c.Path("mesos", "slaves", "*")}, c.loan.workDirs...) {
 		found, _ := filepath.Glob(filepath.Join(agent, "frameworks", "*"))
 		dirs = append(dirs, found...)
@@ -20,9 +23,28 @@ func (c *Cluster) FrameworkDirs() (dirs []string) {
 
 // SandboxFiles returns the file of that name in each node's sandbox.
 func (c *Cluster) SandboxFiles(name string) (paths []string) {
+	if c.OnKubernetes() {
+		return c.podFiles(name)
+	}
 	for _, dir := range c.FrameworkDirs() {
 		found, _ := filepath.Glob(filepath.Join(dir, "executors/nm.*/runs/latest", name))
 		paths = append(paths, found...)
+	}
+	return paths
+}
+
+func (c *Cluster) podFiles(name string) (paths []string) {
+	if name == "stdout" || name == "stderr" {
+		name = "node." + name
+	} else {
+		name = filepath.Join("bobbin-sandbox", name)
+	}
+	tasks, _ := c.pods.list() // Those that were seen before an outage are still there.
+	for _, t := range tasks {
+		if t.ID == t.Node {
+			found, _ := filepath.Glob(c.Path("kubernetes", "pods", Namespace+"_"+t.Pod, name))
+			paths = append(paths, found...)
+		}
 	}
 	return paths
 }

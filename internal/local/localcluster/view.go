@@ -3,6 +3,7 @@ package localcluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,7 +24,14 @@ type Task struct {
 	Size      resource.Amount
 	// Ended means that its resources are free, whether or not the scheduler knows.
 	Ended bool
+	// Pending means that a kubelet has yet to grant the lease.
+	Pending bool
+	// Address is the name of a node at the RM, once it has one, and Message is that of the last status.
+	Address, Message string
+
+	// Proto is set on Mesos, and Pod on Kubernetes.
 	Proto *mesospb.Task
+	Pod   string
 }
 
 // Status returns the last status that the master has seen, or nil.
@@ -35,7 +43,14 @@ func (t Task) Status() *mesospb.TaskStatus {
 }
 
 // Tasks returns all tasks that the master remembers. A failover loses the completed ones.
+// On Kubernetes they are Bobbin's alone.
 func (c *Cluster) Tasks(ctx context.Context) ([]Task, error) {
+	if c.OnKubernetes() {
+		if c.pods == nil {
+			return nil, errors.New("there is no Kubernetes yet")
+		}
+		return c.pods.list()
+	}
 	response, err := operate(ctx, c.Master, masterpb.Call_GET_TASKS)
 	var tasks []Task
 	all := response.GetGetTasks()
@@ -48,6 +63,14 @@ func (c *Cluster) Tasks(ctx context.Context) ([]Task, error) {
 			t.Node, t.Lease = lease.Node, true
 		} else if task.IsNode(t.ID) {
 			t.Node = t.ID
+		}
+		for _, status := range p.GetStatuses() {
+			t.Message = status.GetMessage()
+			for _, label := range status.GetLabels().GetLabels() {
+				if label.GetKey() == task.AddressLabel {
+					t.Address = label.GetValue()
+				}
+			}
 		}
 		tasks = append(tasks, t)
 	}
@@ -62,6 +85,9 @@ type Agent struct {
 
 // Agents returns them all.
 func (c *Cluster) Agents(ctx context.Context) (agents []Agent, err error) {
+	if c.OnKubernetes() {
+		return c.machines(ctx)
+	}
 	response, err := operate(ctx, c.Master, masterpb.Call_GET_AGENTS)
 	for _, p := range response.GetGetAgents().GetAgents() {
 		host := p.GetAgentInfo().GetHostname()
