@@ -67,7 +67,7 @@ spec:
               }
               delete api/v1 pods 'app.kubernetes.io/component in (node,service,claim,fence)'
               delete api/v1 configmaps app.kubernetes.io/component=store
-              delete apis/coordination.k8s.io/v1 leases app.kubernetes.io/component
+              delete apis/coordination.k8s.io/v1 leases app.kubernetes.io/component=record
           resources:
             requests: {cpu: 10m, memory: 32Mi}
           securityContext: {{- include "bobbin.containerSecurity" . | nindent 12 }}
