@@ -17,7 +17,7 @@ func (q *quota) renew(left *resource.Amount) (raised bool) {
 	if *q = (quota{}); left != nil {
 		*q = quota{true, left.Basic(), left.Basic()}
 	}
-	return last.limited && !(q.limited && last.counted.Covers(q.counted))
+	return last.limited && (!q.limited || !last.counted.Covers(q.counted))
 }
 
 func (q *quota) allows(need resource.Stock) bool {

@@ -92,6 +92,12 @@ func (s *scaler) afford(size resource.Amount, newNode bool) bool {
 	return true
 }
 
+// affordOn is afford for one of the request's containers on that arrival or, if that is nil, on a node to be added.
+// The costs of a node of another kind are not known here.
+func (s *scaler) affordOn(a *arrival, r Request) bool {
+	return !s.suits(r) || s.afford(r.Size, a == nil || !a.Launched && !a.expected)
+}
+
 // expect plans a container for a node that is on its way.
 func (s *scaler) expect(a *arrival, size resource.Amount) {
 	smaller := func(room resource.Amount) resource.Amount {
@@ -135,7 +141,7 @@ func (s *scaler) cover(short Request) reason.Reason {
 		if a == nil && !s.suits(short) {
 			return why
 		}
-		if s.suits(short) && !s.afford(short.Size, a == nil || !a.Launched && !a.expected) {
+		if !s.affordOn(a, short) {
 			// A container that waits for an offer has the quota for a lease on a present node.
 			return limited(reason.Quota, covered == 0 && !why.OfferHelps())
 		}
