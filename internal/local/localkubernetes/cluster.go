@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/sirupsen/logrus"
@@ -37,7 +38,8 @@ type Options struct {
 	Binary string
 }
 
-// Cluster is a running cluster. Only Client and KubeconfigFor are safe for concurrent use.
+// Cluster is a running cluster. It is safe for concurrent use, except for StopAPIServer,
+// StartAPIServer and Close.
 type Cluster struct {
 	// Kubeconfig is the path of an administrator's kubeconfig, and Client has the same rights.
 	Kubeconfig string
@@ -49,7 +51,9 @@ type Cluster struct {
 	ports     *freeport.Block
 	paths     map[string]string
 	processes map[string]*child.Process
-	kubelets  map[string]*kubelet.Kubelet
+
+	mu       sync.Mutex // It guards kubelets.
+	kubelets map[string]*kubelet.Kubelet
 }
 
 // Run runs a cluster until ctx ends, or one of its servers does.

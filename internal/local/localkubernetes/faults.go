@@ -40,6 +40,8 @@ func (c *Cluster) Evict(ctx context.Context, namespace, name string) error {
 }
 
 func (c *Cluster) onMachine(hostname string, do func(*kubelet.Kubelet) error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if k := c.kubelets[hostname]; k != nil {
 		return do(k)
 	}

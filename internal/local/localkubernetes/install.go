@@ -47,7 +47,7 @@ func Install(ctx context.Context, log logrus.FieldLogger) (binDir string, err er
 		})
 	}
 	return cached(ctx, log, "kubernetes-"+version, func(prefix, bin string) error {
-		log.Infof("Fetching Kubernetes %s from conda-forge into the user's cache (about 150 MB, once)", version)
+		log.Infof("Fetching Kubernetes %s from conda-forge into the user's cache (about 130 MB, once)", version)
 		if err := fetch(ctx, prefix); err != nil {
 			return fmt.Errorf("fetch Kubernetes: put %s into PATH, or check that python3 has pip and reaches PyPI and conda-forge: %w", strings.Join(programs, ", "), err)
 		}

@@ -49,7 +49,9 @@ func (c *Cluster) join(ctx context.Context, nodes ...*corev1.Node) error {
 		if err != nil {
 			return fmt.Errorf("machine %s: %w", node.Name, err)
 		}
+		c.mu.Lock()
 		c.kubelets[node.Name] = k
+		c.mu.Unlock()
 	}
 	return c.await(ctx, "kube-controller-manager", "the machines to be ready", func(ctx context.Context) error {
 		for _, node := range nodes {

@@ -140,7 +140,8 @@ func (p *pod) run() {
 		p.end()
 		p.k.allocateResizes()
 	})
-	if !sleep.For(p.stopping, startDelay) || !p.containers[0].insist("ContainerCreating", p.makeFolder) || !p.containers[0].insist("ContainerCreating", p.writeVolumes) {
+	first := p.containers[0]
+	if !sleep.For(p.stopping, startDelay) || !first.insist(creating, p.makeFolder) || !first.insist(creating, p.writeVolumes) {
 		return
 	}
 	p.k.tasks.Go(func() {

@@ -23,6 +23,8 @@ const (
 	killed    = signalled + 9
 	// The pause before a restart grows by a second each time, up to maxBackOff.
 	maxBackOff = 10 * time.Second
+	// creating is why a container waits until its pod has all its volumes.
+	creating = "ContainerCreating"
 )
 
 // process is one container of a pod, through all its restarts.
@@ -37,7 +39,7 @@ type process struct {
 }
 
 func newProcess(p *pod, spec corev1.Container, init bool) *process {
-	reason := "ContainerCreating"
+	reason := creating
 	if len(p.first.Spec.InitContainers) > 0 {
 		reason = "PodInitializing"
 	}

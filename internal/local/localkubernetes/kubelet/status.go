@@ -53,7 +53,7 @@ func (p *pod) describe(s *corev1.PodStatus) {
 	s.InitContainerStatuses, s.ContainerStatuses = nil, nil
 	initialized, ready, sandbox := true, true, false
 	for _, c := range p.containers {
-		status := c.describe()
+		status := c.describe(initialized)
 		sandbox = sandbox || status.ContainerID != "" && !p.ended
 		if c.init {
 			s.InitContainerStatuses, initialized = append(s.InitContainerStatuses, status), initialized && status.Ready
@@ -117,9 +117,10 @@ func (p *pod) set(s *corev1.PodStatus, c corev1.PodCondition) {
 	s.Conditions[i] = c
 }
 
-func (c *process) describe() corev1.ContainerStatus {
+// describe is told whether the init containers before this one have succeeded. If not, it waits for ever.
+func (c *process) describe(due bool) corev1.ContainerStatus {
 	s := c.status
-	if c.pod.ended && s.State.Waiting != nil {
+	if c.pod.ended && due && s.State.Waiting != nil {
 		s.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: killed, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated"}}
 	}
 	s.Started = new(s.State.Running != nil)
