@@ -31,7 +31,6 @@ func (r *rig) file(pod, name string) string {
 // daemon prints the folder in /proc of a process that has left its parent and its session.
 const daemon = "(setsid sleep 600 & echo /proc/$!); "
 
-// It is the first to run beside others, since it takes longest.
 func TestSilentMachineIsNotReadyAndCatchesUpWhenItReturns(t *testing.T) {
 	r := parallelRig(t)
 	r.create(r.pod("old", 90, daemon+idle))
@@ -56,7 +55,7 @@ func TestSilentMachineIsNotReadyAndCatchesUpWhenItReturns(t *testing.T) {
 
 func TestPodsOutliveTheAPIServer(t *testing.T) {
 	r := newRig(t)
-	r.start("a", 10)
+	r.start("a")
 	cluster.StopAPIServer()
 	_, err := r.pods.Get(t.Context(), "a", metav1.GetOptions{})
 	assert.Error(t, err)
@@ -76,7 +75,7 @@ func TestOutputOutlivesAPodAndNoProcessDoes(t *testing.T) {
 	r.awaitGone("a")
 	assert.Equal(t, "is echo\n", r.file("a", "main.stderr"))
 
-	r.start("a", 10)
+	r.start("a")
 	assert.Empty(t, r.file("a", "main.stderr"), "a new pod of that name has new files")
 }
 
@@ -85,7 +84,7 @@ func TestOOMKillAndEviction(t *testing.T) {
 	empty := r.pod("evicted", 10, "")
 	empty.Spec.Containers[0].Command = nil
 	r.create(empty)
-	r.start("killed", 10)
+	r.start("killed")
 	r.await("evicted", in(corev1.PodRunning))
 	require.NoError(t, cluster.OOMKill(t.Context(), r.namespace, "killed"))
 	require.NoError(t, cluster.Evict(t.Context(), r.namespace, "evicted"))

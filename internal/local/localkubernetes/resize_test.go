@@ -17,7 +17,7 @@ import (
 
 func TestKubeletResizesBothWaysWithoutARestartAndOnceASecond(t *testing.T) {
 	r := parallelRig(t)
-	before := r.start("a", 10)
+	before := r.start("a")
 	began := time.Now()
 	r.resize("a", 60)
 	r.await("a", r.allocated(60))
@@ -32,10 +32,9 @@ func TestKubeletResizesBothWaysWithoutARestartAndOnceASecond(t *testing.T) {
 func TestKubeletDefersAResizeWhichThenBlocksOthersUntilRoomComesFree(t *testing.T) {
 	r := parallelRig(t)
 	r.bind("neighbour", 50)
-	r.start("a", 10)
+	r.start("a")
 	r.resize("a", 70)
 	assert.True(t, r.allocated(10)(r.await("a", deferred)))
-	// kube-scheduler has seen the resize, which it learns of through the same watch.
 	r.create(r.pod("small", 10, idle))
 	r.await("small", unschedulable)
 	r.delete("neighbour", 0)
@@ -46,7 +45,7 @@ func TestKubeletDefersAResizeWhichThenBlocksOthersUntilRoomComesFree(t *testing.
 func TestKubeletsShrinkMakesRoomForADeferredResizeAndAPendingPod(t *testing.T) {
 	r := parallelRig(t)
 	r.bind("big", 80)
-	r.start("a", 10)
+	r.start("a")
 	r.await("big", in(corev1.PodRunning))
 	r.resize("a", 40)
 	r.await("a", deferred)
@@ -59,7 +58,7 @@ func TestKubeletsShrinkMakesRoomForADeferredResizeAndAPendingPod(t *testing.T) {
 
 func TestKubeletCallsAResizeBeyondTheMachineInfeasibleUntilItIsWithdrawn(t *testing.T) {
 	r := parallelRig(t)
-	r.start("a", 10)
+	r.start("a")
 	r.resize("a", 10000)
 	r.await("a", infeasible)
 	r.resize("a", 10)
@@ -69,7 +68,7 @@ func TestKubeletCallsAResizeBeyondTheMachineInfeasibleUntilItIsWithdrawn(t *test
 // This is the race with kube-scheduler, in the order that harms the neighbour.
 func TestKubeletRejectsAPodThatIsBoundJustAfterAResize(t *testing.T) {
 	r := parallelRig(t)
-	r.start("a", 10)
+	r.start("a")
 	r.resize("a", 60)
 	r.bind("neighbour", 60)
 	assert.Equal(t, "OutOfmemory", r.await("neighbour", in(corev1.PodFailed)).Status.Reason)
@@ -83,7 +82,7 @@ func TestKubeletRejectsAPodThatIsBoundJustAfterAResize(t *testing.T) {
 
 func TestKubeletGivesAClaimsRoomToTheResizeAndNotToANeighbour(t *testing.T) {
 	r := parallelRig(t)
-	r.start("a", 10)
+	r.start("a")
 	r.create(r.pod("claim", 60, idle))
 	r.await("claim", func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
 	r.create(r.pod("neighbour", 60, idle))
@@ -106,7 +105,7 @@ func TestKubeletFreesARemovedPodsRoomAtOnce(t *testing.T) {
 
 func TestKubeletNeverSeesTheResizesThatTheAPIServerRefuses(t *testing.T) {
 	r := parallelRig(t)
-	stale := r.start("a", 10).ResourceVersion
+	stale := r.start("a").ResourceVersion
 	pod, err := r.patchResize("a", `"annotations": {"note": "x"}`, r.request(20))
 	require.NoError(t, err)
 	assert.NotContains(t, pod.Annotations, "note")

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,7 +32,7 @@ const (
 	patience = 2 * time.Minute
 	poll     = 25 * time.Millisecond
 	// atOnce is how many tests run side by side on the stand-in. They mostly wait.
-	atOnce = 8
+	atOnce = 20
 )
 
 var (
@@ -57,7 +58,9 @@ func TestMain(m *testing.M) {
 func run(m *testing.M) (err error) {
 	ctx := context.Background()
 	if *kubeconfig != "" {
-		_ = flag.Set("test.run", "^TestKubelet")
+		if !strings.HasPrefix(flag.Lookup("test.run").Value.String(), "TestKubelet") {
+			_ = flag.Set("test.run", "TestKubelet")
+		}
 	} else {
 		if workDir, err = os.MkdirTemp("", "local-kubernetes"); err != nil {
 			return err
@@ -161,10 +164,10 @@ func (r *rig) create(pod *corev1.Pod) {
 	require.NoError(r, err)
 }
 
-// start returns once an idle pod runs.
-func (r *rig) start(name string, percent int64) *corev1.Pod {
+// start returns once an idle pod runs that asks for a tenth of the machine.
+func (r *rig) start(name string) *corev1.Pod {
 	r.Helper()
-	r.create(r.pod(name, percent, idle))
+	r.create(r.pod(name, 10, idle))
 	return r.await(name, in(corev1.PodRunning))
 }
 

@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/kubeapi"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos/container"
@@ -79,7 +80,8 @@ func Start(ctx context.Context, o Options) (_ *Kubelet, err error) {
 		listener.Close()
 		return nil, err
 	}
-	ctx, k.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	// Without a logger that discards, client-go would print a line for each call that a pod's end cuts short.
+	ctx, k.cancel = context.WithCancel(klog.NewContext(context.WithoutCancel(ctx), klog.Logger{}))
 	k.tasks.Go(func() { _ = k.server.ServeTLS(listener, "", "") }) // It ends with Close.
 	k.tasks.Go(func() { k.repeat(ctx, heartbeatInterval, k.heartbeat) })
 	k.tasks.Go(func() { k.repeat(ctx, retryPause, k.follow) })
