@@ -29,15 +29,19 @@ func localMesosCommand(log logrus.FieldLogger) *cobra.Command {
 }
 
 func demoCommand() *cobra.Command {
-	var keep bool
+	var options demo.Options
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run a MapReduce job on capacity leased from a local Mesos",
+		Short: "Run a MapReduce job on capacity leased from a local Mesos or Kubernetes",
 		Long: `Start a local Mesos, a real ResourceManager and Bobbin, run a word count, check
-its output and clean up. It needs java and, unless HADOOP_HOME is set, mvn.`,
+its output and clean up. It needs java and, unless HADOOP_HOME is set, mvn.
+
+With --kubernetes it starts a real control plane in place of Mesos. Unless its
+programs are in PATH, it fetches them the first time, and needs pip for that.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout(), keep) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout(), options) },
 	}
-	cmd.Flags().BoolVar(&keep, "keep", false, "leave the cluster up after the job, until Ctrl-C")
+	cmd.Flags().BoolVar(&options.Kubernetes, "kubernetes", false, "run on Kubernetes, with pods that grow and shrink")
+	cmd.Flags().BoolVar(&options.Keep, "keep", false, "leave the cluster up after the job, until Ctrl-C")
 	return cmd
 }

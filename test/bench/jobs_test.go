@@ -93,13 +93,16 @@ func (s *site) endedAtRM() map[string]time.Time {
 
 // awaitEmpty waits for the AM, which outlives its job, and for leases that were never used.
 func (s *site) awaitEmpty() {
+	if s.awaitLastContainer(); s.elastic() {
+		s.awaitLeasedMB(0, 100*time.Millisecond)
+	}
+}
+
+func (s *site) awaitLastContainer() {
 	s.await("the last container's end", 250*time.Millisecond, func() bool {
 		return len(s.endedAtRM()) == len(s.entered("ALLOCATED", s.rmLog())) &&
 			len(s.entered("DONE", s.nmLogs()...)) >= len(s.entered("LOCALIZING", s.nmLogs()...))
 	})
-	if s.elastic() {
-		s.awaitLeasedMB(0, 100*time.Millisecond)
-	}
 }
 
 // meterLeases sums what the master says is leased, every 100 ms while f runs.

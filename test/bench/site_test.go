@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"testing"
@@ -46,16 +47,21 @@ type builder struct {
 	b      *testing.B
 	binary string
 	home   *localhadoop.Home
+
+	kubernetes bool
+	// config takes the place of a node of size zero on each host. With fromNone, it starts no node.
+	config   string
+	fromNone bool
 }
 
 func newBuilder(b *testing.B, l layout) builder {
 	home, err := localhadoop.Install(b.Context(), logrus.StandardLogger())
 	require.NoError(b, err)
-	return builder{l, b, binary(b), home}
+	return builder{layout: l, b: b, binary: binary(b), home: home}
 }
 
 // run gives f a new site. So many of its first hosts have a static NM, and the others are
-// Mesos's. With no static NM, each has a node of size zero.
+// the cluster's. With no static NM, each has a node of size zero.
 func (u builder) run(static int, f func(*site)) {
 	ctx, cancel := context.WithTimeout(u.b.Context(), patience)
 	defer cancel()
@@ -66,7 +72,7 @@ func (u builder) run(static int, f func(*site)) {
 	}
 	cluster, err := localcluster.New(localcluster.Options{
 		Binary: u.binary, Dir: folder(u.b), Home: u.home, Hadoop: u.hadoop, Agents: agents,
-		Config: fmt.Sprintf("nmInstances: {zero: %d}", len(agents)),
+		Kubernetes: u.kubernetes, Config: cmp.Or(u.config, fmt.Sprintf("nmInstances: {zero: %d}", len(agents))),
 	})
 	require.NoError(u.b, err)
 	defer func() { require.NoError(u.b, cluster.Close()) }()
@@ -88,6 +94,9 @@ func (u builder) run(static int, f func(*site)) {
 	}
 	if static == 0 {
 		require.NoError(u.b, s.StartScheduler(ctx))
+		if u.fromNone {
+			agents = nil
+		}
 		require.NoError(u.b, s.AwaitNodes(ctx, len(agents)))
 	}
 	f(s)
@@ -122,7 +131,7 @@ func (s *site) entered(state string, logs ...string) map[string]time.Time {
 func (s *site) leasedMB() (leased int64, err error) {
 	agents, err := s.Agents(s.ctx)
 	for _, agent := range agents {
-		leased += agent.Allocated.MemMB - overhead.MemMB
+		leased += agent.Allocated.Beyond(overhead).MemMB
 	}
 	return leased, err
 }

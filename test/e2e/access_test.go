@@ -21,6 +21,7 @@ import (
 )
 
 func TestContainerOnTheSchedulersHostIsRefused(t *testing.T) {
+	needsMesos(t)
 	worker := stranger(t)
 	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}\nframeworkUser: " + worker + "\n"})
 	r.admitStrangers()

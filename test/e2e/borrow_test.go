@@ -14,6 +14,7 @@ import (
 )
 
 func TestBorrowedMesosIsCutToSizeAndGivenBack(t *testing.T) {
+	needsMesos(t)
 	start := func(master string, agents ...localmesos.Agent) (*localcluster.Cluster, error) {
 		cluster, err := localcluster.New(localcluster.Options{Binary: binary, Home: hadoop, Dir: t.TempDir(), Agents: agents, Master: master})
 		require.NoError(t, err)

@@ -116,6 +116,7 @@ func everything(_ string, offered resource.Amount) resource.Amount {
 }
 
 func TestGreedyNeighbourGetsWhatYARNHasFinishedWith(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}"}).metered().up(1)
 	wait := r.submit(localhadoop.WordCount{Maps: 3, Reducers: 1, Properties: map[string]string{slowstart: "1"}})

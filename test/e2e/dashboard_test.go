@@ -56,6 +56,6 @@ func TestDashboardFlexesUpWatchesAJobAndDrains(t *testing.T) {
 	page.WaitText("#events", "removing nm.zero.")
 	page.Screenshots("real-events")
 	page.Click(`nav [href="#/config"]`)
-	page.WaitText("main", r.Master)
+	page.WaitText("main", r.Hadoop.ConfDir)
 	page.Screenshots("real-config")
 }

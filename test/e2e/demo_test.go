@@ -5,6 +5,7 @@ package e2e
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -44,10 +45,11 @@ func demo(t *testing.T, binary, interruptAt string, args ...string) (output stri
 }
 
 func TestDemoGoesFromNoCapacityToNone(t *testing.T) {
-	output, err := demo(t, binary, "The cluster stays up", "--keep")
+	output, err := demo(t, binary, "The cluster stays up", "--keep", fmt.Sprint("--kubernetes=", *onKubernetes))
 
 	require.NoError(t, err, output)
 	assert.Regexp(t, `(?s)no capacity.*\+ 1 cpu 2048 MB.*map 100%.*output is right.*back to no capacity.*Dashboard +http://127\.0\.0\.1:\d+/#token=\w{32}\n`, output)
+	assert.Equal(t, *onKubernetes, strings.Contains(output, "KUBECONFIG="))
 	assert.Equal(t, strings.Count(output, "] + "), strings.Count(output, "] - "))
 }
 

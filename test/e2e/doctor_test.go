@@ -52,6 +52,7 @@ func (r *rig) assertDoctor(config, user string, want ...string) {
 }
 
 func TestDoctorFindsNothingOnTheDemosCluster(t *testing.T) {
+	needsMesos(t)
 	r := newRig(t, localcluster.Options{Config: "nmInstances: {zero: 2}\n", Agents: []localmesos.Agent{
 		{Hostname: "127.0.0.2", Attributes: "rack:a", Resources: "cpus:3;mem:3072;cpus(yarn):1;mem(yarn):1024"},
 		agentB,
@@ -83,6 +84,7 @@ func TestDoctorFindsNothingOnTheDemosCluster(t *testing.T) {
 }
 
 func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
+	needsMesos(t)
 	const queues = "yarn.scheduler.capacity."
 	include := filepath.Join(t.TempDir(), "include")
 	require.NoError(t, os.WriteFile(include, []byte(agentA.Hostname), 0o644))
@@ -153,6 +155,7 @@ func TestDoctorNamesEachFaultOfAMisconfiguredRM(t *testing.T) {
 }
 
 func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	oldest, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.3.6")
 	require.NoError(t, err)
@@ -181,6 +184,7 @@ func TestDoctorFindsTheActiveRMAndReadsSharedStores(t *testing.T) {
 }
 
 func TestDoctorMendsAWebPortThatKnowsNoUsers(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	const (
 		filters = "org.apache.hadoop.http.lib.StaticUserWebFilter,org.apache.hadoop.security.HttpCrossOriginFilterInitializer"

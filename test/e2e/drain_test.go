@@ -83,8 +83,12 @@ func TestMaintenanceMovesANodeAndTeardownLeavesNothing(t *testing.T) {
 	})
 }
 
-// scheduleMaintenance sets a window that is near enough for a drain to begin.
+// scheduleMaintenance sets a window that is near enough for a drain to begin, or cordons the machine.
 func (r *rig) scheduleMaintenance(host string) {
+	if r.OnKubernetes() {
+		r.kubectl("cordon", host)
+		return
+	}
 	schedule := func(windows ...*masterpb.Window) {
 		_, err := mesosapi.Operate(context.WithoutCancel(r.ctx), r.Master, &masterpb.Call{
 			Type:                      masterpb.Call_UPDATE_MAINTENANCE_SCHEDULE.Enum(),

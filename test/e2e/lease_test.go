@@ -45,6 +45,7 @@ func TestCheckerCatchesAnExecutorThatReleasesEarly(t *testing.T) {
 }
 
 func TestResourcesOfDifferentKindsAndOffersCombine(t *testing.T) {
+	needsMesos(t)
 	reserving := agentA
 	reserving.Resources += ";cpus(yarn):0.8;mem(yarn):1024"
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{reserving, agentB}}).up(0)

@@ -40,9 +40,16 @@ func long(t *testing.T) {
 	}
 }
 
+// needsMesos keeps a test off Kubernetes. Most tests run on either manager.
+func needsMesos(t testing.TB) {
+	if *onKubernetes {
+		t.Skip("it is about what only Mesos has")
+	}
+}
+
 // breaksMesos keeps a test off a Mesos that it does not run itself.
 func breaksMesos(t *testing.T) {
-	if borrowedMesos != "" {
+	if needsMesos(t); borrowedMesos != "" {
 		t.Skip("it cannot cause its faults at BOBBIN_MESOS")
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bobbin-project/bobbin/internal/cluster/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
@@ -53,7 +52,7 @@ func TestFixedNodeComesAndGoesAtARealSite(t *testing.T) {
 	id := r.nodes()[0]
 	r.flex("down", `{"profile": "medium", "instances": 1}`)
 	r.awaitOverheadOnly(0)
-	assert.Equal(t, mesospb.TaskState_TASK_KILLED, r.task(id).Proto.GetState())
+	assert.Equal(t, "the node has stopped", r.task(id).Message)
 	assert.Empty(t, localcluster.ProcessesIn(r.FrameworkDirs()...))
 	assert.Empty(t, localcluster.ProcessesIn(disk))
 	r.await("the RM and the scheduler to forget the node", func(t *assert.CollectT) {

@@ -45,7 +45,7 @@ func TestLeasesEndWithTheSchedulerAndTheRMDown(t *testing.T) {
 }
 
 // requireMapsFreeTheirLeases follows the containers that end from now on, until no
-// lease is left but those of containers that wait for others. Then another framework
+// lease is left but those of containers that wait for others. Then another user
 // must be able to use all the rest.
 func (r *rig) requireMapsFreeTheirLeases() {
 	r.t.Helper()
@@ -70,7 +70,7 @@ func (r *rig) requireMapsFreeTheirLeases() {
 			require.Contains(r.t, freed, ends[id].lease, id)
 			delay := freed[ends[id].lease].Sub(run.ended)
 			r.t.Logf("%s: its lease was seen free %v after its end", id, delay.Round(time.Millisecond))
-			assert.Less(r.t, delay, time.Second, id)
+			assert.Less(r.t, delay, r.linger()+time.Second, id)
 			followed++
 		}
 	}
@@ -78,7 +78,7 @@ func (r *rig) requireMapsFreeTheirLeases() {
 
 	agents, err := r.Agents(r.ctx)
 	require.NoError(r.t, err)
-	rest, total := map[string]resource.Amount{}, resource.Amount{}
+	rest := map[string]resource.Amount{}
 	for _, agent := range agents {
 		free := agent.Total.Beyond(nodeOverhead)
 		for _, lease := range live {
@@ -86,11 +86,9 @@ func (r *rig) requireMapsFreeTheirLeases() {
 				free = free.Sub(lease.Size)
 			}
 		}
-		rest[agent.Host], total = free, total.Add(free)
+		rest[agent.Host] = free
 	}
-	rival := r.startRival(once(rest))
-	rival.awaitHolding(total)
-	rival.leave()
+	r.occupy(rest)()
 }
 
 // runningReducers counts the processes of reducers, which wait for every map.

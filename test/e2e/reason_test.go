@@ -213,6 +213,10 @@ services:
 	for _, reason := range []string{"resource-taken", "reconciling", "am-stopped", "lease-rejected", "large-first", "am-deadlock", "excluded", "unhealthy", "adopted"} {
 		w.seen[reason] = false
 	}
+	// Only Kubernetes has these.
+	for _, reason := range []string{"tainted", "selector", "unschedulable", "quota", "pod-limit", "outranked", "not-admitted"} {
+		w.seen[reason] = false
+	}
 	var reasons []string
 	for _, r := range reason.All() {
 		reasons = append(reasons, r.String())

@@ -102,6 +102,7 @@ func (r *rig) admitStrangers() {
 }
 
 func TestANodeRunsAsFrameworkUserAndItsContainersCannotSpeakThroughTheRelay(t *testing.T) {
+	needsMesos(t)
 	const password = "hunter2#"
 	worker := stranger(t)
 	r := newRig(t, localcluster.Options{

@@ -242,5 +242,16 @@ func (r *rig) signal(text string, signal syscall.Signal) {
 	}
 }
 
-// faults breaks and mends the rig's Mesos.
-func (r *rig) faults() mesosfault.Faults { return mesosfault.Faults{WorkDir: r.Path("mesos")} }
+// faults breaks and mends the rig's Mesos. On Kubernetes the test ends here.
+func (r *rig) faults() mesosfault.Faults {
+	needsMesos(r.t)
+	return mesosfault.Faults{WorkDir: r.Path("mesos")}
+}
+
+// linger is how long a lease waits for another container by default.
+func (r *rig) linger() time.Duration {
+	if r.OnKubernetes() {
+		return 2 * time.Second
+	}
+	return 0
+}

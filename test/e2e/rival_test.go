@@ -32,6 +32,21 @@ func (r *rig) startRival(wish func(host string, offered resource.Amount) resourc
 	return v
 }
 
+// occupy has another user of the cluster take that much of each host, and returns once it has.
+func (r *rig) occupy(sizes map[string]resource.Amount) (leave func()) {
+	r.t.Helper()
+	if r.OnKubernetes() {
+		return r.occupyWithPods(sizes)
+	}
+	var total resource.Amount
+	for _, size := range sizes {
+		total = total.Add(size)
+	}
+	v := r.startRival(once(sizes))
+	v.awaitHolding(total)
+	return v.leave
+}
+
 // once wishes for one task of the given size on each of the hosts.
 func once(sizes map[string]resource.Amount) func(string, resource.Amount) resource.Amount {
 	return func(host string, offered resource.Amount) (size resource.Amount) {

@@ -22,6 +22,7 @@ import (
 )
 
 func TestRollingRestartUpgradesHadoopAndBobbinUnderJobs(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	dir := t.TempDir()
 	old, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.4.2")

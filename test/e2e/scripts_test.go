@@ -27,6 +27,7 @@ import (
 // This test is meant for Hadoop's own bin/yarn, bin/mapred and libexec. Maven has none of those,
 // so it runs them only if HADOOP_HOME names a distribution, and otherwise the local Hadoop's.
 func TestJobRunsThroughHadoopsScriptsAsAUserWhoIsNotRoot(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	worker := stranger(t)
 	r := newRig(t, localcluster.Options{

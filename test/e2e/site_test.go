@@ -68,6 +68,7 @@ func onlyOn(label string) map[string]string {
 // This site also has its local-dirs from hadoop-env.sh, the default shuffle port, and a
 // queue whose jobs run only on a label.
 func TestJobRunsOnBigtopWithWhatInitWrote(t *testing.T) {
+	needsMesos(t)
 	r := initRig(t, layout.Bigtop, localhadoop.Options{
 		Properties: map[string]string{"yarn.node-labels.enabled": "true", "yarn.nodemanager.resource.memory-mb": "4096"},
 		Capacity:   onlyOn("etl"),
@@ -94,6 +95,7 @@ func TestJobRunsOnBigtopWithWhatInitWrote(t *testing.T) {
 }
 
 func TestJobRunsOnTheOtherLayoutsWithWhatInitWrote(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	for _, l := range []layout.Layout{layout.Tarball, layout.CDH, layout.EMR} {
 		t.Run(l.Name, func(t *testing.T) {
@@ -132,6 +134,7 @@ func TestProfilesLabelWinsOverThatWhichANodeManagerReports(t *testing.T) {
 }
 
 func TestHadoop330IsRefused(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	old, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.3.0")
 	require.NoError(t, err)

@@ -87,12 +87,11 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 
 	// A rival takes what the executors had there, which keeps that node at zero while a
 	// new executor reads from it.
-	rival := r.startRival(once(map[string]resource.Amount{host: room}))
-	rival.awaitHolding(room)
+	leave := r.occupy(map[string]resource.Amount{host: room})
 	driver.ask("second")
 	driver.requireSums("second")
 	assert.Len(t, driver.mapRuns(""), sparkMaps, "no map ran again")
-	rival.leave()
+	leave()
 
 	driver.end()
 	r.awaitOverheadOnly(2)

@@ -33,6 +33,7 @@ import (
 
 // TestStores shares one ZooKeeper and one HDFS, which take long to start.
 func TestStores(t *testing.T) {
+	needsMesos(t)
 	z, fs := startStores(t)
 	inZK := func(t *testing.T, name string) *storeRig { return newStoreRig(t, "zk://"+z.Address+"/"+name) }
 	inHDFS := func(t *testing.T, name string) *storeRig { return newStoreRig(t, fs.URL+"/"+name) }

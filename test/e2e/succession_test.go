@@ -68,6 +68,7 @@ func (r *rig) status() apiv1.Status {
 const wholeAgent = 2048
 
 func TestStoreAndNodesOfTheReleaseAreTakenOverWhole(t *testing.T) {
+	needsMesos(t)
 	released := buildRelease(t)
 	t.Run("file", func(t *testing.T) { takeOver(t, released, "") })
 	t.Run("journals", func(t *testing.T) {
@@ -137,6 +138,7 @@ func (r *rig) awaitAdopted(want ...string) {
 
 // The same two containers live through an old store and a lost one.
 func TestOldOrLostStoreStopsNoContainerAndMakesNoTwin(t *testing.T) {
+	needsMesos(t)
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA, agentB}, Config: "nmInstances: {zero: 1}\n"}).up(1)
 	id, first := r.status().Framework.ID, r.nodes()[0]
 	store, copied := r.Path("state"), r.Path("copy")

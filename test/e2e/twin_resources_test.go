@@ -107,6 +107,7 @@ var _ = addTwins(twin{
 
 // The type net is the NM's own, and licence is leased.
 func TestResourceTypesOutlastRestartsAndLeaveWithADrain(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{{Hostname: agentA.Hostname, Resources: "cpus:6;mem:6144;licence:3"}},

@@ -40,7 +40,7 @@ var _ = addTwins(twin{
 	name: "headroom beside a large request", inCI: true, machines: 3, room: resource.Of(12, 13312),
 	run: func(s *side) string {
 		s.started(s.app(anyApp, request{Count: 4, MemoryMB: 8192}), 3)
-		s.awaitReasonIfLeased("mesos-full")
+		s.awaitFullIfLeased()
 		output := s.wordCount(localhadoop.WordCount{Maps: 2, Reducers: 1, Properties: map[string]string{slowstart: "1"}})
 		s.awaitClusterMB(3 * 13312)
 		return output
@@ -90,8 +90,8 @@ var _ = addTwins(twin{
 </allocations>`},
 })
 
-func (s *side) awaitReasonIfLeased(name string) {
+func (s *side) awaitFullIfLeased() {
 	if s.leased {
-		s.awaitReason(name)
+		s.awaitReason(map[bool]string{false: "mesos-full", true: "cluster-full"}[s.OnKubernetes()])
 	}
 }

@@ -69,6 +69,9 @@ func TestTwins(t *testing.T) {
 			if !row.inCI {
 				long(t)
 			}
+			if row.scalars != "" {
+				needsMesos(t)
+			}
 			var static, leased outcome
 			// Each side is a test of its own, so that one cluster has ended before the next starts.
 			require.True(t, t.Run("static", func(t *testing.T) { static = row.outcome(t, false) }))

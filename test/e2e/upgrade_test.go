@@ -58,7 +58,9 @@ func (r *rig) upgradeTo(release string) {
 
 func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 	long(t)
-	breaksMesos(t)
+	if !*onKubernetes {
+		breaksMesos(t)
+	}
 	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}"}).up(1)
 	node := r.nodes()[0]
 	app, err := testhadoop.StartApp(r.ctx, r.Hadoop, testhadoop.AppOptions{})
@@ -106,8 +108,10 @@ func TestContainersOutliveUpgradesOfBobbin(t *testing.T) {
 	assert.Equal(t, make([]int, short), statuses)
 
 	// The new binary accounts for the old leases to an agent that restarts, and ends them with no scheduler.
-	require.NoError(t, r.faults().StopAgent(r.ctx, fourGB[0].Hostname))
-	require.NoError(t, r.faults().StartAgent(r.ctx, fourGB[0].Hostname))
+	if !r.OnKubernetes() {
+		require.NoError(t, r.faults().StopAgent(r.ctx, fourGB[0].Hostname))
+		require.NoError(t, r.faults().StartAgent(r.ctx, fourGB[0].Hostname))
+	}
 	endless = append(endless, run(testhadoop.Request{Count: 1, MemoryMB: 2048})...)
 	r.Scheduler.Stop(patience)
 	statuses, err = app.End(r.ctx, endless...)

@@ -125,7 +125,7 @@ func TestNodeOfAnExcludedHostGoesElsewhere(t *testing.T) {
 		require.Len(t, ended, count)
 		for _, node := range ended {
 			assert.Contains(t, node.Message, "lists of hosts shut out "+host)
-			assert.True(t, slices.ContainsFunc(node.Status().GetLabels().GetLabels(), func(l *mesospb.Label) bool { return l.GetKey() == task.ExcludedLabel }))
+			assert.True(t, r.OnKubernetes() || slices.ContainsFunc(node.Status().GetLabels().GetLabels(), func(l *mesospb.Label) bool { return l.GetKey() == task.ExcludedLabel }))
 		}
 	}
 	awaitExcluded := func() {
@@ -213,7 +213,7 @@ func TestFrozenNodesGetNoLeasesAndRecover(t *testing.T) {
 func (r *rig) processOf(node, text string) int {
 	r.t.Helper()
 	for _, dir := range r.FrameworkDirs() {
-		for pid, args := range localcluster.ProcessesIn(filepath.Join(dir, "executors", node)) {
+		for pid, args := range localcluster.ProcessesIn(filepath.Join(dir, "executors", node), filepath.Join(dir, localcluster.Namespace+"_"+r.task(node).Pod)) {
 			if strings.Contains(args, text) {
 				return pid
 			}
@@ -254,6 +254,7 @@ func TestDrainWithoutADeadlineKeepsOutputAndLogs(t *testing.T) {
 }
 
 func TestNodeManagersLogIsRotated(t *testing.T) {
+	needsMesos(t)
 	long(t)
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA}, Config: "nmInstances: {zero: 1}"}).up(1)
 	path := r.SandboxFiles("stdout")[0]

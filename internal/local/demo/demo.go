@@ -12,6 +12,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/local/localkubernetes"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
 )
 
@@ -27,18 +28,28 @@ var agents = []localmesos.Agent{
 	{Hostname: "127.0.0.3", Attributes: "rack:b", Resources: "cpus:4;mem:4096"},
 }
 
-// Run tells out what happens. With keep, the cluster stays up until ctx ends.
-func Run(ctx context.Context, out io.Writer, keep bool) error {
+// Options say how the demo runs.
+type Options struct {
+	Kubernetes bool // It takes the place of Mesos.
+	Keep       bool // The cluster stays up until the context ends.
+}
+
+// Run tells out what happens.
+func Run(ctx context.Context, out io.Writer, options Options) error {
 	story := newStory(out)
-	err := run(ctx, story, keep)
+	err := run(ctx, story, options)
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted; nothing is left running")
 	}
 	return err
 }
 
-func run(ctx context.Context, story *story, keep bool) error {
+func run(ctx context.Context, story *story, options Options) error {
 	home, err := localhadoop.Install(ctx, story.logger())
+	var tools string // It is the folder of kubectl.
+	if err == nil && options.Kubernetes {
+		tools, err = localkubernetes.Install(ctx, story.logger())
+	}
 	if err != nil {
 		return err
 	}
@@ -51,14 +62,17 @@ func run(ctx context.Context, story *story, keep bool) error {
 		return err
 	}
 	cluster, err := localcluster.New(localcluster.Options{
-		Binary: binary, Dir: dir, Home: home, Agents: agents,
+		Binary: binary, Dir: dir, Home: home, Agents: agents, Kubernetes: options.Kubernetes,
 		Config: fmt.Sprintf("nmInstances: {zero: %d}\n", len(agents)),
 	})
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
 
-	err = play(ctx, story, cluster, keep)
+	if err = play(ctx, story, cluster); err == nil && options.Keep {
+		story.tell("The cluster stays up until Ctrl-C:\n%s", directions(cluster, tools))
+		<-ctx.Done()
+	}
 	story.tell("Stopping the cluster")
 	if err = errors.Join(err, cluster.Close()); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w\nThe logs are in %s", err, dir)
@@ -66,7 +80,7 @@ func run(ctx context.Context, story *story, keep bool) error {
 	return errors.Join(err, os.RemoveAll(dir))
 }
 
-func play(ctx context.Context, story *story, cluster *localcluster.Cluster, keep bool) error {
+func play(ctx context.Context, story *story, cluster *localcluster.Cluster) error {
 	if err := start(ctx, story, cluster); err != nil {
 		return err
 	}
@@ -90,24 +104,23 @@ func play(ctx context.Context, story *story, cluster *localcluster.Cluster, keep
 		return err
 	}
 	story.tell("YARN is back to no capacity. %s", leases.summary())
-
-	if keep {
-		story.tell("The cluster stays up until Ctrl-C:\n%s", directions(cluster))
-		<-ctx.Done()
-	}
 	return nil
 }
 
 func start(ctx context.Context, story *story, cluster *localcluster.Cluster) error {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
+	manager, nodes := "a local Mesos with %d agents", "a NodeManager on each agent"
+	if cluster.OnKubernetes() {
+		manager, nodes = "a Kubernetes control plane with %d machines", "a NodeManager's pod on each machine"
+	}
 	for _, step := range []struct {
 		what  string
 		start func(context.Context) error
 	}{
-		{fmt.Sprintf("a local Mesos with %d agents", len(agents)), cluster.StartManager},
+		{fmt.Sprintf(manager, len(agents)), cluster.StartManager},
 		{"Hadoop's ResourceManager", cluster.StartRM},
-		{"Bobbin, which puts a NodeManager on each agent", cluster.StartScheduler},
+		{"Bobbin, which puts " + nodes, cluster.StartScheduler},
 	} {
 		story.tell("Starting %s", step.what)
 		if err := step.start(ctx); err != nil {
@@ -121,14 +134,18 @@ func start(ctx context.Context, story *story, cluster *localcluster.Cluster) err
 	return nil
 }
 
-func directions(cluster *localcluster.Cluster) string {
-	env := cluster.Hadoop.Env()
+func directions(cluster *localcluster.Cluster, tools string) string {
+	env, manager := cluster.Hadoop.Env(), "Mesos's master   "+cluster.Master
+	if cluster.OnKubernetes() {
+		manager = fmt.Sprintf("The pods         KUBECONFIG=%s %s/kubectl get pods -w -o custom-columns=%s",
+			cluster.Kubernetes.Kubeconfig, tools, "'NAME:.metadata.name,REQUESTS:.spec.containers[0].resources.requests'")
+	}
 	return fmt.Sprintf(`
   Dashboard        %s
   Status           %s status --server %s
   YARN's web page  %s
-  Mesos's master   %s
+  %s
   Config and logs  %s
   Another job      HADOOP_CONF_DIR=%s %s/bin/yarn jar %s pi 4 1000
-`, cluster.Dashboard(), os.Args[0], cluster.API, cluster.Hadoop.WebURL(), cluster.Master, cluster.Path(), env["HADOOP_CONF_DIR"], env["YARN_HOME"], cluster.Hadoop.Examples())
+`, cluster.Dashboard(), os.Args[0], cluster.API, cluster.Hadoop.WebURL(), manager, cluster.Path(), env["HADOOP_CONF_DIR"], env["YARN_HOME"], cluster.Hadoop.Examples())
 }

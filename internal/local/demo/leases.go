@@ -11,7 +11,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// leases follows the leases at the Mesos master, and tells of each that comes or goes.
+// leases follows the leases at the cluster's master, and tells of each that comes or goes.
 type leases struct {
 	story *story
 	hosts map[string]string // Its keys are the IDs of agents.

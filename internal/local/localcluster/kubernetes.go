@@ -14,6 +14,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/deploy/helm"
 	"github.com/bobbin-project/bobbin/internal/local/localkubernetes"
+	"github.com/bobbin-project/bobbin/internal/local/localkubernetes/kubelet"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
@@ -40,8 +41,9 @@ func (c *Cluster) startKubernetes(ctx context.Context) (err error) {
 		}
 	}
 	c.Master, c.pods = c.Kubernetes.Client.Config.Host, followPods(c.Kubernetes.Client)
-	kubeconfig, err := c.Kubernetes.KubeconfigFor(ctx, Namespace, Instance+"-scheduler")
-	return errors.Join(err, os.Symlink(kubeconfig, c.Path("scheduler.kubeconfig")))
+	scheduler, err := c.Kubernetes.KubeconfigFor(ctx, Namespace, Instance+"-scheduler")
+	return errors.Join(err, os.Symlink(scheduler, c.Path("scheduler.kubeconfig")),
+		kubelet.WriteKubeconfig(c.Kubernetes.Kubeconfig, c.Kubernetes.Client.Config, Namespace)) // So kubectl needs no --namespace.
 }
 
 // machines counts each pod as kube-scheduler does.
