@@ -61,6 +61,14 @@ linters:
           files: ["**/scheduler/**", "**/nmexecutor/**", "!**/manager.go", "!$test"]
           deny:
             - {pkg: github.com/bobbin-project/bobbin/internal/cluster/mesos, desc: only manager.go may know which cluster manager is in use}
+            - {pkg: github.com/bobbin-project/bobbin/internal/cluster/kubernetes, desc: only manager.go may know which cluster manager is in use}
+        client-go:
+          files: ["!**/internal/cluster/kubernetes/*.go", "!**/kubeapi/**", "!**/kubernetes/records/**", "!**/internal/local/**", "!**/test/**", "!$test"]
+          deny:
+            - {pkg: k8s.io, desc: "Kubernetes's types stay behind the seam, and out of its state machines"}
+        clientset:
+          deny:
+            - {pkg: k8s.io/client-go/kubernetes, desc: "it links every API group into the program, so use kubeapi"}
         messages:
           files: ["!**/internal/cluster/mesos/**", "!**/internal/local/**", "!**/test/**", "!$test"]
           deny:

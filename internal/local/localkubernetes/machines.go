@@ -89,9 +89,6 @@ func nodeOf(agent localmesos.Agent) (*corev1.Node, error) {
 	if ip, err := netip.ParseAddr(address); err != nil || !ip.Is4() || !ip.IsLoopback() {
 		return nil, errors.New("hostname: it must be localhost or 127.x.y.z")
 	}
-	if agent.Revocable != "" {
-		return nil, errors.New("revocable: Kubernetes has no revocable resources: remove that key")
-	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: agent.Hostname, Labels: map[string]string{
 		corev1.LabelHostname: agent.Hostname, corev1.LabelOSStable: runtime.GOOS, corev1.LabelArchStable: runtime.GOARCH,
 	}}}

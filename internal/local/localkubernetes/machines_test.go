@@ -23,7 +23,6 @@ func TestAgentBecomesANode(t *testing.T) {
 
 func TestFaultyMachineIsRefusedBeforeAnythingStarts(t *testing.T) {
 	for want, agent := range map[string]localmesos.Agent{
-		"machine 127.0.0.3: revocable: Kubernetes has no": {Hostname: "127.0.0.3", Resources: "cpus:1", Revocable: "cpus:1"},
 		"listed twice":                   {Hostname: "127.0.0.2", Resources: "cpus:1"},
 		"must be localhost or 127.x.y.z": {Hostname: "worker", Resources: "cpus:1"},
 		`attributes: Invalid value: "{a`: {Hostname: "127.0.0.3", Resources: "cpus:1", Attributes: "racks:{a,b}"},

@@ -32,7 +32,7 @@ func newEnvironment(options Options, logDir string) (environment, error) {
 	maps.Copy(env, given)
 	env["YARN_HOME"] = cmp.Or(given["YARN_HOME"], given["HADOOP_HOME"], env["YARN_HOME"], env["HADOOP_HOME"])
 	if env["YARN_HOME"] == "" {
-		return nil, errors.New("yarnEnvironment has no YARN_HOME: set it to the folder on the agents that holds bin/yarn")
+		return nil, errors.New("yarnEnvironment has no YARN_HOME: set it to the folder that holds bin/yarn where the nodes run")
 	}
 	env["HADOOP_CONF_DIR"] = cmp.Or(given["HADOOP_CONF_DIR"], given["YARN_CONF_DIR"], env["HADOOP_CONF_DIR"],
 		filepath.Join(env["YARN_HOME"], "etc", "hadoop"))
@@ -45,7 +45,7 @@ func newEnvironment(options Options, logDir string) (environment, error) {
 	}
 	env.followLayout(given)
 	if _, err := exec.LookPath(env.yarn()); err != nil {
-		return nil, fmt.Errorf("%w: install Hadoop on this agent, or correct yarnEnvironment's YARN_HOME", err)
+		return nil, fmt.Errorf("%w: install Hadoop on this machine or in its image, or correct yarnEnvironment's YARN_HOME", err)
 	}
 
 	// Mesos switches the user, but leaves USER as it was or unset.

@@ -20,7 +20,7 @@ func (o *Overlay) findBinary() (err error) {
 	}
 	for _, name := range []string{"YARN_HOME", "JAVA_HOME"} {
 		if within(o.sandbox, o.env[name]) {
-			return fmt.Errorf("%s, where %s is: install that on the agents, and name it in yarnEnvironment", closedSandbox, name)
+			return fmt.Errorf("%s, where %s is: install that where the nodes run, and name it in yarnEnvironment", closedSandbox, name)
 		}
 	}
 	o.Binary, err = lce.Find(o.Site, cmp.Or(o.env["HADOOP_YARN_HOME"], o.env["YARN_HOME"]))
@@ -28,7 +28,7 @@ func (o *Overlay) findBinary() (err error) {
 }
 
 // closedSandbox holds because a sandbox has the mode 0750.
-const closedSandbox = "under LinuxContainerExecutor, jobs cannot enter the Mesos sandbox"
+const closedSandbox = "under LinuxContainerExecutor, jobs cannot enter the node's sandbox"
 
 // admitJobUsers returns a place for the NM's configuration, which containers read too.
 // It adds to the settings what keeps their cgroups inside the executor's.
