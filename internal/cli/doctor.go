@@ -19,10 +19,10 @@ func doctorCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "doctor --config FILE",
-		Short: "Check Mesos, the ResourceManager and Hadoop's settings, and say what mends each fault",
-		Long: `Check Mesos, the ResourceManager and Hadoop's settings, and say what mends each
-fault. Run it on the scheduler's machine, as the scheduler's user. It changes
-nothing, and is safe beside a running scheduler.
+		Short: "Check the cluster, the ResourceManager and Hadoop's settings, and say what mends each fault",
+		Long: `Check Mesos or Kubernetes, the ResourceManager and Hadoop's settings, and say what
+mends each fault. Run it on the scheduler's machine or in its pod, as the scheduler's
+user. It changes nothing, and is safe beside a running scheduler.
 
 It exits with 1 on a fault, and with 0 if there are only warnings and notes.`,
 		Args: cobra.NoArgs,

@@ -20,7 +20,7 @@ func (s *survey) checkAdmission(v *verdict, hadoop settings) {
 	if s.config.Anchor {
 		anchor = []string{anchorsite.Host(s.config.FrameworkName)}
 	}
-	agents := hostsOf(s.master.agents.value)
+	agents := s.nodeHosts()
 	for _, list := range []struct {
 		property string
 		admits   bool

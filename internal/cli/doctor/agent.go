@@ -8,6 +8,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos"
 	"github.com/bobbin-project/bobbin/internal/core/placement"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
@@ -21,6 +22,7 @@ type agent struct {
 	gpus            bool
 	firm, revocable resource.Amount
 	ports           []resource.PortRange
+	bars            map[string]reason.Reason // It says why a machine of Kubernetes's admits no pod of an executor.
 }
 
 func agentsOf(list []mesos.Agent) (agents []agent) {
@@ -58,6 +60,14 @@ func hostsOf(agents []agent) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// nodeHosts returns the names that nodes would take, as far as those are known.
+func (s *survey) nodeHosts() []string {
+	if s.onOwnNetwork() {
+		return nil
+	}
+	return hostsOf(s.master.agents.value)
 }
 
 func only[T any](all []T, keep func(T) bool) []T {

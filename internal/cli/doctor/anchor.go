@@ -12,7 +12,7 @@ import (
 const (
 	schedulingWait = "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms"
 	// anchorIs is for those who have not met the word.
-	anchorIs = "two nodes without a NodeManager that stand for what Mesos could still grant"
+	anchorIs = "two nodes without a NodeManager that stand for what the cluster could still grant"
 )
 
 func (s *survey) checkAnchor(v *verdict, hadoop settings) {

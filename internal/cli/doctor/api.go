@@ -77,6 +77,9 @@ func addressToward(ctx context.Context, master string) string {
 
 // servesAgents reports whether they fetch anything from the scheduler.
 func servesAgents(config *conf.Config) bool {
+	if config.Kubernetes.BobbinImage != "" {
+		return false
+	}
 	for _, e := range config.Executors {
 		files := append([]string{cmp.Or(e.Binary, "/"), e.NodeManagerURI, e.ConfigURI, e.JVMURI}, e.Archives...)
 		if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file, "/") }) {
@@ -89,16 +92,17 @@ func servesAgents(config *conf.Config) bool {
 func (s *survey) checkAPI(v *verdict) {
 	a := s.api
 	if a.address == "" {
-		v.note("not checked without a master: its address is the one from which this machine reaches Mesos")
+		v.note("not checked without a master: its address is the one from which this machine reaches %s", s.manager())
 		return
 	}
-	running := s.store.value.locked || slices.ContainsFunc(s.namesakes(), func(f mesos.Framework) bool { return f.Connected })
+	running := s.store.value.locked || slices.ContainsFunc(s.namesakes(), func(f mesos.Framework) bool { return f.Connected }) ||
+		s.config.OnKubernetes() && s.store.value.frameworkID != ""
 	if a.listen != nil && (!running || !errors.Is(a.listen, syscall.EADDRINUSE)) {
 		v.fault("the scheduler could not listen: %v", a.listen).fix("set restApiHost and restApiPort to a free address of this machine")
 	}
 	if remote := s.remoteHosts(); a.loopback && len(remote) > 0 && servesAgents(s.config) {
-		v.fault("agents fetch Bobbin from the scheduler, and those on other machines cannot reach it on loopback: %s", some(remote)).
-			fix("set restApiHost to an address of this machine that they reach")
+		v.fault("%s cannot reach it on loopback: %s", s.per("agents fetch Bobbin from the scheduler, and those on other machines", "pods fetch Bobbin from the scheduler, and on these machines they"), some(remote)).
+			fix("set restApiHost to an address of this machine that they reach%s", s.per("", ", or set kubernetes.bobbinImage"))
 	}
 	if a.public {
 		v.warn("every user of this machine may read the API's tokens").fix("run `chmod o= %s`, and replace them", s.config.TokenFile())

@@ -42,8 +42,11 @@ func (s *survey) checkConfinement(v *verdict) {
 	const runtimes = "yarn.nodemanager.runtime.linux.allowed-runtimes"
 	files := s.files.value
 	if lce.Used(files.Config) && slices.Contains(files.List(runtimes), "docker") {
-		v.warn("YARN may start containers through Docker's daemon, where neither the executor nor Mesos can end them, so they could outlive their node").
+		v.warn("YARN may start containers through Docker's daemon, where neither the executor nor %s can end them, so they could outlive their node", s.manager()).
 			fix("in the agents' yarn-site.xml take docker out of %s", runtimes)
+	}
+	if s.config.OnKubernetes() {
+		return
 	}
 	if hosts := s.hostsWhere(func(flags map[string]string) bool { return flags["launcher"] == "posix" }); len(hosts) > 0 {
 		v.warn("the agents on %s use the posix launcher, so containers would outlive a node whose executor is killed", some(hosts)).

@@ -34,7 +34,11 @@ func (s *survey) reach() (sizes []resource.Amount) {
 		for _, a := range agents {
 			size := resource.Of(float64(profile.CPU), profile.Mem)
 			if profile.Elastic {
-				spare := w.of(a).Sub(w.overhead).Sub(w.size)
+				room := w.of(a)
+				for _, b := range s.bounds(w) {
+					room = room.Min(b.most)
+				}
+				spare := room.Sub(w.overhead).Sub(w.size)
 				size = size.Add(leases.Min(resource.Of(float64(spare.MilliCPU/milliCPUPerVCore), spare.MemMB)))
 			}
 			sizes = append(sizes, size)
@@ -68,7 +72,7 @@ func (s *survey) checkLargest(v *verdict, hadoop settings) {
 	switch {
 	case !best.Covers(resource.FromYARN(smallest)) || room.VCores == 0:
 		v.fault("no node could hold more than %v, and YARN's smallest container has %v", room, smallest).
-			fix("add larger agents, lower the overhead under nodemanager, or raise elastic.max and elastic.maxPerNode")
+			fix("add larger %ss, lower the overhead under nodemanager, or raise %selastic.max and elastic.maxPerNode", s.machine(), s.per("", "the pods' limits, the quota, "))
 	case !best.Covers(want):
 		// A site that has left the maximum alone has not said that it wants such containers.
 		level, property := Note, hadoop.maximumProperties()

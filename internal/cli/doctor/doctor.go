@@ -1,6 +1,6 @@
 // Package doctor checks a site before the first launch, and changes nothing there.
 //
-// A survey first asks Mesos, the RM and the store, all at once. The checks then judge
+// A survey first asks the cluster, the RM and the store, all at once. The checks then judge
 // what it learned, and ask nobody.
 package doctor
 
@@ -69,9 +69,13 @@ func (s *survey) take(ctx context.Context) {
 	s.files = ask(hadoopconf.Load(s.config.HadoopConfDir))
 	var all sync.WaitGroup
 	all.Go(func() {
-		s.master = askMaster(ctx, s.config)
+		if s.config.OnKubernetes() {
+			s.master = askKubernetes(ctx, s.config)
+		} else {
+			s.master = askMaster(ctx, s.config)
+		}
 		s.api = tryAPI(ctx, s.config, s.master.leader)
-		s.addresses.look(ctx, hostsOf(s.master.agents.value))
+		s.addresses.look(ctx, s.nodeHosts())
 	})
 	all.Go(func() {
 		if s.files.err == nil {
@@ -83,12 +87,20 @@ func (s *survey) take(ctx context.Context) {
 	all.Wait()
 }
 
-func (s *survey) judge(r *Report) {
+func (s *survey) judgeMesos(r *Report) {
 	s.checkMaster(r.on("mesos"))
 	if s.master.err == nil {
 		s.checkRole(r.on("role"))
 		s.checkFramework(r.on("framework"))
 		s.checkAgents(r.on("agents"))
+	}
+}
+
+func (s *survey) judge(r *Report) {
+	if s.config.OnKubernetes() {
+		s.judgeKubernetes(r)
+	} else {
+		s.judgeMesos(r)
 	}
 	if len(s.master.agents.value) > 0 {
 		for _, w := range s.workloads() {

@@ -16,6 +16,7 @@ type workload struct {
 	name           string
 	key            string        // This key of the configuration sets its size.
 	profile        *conf.Profile // It is nil for a service.
+	executor       string
 	size, overhead resource.Amount
 	ports          map[string]int
 	constraints    []string
@@ -41,7 +42,7 @@ func (s *survey) workloads() (all []workload) {
 		service := c.Services[name]
 		executor := c.Executors[service.Executor]
 		all = append(all, workload{
-			name: "service " + name, key: "services." + name,
+			name: "service " + name, key: "services." + name, executor: service.Executor,
 			size:        resource.Of(service.CPUs, service.JVMMaxMemoryMB),
 			overhead:    resource.Of(executor.CPUs, executor.JVMMaxMemoryMB),
 			ports:       service.Ports,
@@ -56,7 +57,7 @@ func (s *survey) node(name string) workload {
 	profile := s.config.Profiles[name]
 	executor := s.config.Executors[profile.Executor]
 	return workload{
-		name: "profile " + name, key: "profiles." + name, profile: &profile,
+		name: "profile " + name, key: "profiles." + name, profile: &profile, executor: profile.Executor,
 		size:        resource.Of(float64(profile.CPU)*s.config.CPUsPerVCore, profile.Mem),
 		overhead:    resource.Of(executor.CPUs+executor.NodeManager.CPUs, executor.JVMMaxMemoryMB+executor.NodeManager.JVMMaxMemoryMB),
 		ports:       executor.NodeManager.Ports,
@@ -94,11 +95,14 @@ func because(cause, fix string) func([]agent) (string, string) {
 }
 
 func (s *survey) needs(w workload) (needs []need) {
+	if s.config.OnKubernetes() {
+		needs = s.podNeeds(w)
+	}
 	for _, text := range w.constraints {
 		constraint, err := placement.ParseConstraint(text)
 		needs = append(needs, need{
 			metBy: func(a agent) bool { return err == nil && constraint.Allows(a.Host) },
-			unmet: because(fmt.Sprintf("none meets the constraint %q", text), "change the constraint, or the agents' --attributes"),
+			unmet: because(fmt.Sprintf("none meets the constraint %q", text), "change the constraint, or "+s.per("the agents' --attributes", "the machines' labels")),
 		})
 	}
 	needs = append(needs, need{
@@ -111,7 +115,7 @@ func (s *survey) needs(w workload) (needs []need) {
 		static := s.staticHosts()
 		needs = append(needs, need{
 			metBy: func(a agent) bool { return a.firm.Other.Get(resource.GPU) >= int64(w.profile.GPUs) },
-			unmet: because("none has "+count(w.profile.GPUs, "GPU")+" for the role", "lower "+w.key+".gpus, or add an agent with so many"),
+			unmet: because("none has "+count(w.profile.GPUs, "GPU")+s.per(" for the role", ""), "lower "+w.key+".gpus, or add "+s.per("an agent", "a machine")+" with so many"),
 		}, need{
 			metBy: func(a agent) bool { return !slices.ContainsFunc(static, a.Is) },
 			unmet: because("each has a NodeManager already, and Bobbin starts none beside it", "stop the NodeManagers on the hosts that Bobbin is to use"),
@@ -119,7 +123,7 @@ func (s *survey) needs(w workload) (needs []need) {
 	}
 	needs = append(needs, need{
 		metBy:   func(a agent) bool { return w.of(a).Covers(w.size.Add(w.overhead)) },
-		unmet:   w.shortage,
+		unmet:   func(agents []agent) (string, string) { return s.shortage(w, agents) },
 		passing: w.revocable(),
 	})
 	for _, property := range slices.Sorted(maps.Keys(w.ports)) {
@@ -127,29 +131,30 @@ func (s *survey) needs(w workload) (needs []need) {
 			needs = append(needs, need{
 				metBy: func(a agent) bool { return a.hasPort(port) },
 				unmet: because(fmt.Sprintf("none offers port %d, for %s", port, property),
-					fmt.Sprintf("add it to the agents' --resources, as in ports:[%d-%[1]d,31000-32000]; or, if its clients need no fixed port, set %s to 0 under ports", port, property)),
+					s.per(fmt.Sprintf("add it to the agents' --resources, as in ports:[%d-%[1]d,31000-32000]", port), "give the machines an annotation bobbin/ports whose range has it")+
+						"; or, if its clients need no fixed port, set "+property+" to 0 under ports"),
 			})
 		}
 	}
 	return append(needs, need{
 		metBy: func(a agent) bool { return a.portCount() >= len(w.ports) },
-		unmet: because("none offers "+count(len(w.ports), "port"), "add some to the agents' --resources, such as ports:[31000-32000]"),
+		unmet: because("none offers "+count(len(w.ports), "port"), s.per("add some to the agents' --resources, such as ports:[31000-32000]", "widen the machines' annotation bobbin/ports")),
 	})
 }
 
-func (w workload) shortage(agents []agent) (cause, fix string) {
+func (s *survey) shortage(w workload, agents []agent) (cause, fix string) {
 	largest := slices.MaxFunc(agents, func(a, b agent) int {
 		return cmp.Or(cmp.Compare(w.of(a).MemMB, w.of(b).MemMB), cmp.Compare(w.of(a).MilliCPU, w.of(b).MilliCPU))
 	})
 	has := w.of(largest)
-	cause = fmt.Sprintf("it needs %v with its overhead, and the largest, %s, has %v for the role", w.size.Add(w.overhead), largest.Name, has)
+	cause = fmt.Sprintf("it needs %v with its overhead, and the largest, %s, has %v%s", w.size.Add(w.overhead), largest.Name, has, s.per(" for the role", ""))
 	switch {
 	case w.revocable():
 		return cause + ", counting what is revocable just now", "give the agents a --resource_estimator, or remove " + w.key + ".revocable"
 	case has.Covers(w.overhead):
-		return cause, fmt.Sprintf("lower %s to at most %v, or add a larger agent", w.key, has.Sub(w.overhead))
+		return cause, fmt.Sprintf("lower %s to at most %v, or add a larger %s", w.key, has.Sub(w.overhead), s.machine())
 	}
-	return cause, "lower cpus and jvmMaxMemoryMB under nodemanager and executor, or set frameworkRole to a role for which the agents have more"
+	return cause, "lower cpus and jvmMaxMemoryMB under nodemanager and executor, or " + s.per("set frameworkRole to a role for which the agents have more", "add a larger machine")
 }
 
 // sift returns the agents that w fits or, if there are none, the need that the last of
@@ -178,7 +183,7 @@ func (s *survey) checkFit(v *verdict, w workload) {
 		if len(agents) < all {
 			cause = fmt.Sprintf("of the %d that would do otherwise, %s", len(agents), cause)
 		}
-		v.add(level, "%s fits no agent: %s", w.name, cause).fix("%s", fix)
+		v.add(level, "%s fits no %s: %s", w.name, s.machine(), cause).fix("%s", fix)
 		return
 	}
 	if w.profile != nil {
@@ -187,5 +192,5 @@ func (s *survey) checkFit(v *verdict, w workload) {
 				fix("lower nmInstances or autoscale.min to %d, or raise %s.maxPerHost", places, w.key)
 		}
 	}
-	v.pass("%s (%v with its overhead) fits %d of %s", w.name, w.size.Add(w.overhead), len(agents), count(all, "agent"))
+	v.pass("%s (%v with its overhead) fits %d of %s", w.name, w.size.Add(w.overhead), len(agents), count(all, s.machine()))
 }

@@ -36,8 +36,11 @@ func frameworkUser(config *conf.Config) string {
 	return user
 }
 
-// nodeUsers returns those as whom nodes run.
+// nodeUsers returns those as whom nodes run. On Kubernetes only their images know.
 func nodeUsers(config *conf.Config) (users []string) {
+	if config.OnKubernetes() {
+		return nil
+	}
 	for _, profile := range config.Profiles {
 		users = append(users, cmp.Or(config.Executors[profile.Executor].User, frameworkUser(config)))
 	}

@@ -59,24 +59,27 @@ func (s *survey) isAgent(name string) bool {
 }
 
 func (s *survey) checkHosts(v *verdict) {
-	const fix = "mend DNS or /etc/hosts, or give those agents a --hostname that every machine resolves"
-	hosts := hostsOf(s.master.agents.value)
+	if s.onOwnNetwork() {
+		return
+	}
+	fix := "mend DNS or /etc/hosts" + s.per(", or give those agents a --hostname that every machine resolves", ", or set kubernetes.hostNetwork to false")
+	hosts := s.nodeHosts()
 	late := only(hosts, func(name string) bool { _, asked := s.addresses.of[name]; return !asked })
 	if unknown := only(hosts, func(name string) bool { found, asked := s.addresses.of[name]; return asked && found == nil }); len(unknown) > 0 {
-		v.fault("nodes take their agents' names, by which jobs must reach them, and these do not resolve here: %s", some(unknown)).fix(fix)
+		v.fault("nodes take their %ss' names, by which jobs must reach them, and these do not resolve here: %s", s.machine(), some(unknown)).fix("%s", fix)
 	}
 	if astray := only(s.remoteHosts(), func(name string) bool { return slices.ContainsFunc(s.addresses.of[name], netip.Addr.IsLoopback) }); len(astray) > 0 {
-		v.fault("agents on other machines have names that lead to loopback: %s", some(astray)).fix(fix)
+		v.fault("%s have names that lead to loopback: %s", s.per("agents on other machines", "other machines"), some(astray)).fix("%s", fix)
 	}
 	if pairs := s.aliases(); len(pairs) > 0 {
-		v.warn("Mesos and YARN name the same hosts differently, so Bobbin neither sees the NodeManagers there nor matches requests for those hosts: %s", some(pairs)).
-			fix("give each of those agents YARN's name as its --hostname")
+		v.warn("%s and YARN name the same hosts differently, so Bobbin neither sees the NodeManagers there nor matches requests for those hosts: %s", s.manager(), some(pairs)).
+			fix("%s", s.per("give each of those agents YARN's name as its --hostname", "give each of those NodeManagers its machine's name as yarn.nodemanager.hostname"))
 	}
 	if len(late) > 0 {
 		v.note("DNS did not answer in time for %s", some(late)).fix("give doctor a longer --timeout")
 		return
 	}
-	v.pass("each agent's name resolves, and YARN has no other name for its host")
+	v.pass("each %s's name resolves, and YARN has no other name for its host", s.machine())
 }
 
 // aliases returns the hosts that have one name in Mesos and another in YARN.

@@ -9,11 +9,12 @@ import (
 	"sync"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes"
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos"
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos/mesosapi"
 )
 
-// master is what Mesos says.
+// master is what Mesos says, or Kubernetes's API server.
 type master struct {
 	err    error  // It is set if there is no leader to ask.
 	leader string // It is a host:port.
@@ -22,6 +23,10 @@ type master struct {
 	flags      map[string]string // It is nil if the master does not show them.
 	agents     answer[[]agent]
 	frameworks answer[[]mesos.Framework]
+
+	// These are nil on Mesos. pods has the result of each executor's dry run.
+	kubernetes *kubernetes.Inspection
+	pods       map[string]error
 }
 
 func askMaster(ctx context.Context, config *conf.Config) (m master) {
@@ -80,7 +85,7 @@ func pageOf(ctx context.Context, access mesosapi.Access, address, path string) (
 
 // before compares releases such as 1.9.0 by their first two numbers.
 func before(release, other string) bool {
-	release, _, _ = strings.Cut(release, "-")
+	release, _, _ = strings.Cut(strings.ReplaceAll(release, "+", "-"), "-")
 	return version.IsValid("go"+release) && version.Compare(version.Lang("go"+release), "go"+other) < 0
 }
 

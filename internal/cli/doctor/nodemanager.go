@@ -15,7 +15,9 @@ import (
 // checkNodeManagers takes the files here for those on the agents.
 func (s *survey) checkNodeManagers(v *verdict) {
 	files := s.files.value
-	if user := files.NodeManagerUser(); user != "" && !slices.Equal(nodeUsers(s.config), []string{user}) {
+	if user := files.NodeManagerUser(); user != "" && s.config.OnKubernetes() {
+		v.note("the site's YARN_NODEMANAGER_USER lets only %s run a NodeManager, so that must be the pods' user", user)
+	} else if user != "" && !slices.Equal(nodeUsers(s.config), []string{user}) {
 		v.fault("the site's YARN_NODEMANAGER_USER lets only %s run a NodeManager, and nodes would run as %s", user, some(nodeUsers(s.config))).
 			fix("in %s set this, and no other user for an executor", s.config.File).set("frameworkUser", user)
 	}
@@ -101,10 +103,12 @@ func (s *survey) checkExecutor(v *verdict, name string) {
 	for _, port := range files.Ports() {
 		taken, ok := portIn(nm.Ports, port.Property)
 		switch {
+		case !ok && s.onOwnNetwork(): // A pod has all its ports to itself.
 		case !ok && port.Fixed && !s.sharesHosts() && !slices.ContainsFunc(s.master.agents.value, func(a agent) bool { return a.hasPort(port.Number) }):
-			v.note("%s listens on port %d, which no agent offers, so Mesos gives it to no other task", port.Service, port.Number)
+			v.note("%s listens on port %d, %s", port.Service, port.Number,
+				s.per("which no agent offers, so Mesos gives it to no other task", "which lies outside the machines' bobbin/ports, so Kubernetes keeps no other pod off it"))
 		case !ok:
-			v.warn("%s listens on a port that Mesos does not know of, so another task may have it, and the service then fails", port.Service).
+			v.warn("%s listens on a port that %s does not know of, so another %s may have it, and the service then fails", port.Service, s.manager(), s.per("task", "pod")).
 				fix("in %s add this under %sports", s.config.File, key).set(port.Property, strconv.Itoa(port.Number))
 		case port.Fixed && taken != port.Number:
 			v.warn("the clients of %s expect it on port %d, and %sports says %d", port.Service, port.Number, key, taken).
@@ -112,7 +116,7 @@ func (s *survey) checkExecutor(v *verdict, name string) {
 		}
 	}
 	for _, options := range [][2]string{{"YARN_NODEMANAGER_OPTS or another of the site's options", files.Options()}, {key + "jvmOpts", nm.JVMOpts}} {
-		if ports := hadoopconf.FixedPorts(options[1]); len(ports) > 0 {
+		if ports := hadoopconf.FixedPorts(options[1]); len(ports) > 0 && !s.onOwnNetwork() {
 			v.warn("%s fixes the port %s, so a second NodeManager on a host would fail to start", options[0], some(ports)).
 				fix("remove that option, or give it the port 0")
 		}

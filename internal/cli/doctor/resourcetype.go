@@ -28,7 +28,7 @@ func (s *survey) checkResourceTypes(v *verdict) {
 	for _, name := range granted {
 		s.checkGranted(v, name, declared)
 		if ofNM.Get(name) > 0 {
-			v.note("%s%s is ignored on Bobbin's nodes, which have only what Mesos grants them of that type", resourcetype.NodePrefix, name)
+			v.note("%s%s is ignored on Bobbin's nodes, which have only what %s grants them of that type", resourcetype.NodePrefix, name, s.manager())
 		}
 	}
 	for _, name := range s.config.LeasedTypes {
@@ -46,7 +46,7 @@ func (s *survey) checkResourceTypes(v *verdict) {
 func (s *survey) checkGranted(v *verdict, name string, declared []string) {
 	switch {
 	case !slices.Contains(declared, name):
-		v.fault("the nodes are to take %s from Mesos, but the site has no such resource type, so none would start", name).
+		v.fault("the nodes are to take %s from %s, but the site has no such resource type, so none would start", name, s.manager()).
 			fix("in resource-types.xml, for the ResourceManager, the agents and the clients, set this, and restart the ResourceManager").
 			set(resourcetype.Property, strings.Join(append(slices.Clone(declared), name), ","))
 	case slices.ContainsFunc(s.rm.nodes, func(n yarnproto.Node) bool { return !n.Knows(name) }):
@@ -76,9 +76,9 @@ func (s *survey) checkOwn(v *verdict, name string, given bool) {
 	switch {
 	case len(hosts) == 0:
 	case given:
-		v.warn("the NodeManagers' settings give YARN %s, which Mesos may give to others at the same time on %s", name, some(hosts)).fix("%s", fix)
+		v.warn("the NodeManagers' settings give YARN %s, which %s may give to others at the same time on %s", name, s.manager(), some(hosts)).fix("%s", fix)
 	default:
-		v.warn("Mesos has %s on %s and the site has such a resource type, but no node would have any", name, some(hosts)).fix("%s", fix)
+		v.warn("%s has %s on %s and the site has such a resource type, but no node would have any", s.manager(), name, some(hosts)).fix("%s", fix)
 	}
 }
 

@@ -36,6 +36,9 @@ func (s *survey) checkAdmin(v *verdict) {
 		}
 		finding.fix("%s", atRM).set(adminACL, withUsers(s.rm.settings.value[adminACL].Value, refused))
 	}
+	if acl := strings.TrimSpace(s.rm.settings.value[adminACL].Value); s.config.OnKubernetes() && !s.rm.kerberos && acl != "" && acl != "*" {
+		v.note("nodes resize themselves as the user of their pods, who is not known here: see that %s has that user", adminACL)
+	}
 	v.pass("%s may resize nodes", some(users))
 }
 

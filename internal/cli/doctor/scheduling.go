@@ -95,7 +95,7 @@ func (s *survey) checkDynamicResources(v *verdict, hadoop settings) {
 		}
 	}
 	if len(ours) > 0 {
-		v.warn("dynamic-resources.xml sizes nodes on Mesos's agents, where Bobbin alone must set the size: %s", some(ours)).
+		v.warn("dynamic-resources.xml sizes nodes on %s's %ss, where Bobbin alone must set the size: %s", s.manager(), s.machine(), some(ours)).
 			fix("in the ResourceManager's dynamic-resources.xml set this, and run `yarn rmadmin -refreshNodesResources`").
 			set(dynamic+"nodes", strings.Join(others, ","))
 	}

@@ -90,7 +90,7 @@ func (s *survey) checkStore(v *verdict) {
 	s.checkZKPassword(v)
 	place, state := s.config.Store(), s.store.value
 	usable := "can be read"
-	if place.Scheme != "zk" {
+	if place.Scheme == "file" || place.Scheme == "hdfs" {
 		usable = "can be written"
 	}
 	switch {
@@ -101,7 +101,7 @@ func (s *survey) checkStore(v *verdict) {
 	case state.locked:
 		v.pass("%s is in use by a scheduler", place)
 	case state.frameworkID != "":
-		v.pass("%s %s, and holds the framework %s", place, usable, state.frameworkID)
+		v.pass("%s %s, and holds %s %s", place, usable, s.per("the framework", "the state of"), state.frameworkID)
 	default:
 		v.pass("%s %s, and is ready for a first start", place, usable)
 	}

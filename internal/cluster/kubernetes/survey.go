@@ -23,6 +23,7 @@ import (
 type Machine struct {
 	placement.Host
 	Total   resource.Amount
+	Ports   resource.PortRange
 	Version string // It is the kubelet's.
 	// Barred says why the executor's pods cannot go there, if that is so.
 	Barred reason.Reason
@@ -38,7 +39,7 @@ func Machines(ctx context.Context, config *conf.Config, executor conf.Executor) 
 	var w wishes
 	for _, node := range list.Items {
 		if m := w.machineOf(&node); m.Ready {
-			machines = append(machines, Machine{m.Host, m.Total, node.Status.NodeInfo.KubeletVersion, m.Bars(template)})
+			machines = append(machines, Machine{m.Host, m.Total, m.Ports, node.Status.NodeInfo.KubeletVersion, m.Bars(template)})
 		}
 	}
 	return machines, err

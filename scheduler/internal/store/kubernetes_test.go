@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -127,6 +128,8 @@ func entryMayTakeManyRecords(t *testing.T, o Options) {
 	nodes := bulky(5 << 20)
 	visit(t, o, Change{Save: nodes})
 	assert.Greater(t, len(namesIn(t, o.Records)), 10)
+	visit(t, o, slices.Repeat([]Change{{FrameworkID: new("id")}}, maxIndexed+1)...)
+	assert.Less(t, len(namesIn(t, o.Records)), 20, "a snapshot is due long before the changes outweigh the last one")
 	assert.True(t, assert.ObjectsAreEqual(nodes, visit(t, o, Change{Clear: true}).Nodes))
 	assert.Len(t, namesIn(t, o.Records), 2, "the head and the last snapshot")
 }
