@@ -65,7 +65,7 @@ func TestChartInstallsUpgradesAndUninstallsInARestrictedNamespace(t *testing.T) 
 
 	// A scheduler that stands for no election must be gone before one that does can have the store.
 	for _, step := range []struct{ replicas, strategy string }{{"2", "Recreate"}, {"3", "RollingUpdate"}, {"1", "Recreate"}} {
-		install("--set", "scheduler.replicas="+step.replicas)
+		install("--set", "scheduler.replicas="+step.replicas, "--disable-openapi-validation") // That check is slow, and the first call has made it.
 		assert.Equal(t, step.replicas+" "+step.strategy, get("deploy", "b-scheduler", "-o", "jsonpath={.spec.replicas} {.spec.strategy.type}"))
 	}
 	assert.Equal(t, first, tokens())

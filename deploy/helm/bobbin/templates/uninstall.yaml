@@ -63,9 +63,10 @@ spec:
               delete() {
                 echo "header = \"Authorization: Bearer `cat "$ACCOUNT/token"`\"" |
                   curl --config - --fail --silent --show-error --globoff --noproxy '*' --max-time 120 --cacert "$ACCOUNT/ca.crt" --output /dev/null \
-                    --request DELETE --get --data-urlencode "labelSelector=$OURS,$3" "https://$host:$KUBERNETES_SERVICE_PORT/$1/namespaces/$NAMESPACE/$2"
+                    --request DELETE --get --data-urlencode "labelSelector=$OURS,$3" $4 "https://$host:$KUBERNETES_SERVICE_PORT/$1/namespaces/$NAMESPACE/$2"
               }
-              delete api/v1 pods 'app.kubernetes.io/component in (node,service,claim,fence)'
+              # A node's own grace is that of a whole drain. This one is enough for its NodeManager to stop.
+              delete api/v1 pods 'app.kubernetes.io/component in (node,service,claim,fence)' -dgracePeriodSeconds=45
               delete api/v1 configmaps app.kubernetes.io/component=store
               delete apis/coordination.k8s.io/v1 leases app.kubernetes.io/component=record
           resources:
