@@ -3,6 +3,8 @@ package kubernetes
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,31 +27,58 @@ type blanks struct {
 
 // like returns a blank of that size, which the cluster treats as it does the node's pod.
 func (b blanks) like(node *corev1.Pod, name, component string, size resource.Amount) *corev1.Pod {
-	spec, first := node.Spec, node.Spec.Containers[0]
-	resources := corev1.ResourceRequirements{Requests: listOf(size.Max(b.least)), Limits: corev1.ResourceList{}}
-	for kind, request := range resources.Requests {
-		// A limit would otherwise be a LimitRange's default, which may be less than the request.
-		if _, limited := first.Resources.Limits[kind]; limited || kind == gpus {
-			resources.Limits[kind] = request
+	// A webhook may have put a container before the node's, which in a template may have any name.
+	own := node.Spec.Containers[max(0, slices.IndexFunc(node.Spec.Containers, isNode))]
+	spec := standing(&node.Spec)
+	spec.Containers = []corev1.Container{{
+		Name: component, Image: own.Image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"sleep", fmt.Sprint(broker.BlankLife.Seconds())},
+		Resources: blankResources(size.Max(b.least)), SecurityContext: own.SecurityContext,
+	}}
+	spec.RestartPolicy, spec.ActiveDeadlineSeconds, spec.TerminationGracePeriodSeconds = corev1.RestartPolicyNever, seconds(broker.BlankLife), new(int64(0))
+	spec.ServiceAccountName, spec.AutomountServiceAccountToken, spec.EnableServiceLinks = nodeAccount(b.config), new(false), new(false)
+	spec.HostNetwork = b.config.Kubernetes.HostNetwork // That spares it an address.
+
+	// A service mesh's proxy would give a fence requests, which kube-scheduler has not granted.
+	labels := with(with(tolerated(node), kubeapi.Labels(b.config.FrameworkName, component)), map[string]string{claimLabel: name, "sidecar.istio.io/inject": "false"})
+	delete(labels, kubeapi.IdleLabel)
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: b.podName(name), Labels: labels, Annotations: map[string]string{"linkerd.io/inject": "disabled"}}, Spec: spec}
+}
+
+// standing returns the parts of a pod's spec by which the cluster admits and ranks it.
+func standing(spec *corev1.PodSpec) corev1.PodSpec {
+	return corev1.PodSpec{
+		Tolerations: spec.Tolerations, PriorityClassName: spec.PriorityClassName, SchedulerName: spec.SchedulerName,
+		SecurityContext: spec.SecurityContext, ImagePullSecrets: spec.ImagePullSecrets,
+	}
+}
+
+// blankResources has limits too. A quota may demand them, and a LimitRange's default may be less than the requests.
+func blankResources(size resource.Amount) corev1.ResourceRequirements {
+	most := size
+	if size.MilliCPU > 0 && size.MilliCPU%1000 == 0 {
+		most.MilliCPU++ // Otherwise the pod would be Guaranteed, and a kubelet might take whole cores away from others for it.
+	}
+	return corev1.ResourceRequirements{Requests: listOf(size), Limits: listOf(most)}
+}
+
+// tolerated returns the pod's labels, which a site's policy may demand of every pod. It leaves out
+// those that the pod's own anti-affinity names, since they would keep its claims off its machine.
+func tolerated(pod *corev1.Pod) map[string]string {
+	labels := maps.Clone(pod.Labels)
+	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		for _, term := range a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			selector := cmp.Or(term.LabelSelector, &metav1.LabelSelector{})
+			for key := range selector.MatchLabels {
+				delete(labels, key)
+			}
+			for _, rule := range selector.MatchExpressions {
+				if rule.Operator == metav1.LabelSelectorOpIn || rule.Operator == metav1.LabelSelectorOpExists {
+					delete(labels, rule.Key)
+				}
+			}
 		}
 	}
-	labels := with(node.Labels, kubeapi.Labels(b.config.FrameworkName, component))
-	labels[claimLabel] = name
-	delete(labels, kubeapi.IdleLabel)
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: b.podName(name), Labels: labels},
-		Spec: corev1.PodSpec{
-			Containers: []corev1.Container{{
-				Name: component, Image: first.Image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"sleep", fmt.Sprint(broker.BlankLife.Seconds())},
-				Resources: resources, SecurityContext: first.SecurityContext,
-			}},
-			RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: seconds(broker.BlankLife), TerminationGracePeriodSeconds: new(int64(0)),
-			ServiceAccountName: nodeAccount(b.config), AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
-			HostNetwork: b.config.Kubernetes.HostNetwork, // That spares it an address.
-			Tolerations: spec.Tolerations, PriorityClassName: spec.PriorityClassName, SchedulerName: spec.SchedulerName,
-			SecurityContext: spec.SecurityContext, ImagePullSecrets: spec.ImagePullSecrets,
-		},
-	}
+	return labels
 }
 
 func (b blanks) podName(name string) string { return b.config.FrameworkName + "-" + name }
@@ -73,6 +102,7 @@ func (b blanks) claim(node *corev1.Pod, w broker.Claim) *corev1.Pod {
 
 func (b blanks) ask(w broker.Ask) (*corev1.Pod, error) {
 	t, site, err := decodeTemplate(w.Template)
+	site.Spec.Containers = site.Spec.Containers[:1]
 	site.Spec.Containers[0].Image = t.Image
 	pod := b.like(site, w.Name, claimComponent, w.Size)
 	pod.Spec.NodeSelector, pod.Spec.Affinity = site.Spec.NodeSelector, &corev1.Affinity{NodeAffinity: cmp.Or(site.Spec.Affinity, &corev1.Affinity{}).NodeAffinity}

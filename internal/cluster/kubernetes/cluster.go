@@ -6,6 +6,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,6 +47,8 @@ type Cluster struct {
 
 	session     atomic.Pointer[session] // It is nil while there is no connection.
 	tearingDown atomic.Bool
+	// writes is held for reading by each write, so that a teardown can wait for those under way.
+	writes sync.RWMutex
 }
 
 var _ cluster.Cluster = (*Cluster)(nil)
@@ -135,7 +139,7 @@ func (c *Cluster) Run(ctx context.Context, deliver func(cluster.Event)) error {
 		switch {
 		case isRival(err):
 			return err
-		case apierrors.IsResourceExpired(err), apierrors.IsGone(err):
+		case expired(err):
 			c.log.Infof("reading the cluster anew: %v", err)
 		case apierrors.IsForbidden(err):
 			away.Report(fmt.Errorf("%w: `bobbin doctor` lists the rights that the scheduler lacks", err))
@@ -178,11 +182,15 @@ func (c *Cluster) ReadLog(ctx context.Context, node core.Node, _ string, offset 
 
 // Teardown deletes every pod of this Bobbin's making. Each NM has the time that it needs to stop.
 func (c *Cluster) Teardown(ctx context.Context) error {
+	c.writes.Lock() // A pod that is just being made would otherwise stay.
 	c.tearingDown.Store(true)
+	c.writes.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, 6*callTimeout)
 	defer cancel()
-	all := metav1.ListOptions{LabelSelector: c.selector(nodeComponent, serviceComponent, claimComponent, fenceComponent)}
-	if err := c.pods.DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: seconds(task.StopGrace)}, all); err != nil {
+	remove := func(grace time.Duration, components ...string) error {
+		return c.pods.DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: seconds(grace)}, metav1.ListOptions{LabelSelector: c.selector(components...)})
+	}
+	if err := cmp.Or(remove(0, claimComponent, fenceComponent), remove(task.StopGrace, nodeComponent, serviceComponent)); err != nil {
 		c.tearingDown.Store(false)
 		return fmt.Errorf("the API server has not confirmed the teardown, so try again: %w", err)
 	}

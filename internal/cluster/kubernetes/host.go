@@ -156,6 +156,8 @@ func (h *Host) first(ctx context.Context) cluster.Launch {
 	launch.Data, launch.Err = task.DecodeData(h.launch.Data)
 	if launch.Hostname == "" {
 		launch.Hostname = os.Getenv(addressVariable)
+	}
+	if h.launch.Named {
 		names, _ := net.DefaultResolver.LookupAddr(ctx, launch.Hostname) // The kubelet has put it into /etc/hosts.
 		if len(names) > 0 && strings.HasPrefix(names[0], h.name+".") && strings.Contains(names[0], ".svc.") {
 			launch.Hostname = strings.TrimSuffix(names[0], ".")
@@ -184,7 +186,10 @@ func (h *Host) follow(ctx context.Context, away *outage.Log) {
 				h.change(func(*tenant.Tenant) { h.gone = !exists })
 			},
 		})
-		if away.Report(err); !sleep.For(ctx, pause) {
+		if !expired(err) {
+			away.Report(err)
+		}
+		if !sleep.For(ctx, pause) {
 			return
 		}
 	}

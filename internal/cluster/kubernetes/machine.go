@@ -58,12 +58,13 @@ func (w *wishes) machineOf(node *corev1.Node) broker.Machine {
 
 	labelled, taints := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}, node.Spec.Taints
 	cordoned := node.Spec.Unschedulable || slices.ContainsFunc(taints, func(t corev1.Taint) bool { return slices.Contains(leaving, t.Key) })
+	windows := node.Labels[corev1.LabelOSStable] == string(corev1.Windows) // Such a machine need have no taint.
 	m.Bars = func(template []byte) reason.Reason {
 		if cordoned {
 			return reason.Unschedulable
 		}
 		wish := w.of(template)
-		if matches, _ := wish.affinity.Match(labelled); !matches { // A selector that is not valid matches nothing.
+		if matches, _ := wish.affinity.Match(labelled); !matches || windows { // A selector that is not valid matches nothing.
 			return reason.Selector
 		}
 		hard := func(t *corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }

@@ -52,6 +52,9 @@ func (p pods) ungate(ctx context.Context, name string) error {
 // overtaken reports whether a write has failed only because the object has changed or gone, which the watch will show.
 func overtaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
+// expired reports whether a watch has fallen too far behind to go on, which is no outage.
+func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
+
 // refusalOf tells from the server's words which of its rules has refused a write, if any has.
 func refusalOf(err error) reason.Reason {
 	switch text := err.Error(); {

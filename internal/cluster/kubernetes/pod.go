@@ -29,8 +29,8 @@ const (
 	container = "node"
 	// gate keeps a pod from kube-scheduler until its Secret is there.
 	gate = "bobbin/launch"
-	// launchFile is the key in that Secret.
-	launchFile = "launch"
+	// These are the keys in that Secret. The second has the URL of Bobbin's binary, which may have a password.
+	launchFile, urlFile = "launch", "url"
 
 	binDir, sandboxDir, accountDir, launchDir = "/bobbin", "/sandbox", "/run/bobbin/account", "/run/bobbin/launch"
 )
@@ -52,18 +52,23 @@ const InstallFlag = "install"
 type launchData struct {
 	ID string `json:"id"`
 	// Hostname is the machine's. It is empty on the pods' network.
-	Hostname string          `json:"hostname,omitempty"`
-	Grace    time.Duration   `json:"graceNanos"` // It is the pod's.
-	Data     json.RawMessage `json:"data"`
+	Hostname string `json:"hostname,omitempty"`
+	// Named means that a headless Service gives the pod a name.
+	Named bool            `json:"named,omitempty"`
+	Grace time.Duration   `json:"graceNanos"` // It is the pod's.
+	Data  json.RawMessage `json:"data"`
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var (
+	notInName = regexp.MustCompile(`[^a-z0-9]+`)
+	uuidStart = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}`)
+)
 
 // podName fits a DNS label. It ends in a part of the node's UUID, by which an operator can match the two.
 func podName(instance, node string) string {
 	profile := notInName.ReplaceAllString(strings.ToLower(task.ProfileOf(node)), "-")
 	unique := node[strings.LastIndex(node, ".")+1:]
-	if len(unique) < 13 || notInName.MatchString(unique[:8]+unique[9:13]) {
+	if !uuidStart.MatchString(unique) {
 		unique = fmt.Sprintf("%x", sha256.Sum256([]byte(node)))
 	}
 	return fmt.Sprintf("%s-%.17s-%s", instance, profile, unique[:13])
@@ -95,16 +100,20 @@ func nodePod(config *conf.Config, launch broker.Launch) (*corev1.Pod, *corev1.Se
 	if spec.HostNetwork = config.Kubernetes.HostNetwork; spec.HostNetwork {
 		spec.DNSPolicy, data.Hostname = cmp.Or(spec.DNSPolicy, corev1.DNSClusterFirstWithHostNet), terms.Host.Name
 	} else if spec.Subdomain != "" {
-		spec.Hostname = name
+		spec.Hostname, data.Named = name, true
 	}
 
 	node := &spec.Containers[0]
 	fitOut(node, t, launch.Resources.Total().Add(terms.Executor.Total()), terms.Ports)
-	spec.InitContainers = append(spec.InitContainers, installer(config, t, node))
+	spec.InitContainers = append(spec.InitContainers, installer(config, node))
 	spec.Volumes = append(spec.Volumes, volumes(name)...)
+	files := map[string][]byte{launchFile: []byte(encode(data))}
+	if config.Kubernetes.BobbinImage == "" {
+		files[urlFile] = []byte(t.Binary)
+	}
 	return pod, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: kubeapi.Labels(config.FrameworkName, component)},
-		Immutable:  new(true), Data: map[string][]byte{launchFile: []byte(encode(data))},
+		Immutable:  new(true), Data: files,
 	}, nil
 }
 
@@ -136,15 +145,16 @@ func fitOut(c *corev1.Container, t template, size resource.Amount, ports map[str
 }
 
 // installer puts Bobbin into the pod. It has the node's first requests, so it adds nothing to the pod's.
-func installer(config *conf.Config, t template, node *corev1.Container) corev1.Container {
+func installer(config *conf.Config, node *corev1.Container) corev1.Container {
 	c := corev1.Container{
 		Name: "install", Image: config.Kubernetes.BobbinImage, Command: []string{"bobbin", "executor", "--" + InstallFlag, binDir},
 		Resources: node.Resources, SecurityContext: node.SecurityContext, TerminationMessagePolicy: node.TerminationMessagePolicy,
 		VolumeMounts: []corev1.VolumeMount{{Name: "bobbin", MountPath: binDir}},
 	}
 	if c.Image == "" {
-		const fetch = `curl --fail --silent --show-error --retry 3 --output "$1" "$2" && chmod 755 "$1"`
-		c.Image, c.ImagePullPolicy, c.Command = node.Image, node.ImagePullPolicy, []string{"/bin/sh", "-c", fetch, "fetch", binDir + "/bobbin", t.Binary}
+		const fetch = `curl --fail --silent --show-error --location --retry 3 --output "$1" "$(cat "$2")" && chmod 755 "$1"`
+		c.Image, c.ImagePullPolicy, c.Command = node.Image, node.ImagePullPolicy, []string{"/bin/sh", "-c", fetch, "fetch", binDir + "/bobbin", launchDir + "/" + urlFile}
+		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "bobbin-launch", MountPath: launchDir, ReadOnly: true})
 	}
 	return c
 }

@@ -45,6 +45,8 @@ type session struct {
 	nodes    map[string]*corev1.Pod // These are the last versions of the nodes' pods, by name.
 	quotas   map[string]*resource.Amount
 	minimums map[string]resource.Amount // These are those of the LimitRanges.
+	// askRefused is true if the API server has refused the last claim that was to ask for room.
+	askRefused bool
 }
 
 // connect runs a session, and returns why it has ended.
@@ -161,7 +163,7 @@ func (s *session) seePod(now time.Time, pod *corev1.Pod, gone bool) {
 	if pod.Namespace == s.config.Kubernetes.Namespace && pod.Labels[kubeapi.NameLabel] == "bobbin" && pod.Labels[kubeapi.InstanceLabel] == s.config.FrameworkName {
 		component = pod.Labels[kubeapi.ComponentLabel]
 	}
-	if component == claimComponent || component == fenceComponent {
+	if (component == claimComponent || component == fenceComponent) && pod.Name == (blanks{config: s.config}).podName(pod.Labels[claimLabel]) {
 		s.broker.SeeBlank(blankOf(pod), gone)
 		return
 	}
@@ -224,8 +226,10 @@ func tighter(a, b *resource.Amount) *resource.Amount {
 func (s *session) seeLimitRange(_ time.Time, ranges *corev1.LimitRange, gone bool) {
 	delete(s.minimums, ranges.Name)
 	for _, item := range ranges.Spec.Limits {
+		// No ratio allows a request of zero.
+		sliver := taken(item.MaxLimitRequestRatio).Min(resource.Amount{MilliCPU: 1, MemMB: 1})
 		if !gone {
-			s.minimums[ranges.Name] = s.minimums[ranges.Name].Max(taken(item.Min).Basic())
+			s.minimums[ranges.Name] = s.minimums[ranges.Name].Max(taken(item.Min).Max(sliver).Basic())
 		}
 	}
 }

@@ -1,12 +1,21 @@
 package kubernetes
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
+	quantity "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	yamlstream "k8s.io/apimachinery/pkg/util/yaml"
+	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/bobbin-project/bobbin/conf"
@@ -41,19 +50,54 @@ func readTemplate(executor conf.Executor) (template, error) {
 	if err != nil {
 		return t, fmt.Errorf("podTemplate: %w: name a file on the scheduler's machine", err)
 	}
-	var pod corev1.Pod
-	if err = yaml.UnmarshalStrict(text, &pod); err == nil {
-		if t.Pod, err = yaml.YAMLToJSON(text); err == nil {
-			err = json.Unmarshal(t.Pod, &pod) // The first reading turns a number into text where that is due, and this one does not.
-		}
-	}
-	if err != nil {
-		return t, fmt.Errorf("podTemplate %s: %w: write it as the manifest of a Pod, with its settings under spec", executor.PodTemplate, err)
-	}
-	if err := checkTemplate(&pod); err != nil {
+	if t.Pod, err = podJSON(text); err != nil {
 		return t, fmt.Errorf("podTemplate %s %w", executor.PodTemplate, err)
 	}
 	return t, nil
+}
+
+// podJSON returns nil for a file with no settings. Its error completes a sentence about the file.
+func podJSON(text []byte) (json.RawMessage, error) {
+	manifest, err := soleDocument(text)
+	if manifest == nil || err != nil {
+		return nil, err
+	}
+	var pod corev1.Pod
+	unknown, err := strictjson.UnmarshalStrict(manifest, &pod) // The API server reads a manifest in the same way.
+	switch {
+	case pod.Kind != "" && pod.Kind != "Pod":
+		return nil, fmt.Errorf("is a %s: write the manifest of a Pod, which has the metadata and the spec of its template", pod.Kind)
+	case errors.Is(err, quantity.ErrFormatWrong), errors.Is(err, quantity.ErrSuffix):
+		return nil, errors.New("has an amount that Kubernetes cannot read: write memory like 8Gi or 512Mi, and cpus like 2 or 500m")
+	case err != nil:
+		return nil, fmt.Errorf("has a value of the wrong type: %w: write it as the manifest of a Pod, with quotes around a number that is meant as text", err)
+	case len(unknown) > 0:
+		return nil, fmt.Errorf("has the %w: check its spelling and its indentation, and put a pod's settings under spec", unknown[0])
+	}
+	return manifest, checkTemplate(&pod)
+}
+
+// soleDocument returns the JSON of the one YAML document that is not empty, or nil if there is none.
+func soleDocument(text []byte) (sole []byte, err error) {
+	// A byte that is not UTF-8 becomes U+FFFD, which does no harm in a comment.
+	decoded := transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	for documents := yamlstream.NewYAMLReader(bufio.NewReader(decoded)); ; {
+		document, err := documents.Read()
+		if err == nil {
+			document, err = yaml.YAMLToJSONStrict(document)
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return sole, nil
+		case err != nil:
+			return nil, fmt.Errorf("is not valid YAML: %w", err)
+		case string(document) == "null":
+		case sole != nil:
+			return nil, errors.New("has a second YAML document: keep only the Pod, and apply the rest with kubectl")
+		default:
+			sole = document
+		}
+	}
 }
 
 func checkTemplate(pod *corev1.Pod) error {
@@ -66,10 +110,9 @@ func checkTemplate(pod *corev1.Pod) error {
 		broken bool
 		fault  string
 	}{
-		{pod.Kind != "" && pod.Kind != "Pod", "is a " + pod.Kind + ": write the manifest of a Pod"},
 		{spec.NodeName != "", "sets nodeName, but Bobbin chooses the machine: use nodeSelector, or a constraint"},
 		{spec.HostNetwork, "sets hostNetwork: set kubernetes.hostNetwork in its place"},
-		{spec.ServiceAccountName != "", "sets serviceAccountName, but a node's rights come with its own account: remove it"},
+		{spec.ServiceAccountName+spec.DeprecatedServiceAccount != "", "sets serviceAccountName, but a node's rights come with its own account: remove it"},
 		{spec.RestartPolicy != "" && spec.RestartPolicy != corev1.RestartPolicyNever, "sets restartPolicy, but Bobbin itself replaces a node that has ended: remove it"},
 		{spec.Resources != nil, "sets resources for the whole pod, with which it could not be resized: set limits on its first container"},
 		{len(first.Command)+len(first.Args) > 0, "gives its first container a command, but that one runs the node: remove it, or put a container with just a name before it"},
@@ -94,8 +137,8 @@ func decodeTemplate(encoded []byte) (t template, pod *corev1.Pod, err error) {
 	return t, pod, err
 }
 
-// HideSecrets keeps of a launch's template only what says where its pod may be. Nothing else is
-// needed once the pod runs, so an import has nothing to restore.
+// HideSecrets keeps of a launch's template only what says where its pod may be, and what a claim
+// for it must have. Nothing else is needed once the pod runs, so an import has nothing to restore.
 func HideSecrets(launch *core.Launch) error {
 	if launch.Template == nil { // The node was adopted.
 		return nil
@@ -104,7 +147,10 @@ func HideSecrets(launch *core.Launch) error {
 	if err != nil {
 		return fmt.Errorf("its template is damaged, or is not for Kubernetes: %w", err)
 	}
-	kept, err := json.Marshal(corev1.Pod{Spec: corev1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity, Tolerations: pod.Spec.Tolerations}})
+	spec := standing(&pod.Spec)
+	spec.NodeSelector, spec.Affinity = pod.Spec.NodeSelector, pod.Spec.Affinity
+	spec.Containers = []corev1.Container{{SecurityContext: pod.Spec.Containers[0].SecurityContext}}
+	kept, err := json.Marshal(corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: spec})
 	if err == nil {
 		launch.Template, err = json.Marshal(template{Image: t.Image, Pod: kept})
 	}

@@ -24,7 +24,7 @@ var hopeless = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageNa
 
 // RecordOf reads the pod of a node or a service. It reports false for any other pod.
 func RecordOf(pod *corev1.Pod) (r record.Pod, ok bool) {
-	i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == container })
+	i := slices.IndexFunc(pod.Spec.Containers, isNode)
 	if json.Unmarshal([]byte(pod.Annotations[kubeapi.OrdersKey]), &r.Orders) != nil || r.Orders.ID == "" || i < 0 {
 		return r, false
 	}
@@ -41,6 +41,8 @@ func RecordOf(pod *corev1.Pod) (r record.Pod, ok bool) {
 	}
 	return r, true
 }
+
+func isNode(c corev1.Container) bool { return c.Name == container }
 
 func statusOf(pod *corev1.Pod) corev1.ContainerStatus {
 	for _, status := range pod.Status.ContainerStatuses {
@@ -134,7 +136,7 @@ func neighbourOf(pod *corev1.Pod, namespace string) *broker.Neighbour {
 		return nil
 	}
 	n.Size = counted(pod)
-	for _, c := range pod.Spec.Containers {
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) { // The first has the sidecars.
 		for _, port := range c.Ports {
 			if port.HostPort != 0 {
 				n.Ports = append(n.Ports, int(port.HostPort))

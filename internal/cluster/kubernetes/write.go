@@ -12,6 +12,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/broker"
 	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/kubeapi"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 )
 
 // call is one write, which needs nothing of the loop's any more.
@@ -26,13 +27,29 @@ func (s *session) begin(w broker.Write) {
 			failure = &broker.Failure{Refusal: refusalOf(err), Message: err.Error()}
 			s.log.Debugf("%T: %v", w, err)
 		}
-		s.post(func(now time.Time) { s.broker.Done(now, w, failure) })
+		s.post(func(now time.Time) {
+			if _, is := w.(broker.Ask); is {
+				s.noteAsk(failure)
+			}
+			s.broker.Done(now, w, failure)
+		})
 	})
+}
+
+// noteAsk logs the first of a run of refusals. Nothing else would tell why no machine comes.
+func (s *session) noteAsk(failure *broker.Failure) {
+	refused := failure != nil && failure.Refusal != reason.None
+	if refused && !s.askRefused {
+		s.log.Warnf("cannot ask the cluster for more room, since the API server refuses the claim: %s", failure.Message)
+	}
+	s.askRefused = refused
 }
 
 func (s *session) make(call call) error {
 	s.writing <- struct{}{}
 	defer func() { <-s.writing }()
+	s.writes.RLock()
+	defer s.writes.RUnlock()
 	if s.tearingDown.Load() {
 		return errors.New("a teardown is under way")
 	}
