@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
 )
@@ -12,26 +13,15 @@ import (
 // retryTime is how soon an agent repeats an unacknowledged update.
 const retryTime = 4 * time.Second
 
-var (
-	overhead    = resource.Of(0.5, 512)
-	agentRoom   = resource.Of(4, 4096)
-	serviceSize = resource.Of(0.25, 256)
-	// agentTotal has room for a node that starts beside one that drains.
-	agentTotal = agentRoom.Add(overhead).Add(overhead).Add(serviceSize)
-
-	revocable = resource.Grade{RevocableCPUs: true, RevocableMem: true}
-)
-
 // agent is a Mesos agent that checkpoints. To the master, its restart and a partition look alike.
 type agent struct {
-	w     *world
-	id    string
-	grade resource.Grade // All its resources are of this grade.
-	tasks []*agentTask
-	nodes []*node
+	*machine
+	w      *world
+	master *master
+	grade  resource.Grade // All its resources are of this grade.
+	tasks  []*agentTask
 
 	toMaster, fromMaster link
-	connected            bool
 	cutOffTo             time.Time
 
 	// In the master's books:
@@ -41,8 +31,6 @@ type agent struct {
 	rival       resource.Amount // Another framework has so much.
 	filtered    resource.Amount
 	filteredTo  time.Time
-
-	reservedAt time.Time // It is when a node was last seen to have a claim on it.
 }
 
 type agentTask struct {
@@ -56,18 +44,10 @@ type agentTask struct {
 	sendAt  time.Time
 }
 
-func newAgent(w *world, id string) *agent {
-	return &agent{w: w, id: id, toMaster: link{w: w}, fromMaster: link{w: w}, connected: true, registered: true}
-}
-
-func (w *world) agent(id string) *agent {
-	return w.agents[slices.IndexFunc(w.agents, func(a *agent) bool { return a.id == id })]
-}
-
 func (a *agent) step() {
 	w := a.w
-	if !a.connected && w.due(a.cutOffTo) && w.due(w.master.downTo) {
-		w.master.readmit(a)
+	if !a.connected && w.due(a.cutOffTo) && w.due(a.master.downTo) {
+		a.master.readmit(a)
 	}
 	a.fromMaster.deliver()
 	for _, n := range slices.Clone(a.nodes) {
@@ -81,7 +61,7 @@ func (a *agent) step() {
 		if len(t.updates) > 0 && w.due(t.sendAt) {
 			update, ended := t.updates[0], t.ended
 			t.state, t.sendAt = update.State, w.now.Add(retryTime)
-			a.toMaster.send(func() { w.master.update(a, update, ended) })
+			a.toMaster.send(func() { a.master.update(a, update, ended) })
 		}
 	}
 }
@@ -90,7 +70,7 @@ func (a *agent) cutOff(until time.Time) {
 	a.toMaster.cut()
 	a.fromMaster.cut()
 	a.connected, a.cutOffTo = false, until
-	a.w.master.rescind(a)
+	a.master.rescind(a)
 }
 
 // command sends the agent a message of the master, which never repeats one.
@@ -107,13 +87,6 @@ func (a *agent) task(id string) *agentTask {
 	return nil
 }
 
-func (a *agent) node(id string) *node {
-	if i := slices.IndexFunc(a.nodes, func(n *node) bool { return n.id == id }); i >= 0 {
-		return a.nodes[i]
-	}
-	return nil
-}
-
 func (a *agent) launch(t core.Task) {
 	a.w.checkLaunch(t)
 	a.tasks = append(a.tasks, &agentTask{id: t.ID, node: t.Node.ID, cost: t.Resources.Total(), held: t.Data.Lease != nil && t.Data.Lease.Held})
@@ -121,7 +94,7 @@ func (a *agent) launch(t core.Task) {
 	case t.Node.Service:
 		a.report(core.Status{ID: t.ID, State: core.TaskRunning})
 	case !isLease:
-		a.nodes = append(a.nodes, newNode(a, *t.Node))
+		a.nodes = append(a.nodes, newNode(a.w, a.machine, a, *t.Node))
 	case a.node(lease.Node) != nil:
 		n := a.node(lease.Node)
 		n.tell(func() { n.grant(t.ID, lease.Size, *t.Data.Lease) })
@@ -134,16 +107,13 @@ func (a *agent) kill(kill core.Kill) {
 	a.endServices(func(id string) bool { return id == kill.ID })
 	if t := a.task(kill.ID); t != nil && !t.ended {
 		n := a.node(t.node)
-		n.tell(func() { n.kill(kill) })
+		n.tell(func() { n.kill(kill.ID, kill.Grace) })
 	}
 }
 
 func (a *agent) pass(message core.Message) {
 	if n := a.node(message.To.ID); n != nil {
-		n.tell(func() {
-			n.ledger.Abort(a.w.now, message.Abort)
-			n.running = n.running && !message.Announce
-		})
+		n.tell(func() { n.hear(message.Message) })
 	}
 }
 
@@ -185,13 +155,42 @@ func (a *agent) acknowledge(update core.Status) {
 	}
 }
 
-// reap takes the end of an executor, and ends the tasks that it has left.
+// reap ends the tasks that the executor has left.
 func (a *agent) reap(n *node, end core.Status) {
-	a.nodes = slices.DeleteFunc(a.nodes, func(other *node) bool { return other == n })
+	a.drop(n)
 	for _, t := range a.tasks {
 		if t.node == n.id && !t.ended {
 			end.ID, end.State = t.id, core.TaskEnded
 			a.report(end)
 		}
+	}
+}
+
+func (a *agent) leave(n *node, end core.Status) { a.reap(n, end) }
+
+func (a *agent) release(r ledger.Release) {
+	a.report(core.Status{ID: r.Lease, State: core.TaskEnded, Used: len(r.Containers) > 0, Message: "released"})
+}
+
+func (*agent) upgrade() {}
+
+func (a *agent) granted(n *node) (granted, held resource.Amount) {
+	for _, t := range a.tasks {
+		if t.node == n.id {
+			granted = granted.Add(t.cost)
+			if t.held {
+				held = held.Add(t.cost)
+			}
+		}
+	}
+	return granted.Sub(overhead), held
+}
+
+func (a *agent) killAnyLease() {
+	if t := pick(a.w, a.tasks); t.id != t.node {
+		if owner := a.node(t.node); owner != nil {
+			owner.robbed = true
+		}
+		a.kill(core.Kill{TaskRef: core.TaskRef{ID: t.id}})
 	}
 }

@@ -17,28 +17,24 @@ const patience = 20 * time.Second
 
 // check holds the state against the promises, under their numbers in docs/architecture.md.
 func (w *world) check() {
-	for _, a := range w.agents {
-		for _, n := range a.nodes {
+	for _, m := range w.machines {
+		for _, n := range m.nodes {
 			w.checkNode(n)
 		}
 	}
 	for _, n := range w.scheduler.store { // The order does not matter.
 		if n.ReservedOn != "" {
-			w.agent(n.ReservedOn).reservedAt = w.now
+			w.machine(n.ReservedOn).reservedAt = w.now
 		}
 	}
-	for _, o := range w.master.offers {
-		if w.due(o.at.Add(patience)) && w.due(w.scheduler.storeDownTo.Add(patience)) && w.due(o.agent.reservedAt.Add(patience)) {
-			w.require(false, "promise 3: offer %s is neither used nor declined", o.id)
-		}
-	}
+	w.manager.check()
 	if s := w.scheduler; !w.rolledBack && standing(slices.Collect(maps.Values(s.store))) != s.promised {
 		w.require(false, "promise 4: the store does not hold the %d nodes that were promised", s.promised)
 	}
 }
 
 func (w *world) checkNode(n *node) {
-	granted, held := n.granted()
+	granted, held := n.host.granted(n)
 	if !granted.Covers(n.nm.running().Max(n.nm.limit)) {
 		w.require(false, "promise 1: %s runs %v and may start %v, on %v", n.id, n.nm.running(), n.nm.limit, granted)
 	}
@@ -120,19 +116,15 @@ func (w *world) unfinished() string {
 		return "autoscaled nodes remain"
 	case len(s.config.Services) != len(slices.DeleteFunc(s.core.Nodes(), func(n core.Node) bool { return !n.Service })):
 		return "the service has too few or too many instances"
-	case len(w.master.offers) > 0 || !w.master.suppressed:
-		return "the scheduler still takes offers"
 	}
 
-	var tasks []string
-	for _, a := range w.agents {
-		for _, t := range a.tasks {
-			tasks = append(tasks, t.id)
-		}
+	tasks, rest := w.manager.remains()
+	if rest != "" {
+		return rest
 	}
 	slices.Sort(tasks)
-	if stored := slices.Sorted(maps.Keys(s.store)); !slices.Equal(tasks, stored) || len(w.master.tasks) != len(stored) {
-		return fmt.Sprintf("the store has %v, the agents %v and the master %d tasks", stored, tasks, len(w.master.tasks))
+	if stored := slices.Sorted(maps.Keys(s.store)); !slices.Equal(tasks, stored) {
+		return fmt.Sprintf("the store has %v, and the cluster %v", stored, tasks)
 	}
 	for _, id := range tasks {
 		stored := s.store[id]

@@ -67,7 +67,7 @@ func (rm *resourceManager) recommission() {
 func (rm *resourceManager) shutsOut(caller *node, call ledger.Call) bool {
 	n := rm.node(caller.address)
 	if n == nil || n.decommission == nil || call == ledger.Register {
-		return rm.excludes(caller.agent.id)
+		return rm.excludes(caller.machine.id)
 	}
 	return rm.allocated(n).IsZero() && !slices.ContainsFunc(caller.apps, func(a *app) bool { return !a.over })
 }

@@ -19,13 +19,14 @@ const (
 // master is the Mesos master, as far as one framework sees it.
 type master struct {
 	w             *world
+	agents        []*agent
 	downTo        time.Time
 	calls, events link // These lead from and to the scheduler.
 	subscribed    bool
 	suppressed    bool
 	allocateAt    time.Time
 	offers        []offer
-	tasks         []*record
+	tasks         []*entry
 }
 
 type offer struct {
@@ -35,25 +36,23 @@ type offer struct {
 	at     time.Time
 }
 
-// record is a task in the master's books.
-type record struct {
+// entry is a task in the master's books.
+type entry struct {
 	id    string
 	agent *agent
 	cost  resource.Amount // It is zero once the task has ended, acknowledged or not.
 	state core.TaskState  // It is that of the last update that was passed on.
 }
 
-func (t *record) isLease() bool { _, is := task.ParseLease(t.id); return is }
+func (t *entry) isLease() bool { _, is := task.ParseLease(t.id); return is }
 
-func (t *record) status() core.Status {
+func (t *entry) status() core.Status {
 	return core.Status{ID: t.id, Agent: t.agent.id, State: t.state}
 }
 
-func newMaster(w *world) *master { return &master{w: w, calls: link{w: w}, events: link{w: w}} }
-
 func (m *master) step() {
 	m.calls.deliver()
-	for _, a := range m.w.agents {
+	for _, a := range m.agents {
 		a.toMaster.deliver()
 		if !a.connected && !a.unreachable && m.w.due(m.downTo) && m.w.due(a.lastHeard.Add(pingTimeout)) {
 			m.markUnreachable(a)
@@ -62,9 +61,10 @@ func (m *master) step() {
 	if m.subscribed && !m.suppressed && m.w.due(m.allocateAt) {
 		m.allocate()
 	}
+	for _, a := range m.agents {
+		a.step()
+	}
 }
-
-func (m *master) subscribe() { m.subscribed = true; m.steer(false) }
 
 func (m *master) hangUp() {
 	m.calls.cut()
@@ -76,7 +76,7 @@ func (m *master) hangUp() {
 func (m *master) failOver(until time.Time) {
 	m.w.scheduler.disconnect()
 	m.tasks, m.downTo = nil, until
-	for _, a := range m.w.agents {
+	for _, a := range m.agents {
 		a.cutOff(until.Add(time.Duration(m.w.Int64N(int64(pingTimeout + time.Second)))))
 		a.lastHeard, a.registered = until, false
 	}
@@ -84,13 +84,13 @@ func (m *master) failOver(until time.Time) {
 
 func (m *master) steer(suppress bool) {
 	m.suppressed, m.allocateAt = suppress, m.w.now
-	for _, a := range m.w.agents {
+	for _, a := range m.agents {
 		a.filteredTo = time.Time{}
 	}
 }
 
-// free is what neither a task nor the rival holds of an agent.
-func (m *master) free(a *agent) resource.Amount {
+func (m *master) free(of *machine) resource.Amount {
+	a := m.agent(of.id)
 	free := agentTotal.Sub(a.rival)
 	for _, t := range m.tasks {
 		if t.agent == a {
@@ -101,7 +101,7 @@ func (m *master) free(a *agent) resource.Amount {
 }
 
 func (m *master) unoffered(a *agent) resource.Amount {
-	free := m.free(a)
+	free := m.free(a.machine)
 	for _, o := range m.offers {
 		if o.agent == a {
 			free = free.Sub(o.amount)
@@ -113,7 +113,7 @@ func (m *master) unoffered(a *agent) resource.Amount {
 func (m *master) allocate() {
 	w := m.w
 	m.allocateAt = w.now.Add(time.Second)
-	for _, a := range w.agents {
+	for _, a := range m.agents {
 		amount := m.unoffered(a)
 		if !a.connected || amount.IsZero() || !w.due(a.filteredTo) && a.filtered.Covers(amount) {
 			continue
@@ -127,9 +127,9 @@ func (m *master) allocate() {
 }
 
 func (m *master) census() (census []core.AgentRoom) {
-	for _, a := range m.w.agents {
+	for _, a := range m.agents {
 		if a.connected {
-			census = append(census, core.AgentRoom{ID: a.id, Host: placement.Host{Name: a.id}, Total: a.grade.Stock(agentTotal), Free: a.grade.Stock(m.free(a)).Pool()})
+			census = append(census, core.AgentRoom{ID: a.id, Host: placement.Host{Name: a.id}, Total: a.grade.Stock(agentTotal), Free: a.grade.Stock(m.free(a.machine)).Pool()})
 		}
 	}
 	return census
@@ -167,27 +167,27 @@ func (m *master) accept(accept core.Accept) {
 		o, ok := m.answer(id)
 		offered, valid = offered.Add(o.amount), valid && ok
 	}
-	a := m.w.agent(accept.Agent)
+	a := m.agent(accept.Agent)
 	for _, t := range accept.Tasks {
 		if !valid {
 			m.tell(core.Status{ID: t.ID, State: core.TaskEnded, Message: "an offer is no longer valid"}, nil)
 			continue
 		}
-		if m.w.rolledBack && (m.task(t.ID) != nil || slices.ContainsFunc(m.w.agents, func(a *agent) bool { return a.task(t.ID) != nil })) {
+		if m.w.rolledBack && (m.task(t.ID) != nil || slices.ContainsFunc(m.agents, func(a *agent) bool { return a.task(t.ID) != nil })) {
 			m.tell(core.Status{ID: t.ID, State: core.TaskEnded, Message: "its ID is taken"}, nil)
 			continue
 		}
 		m.w.logf("master launches %s on %s", t.ID, a.id)
 		cost := t.Resources.Total()
 		m.w.require(a.grade.Stock(offered).Covers(t.Resources.Stock()), "%s takes more than was offered", t.ID)
-		offered, m.tasks = offered.Sub(cost), append(m.tasks, &record{id: t.ID, agent: a, cost: cost})
+		offered, m.tasks = offered.Sub(cost), append(m.tasks, &entry{id: t.ID, agent: a, cost: cost})
 		a.filtered = offered
 		a.command(func() { a.launch(t) })
 	}
 }
 
-func (m *master) task(id string) *record {
-	if i := slices.IndexFunc(m.tasks, func(t *record) bool { return t.id == id }); i >= 0 {
+func (m *master) task(id string) *entry {
+	if i := slices.IndexFunc(m.tasks, func(t *entry) bool { return t.id == id }); i >= 0 {
 		return m.tasks[i]
 	}
 	return nil
@@ -204,7 +204,7 @@ func (m *master) kill(kill core.Kill) {
 }
 
 func (m *master) pass(message core.Message) {
-	if a := m.w.agent(message.To.Agent); !m.drops("a message to " + message.To.ID) {
+	if a := m.agent(message.To.Agent); !m.drops("a message to " + message.To.ID) {
 		a.command(func() { a.pass(message) })
 	}
 }
@@ -230,8 +230,8 @@ func (m *master) reconcile(ref core.TaskRef) {
 	switch t := m.task(ref.ID); {
 	case t != nil:
 		m.tell(t.status(), nil)
-	case slices.ContainsFunc(m.w.agents, awaited):
-	case ref.Agent != "" && m.w.agent(ref.Agent).unreachable:
+	case slices.ContainsFunc(m.agents, awaited):
+	case ref.Agent != "" && m.agent(ref.Agent).unreachable:
 		m.tell(core.Status{ID: ref.ID, State: core.TaskUnreachable}, nil)
 	default:
 		m.tell(core.Status{ID: ref.ID, State: core.TaskEnded, Message: "unknown"}, nil)
@@ -263,7 +263,7 @@ func (m *master) update(a *agent, update core.Status, ended bool) {
 		if !a.connected {
 			return
 		}
-		m.tasks = slices.DeleteFunc(m.tasks, func(t *record) bool { return t.id == update.ID && update.State == core.TaskEnded })
+		m.tasks = slices.DeleteFunc(m.tasks, func(t *entry) bool { return t.id == update.ID && update.State == core.TaskEnded })
 		a.command(func() { a.acknowledge(update) })
 	})
 }
@@ -271,11 +271,11 @@ func (m *master) update(a *agent, update core.Status, ended bool) {
 func (m *master) markUnreachable(a *agent) {
 	m.w.logf("master marks %s unreachable", a.id)
 	a.unreachable = true
-	m.dropTasks(a, func(t *record) { m.tell(core.Status{ID: t.id, State: core.TaskUnreachable}, nil) })
+	m.dropTasks(a, func(t *entry) { m.tell(core.Status{ID: t.id, State: core.TaskUnreachable}, nil) })
 }
 
-func (m *master) dropTasks(a *agent, last func(*record)) {
-	m.tasks = slices.DeleteFunc(m.tasks, func(t *record) bool {
+func (m *master) dropTasks(a *agent, last func(*entry)) {
+	m.tasks = slices.DeleteFunc(m.tasks, func(t *entry) bool {
 		if t.agent == a {
 			last(t)
 		}
@@ -286,13 +286,13 @@ func (m *master) dropTasks(a *agent, last func(*record)) {
 // readmit takes an agent's word for which tasks it has.
 func (m *master) readmit(a *agent) {
 	m.w.logf("agent %s is back", a.id)
-	m.dropTasks(a, func(t *record) {
+	m.dropTasks(a, func(t *entry) {
 		if a.task(t.id) == nil {
 			m.tell(core.Status{ID: t.id, State: core.TaskEnded, Message: "dropped"}, nil)
 		}
 	})
 	for _, t := range a.tasks {
-		m.tasks = append(m.tasks, &record{t.id, a, t.cost, t.state})
+		m.tasks = append(m.tasks, &entry{t.id, a, t.cost, t.state})
 		if a.unreachable {
 			m.tell(m.task(t.id).status(), nil)
 		}

@@ -13,7 +13,8 @@ import (
 // node is an executor: the loop around a ledger, and the relay's side that faces the NM.
 type node struct {
 	w           *world
-	agent       *agent
+	machine     *machine
+	host        host
 	id, address string
 	profile     resource.Amount
 	ledger      *ledger.Ledger
@@ -36,24 +37,23 @@ type node struct {
 
 	heardAt        time.Time     // It is when it last heard the NM, which it stamps on each heartbeat.
 	troubledAt     time.Time     // It is when it was last frozen, cut off, or long out of step with the RM.
-	inStepAt       time.Time     // It is when the RM last showed all that Mesos has granted it.
+	inStepAt       time.Time     // It is when the RM last showed all that the cluster has granted it.
 	longestSilence time.Duration // The RM has had no new stamp for this long at most.
 	robbed         bool          // Somebody has killed one of its leases.
 }
 
-func newNode(a *agent, record core.Node) *node {
-	w := a.w
+func newNode(w *world, m *machine, h host, record core.Node) *node {
 	return &node{
-		w: w, agent: a, id: record.ID, address: w.name(a.id + ":"), profile: record.Launch.Size,
+		w: w, machine: m, host: h, id: record.ID, address: w.name(m.id + ":"), profile: record.Launch.Size,
 		ledger: ledger.New(w.now, record.Launch.Size, smallest), nm: nodeManager{w: w}, bootAt: w.within(2 * time.Second), resync: true,
 	}
 }
 
 // nodeAt returns the node whose NM would take a container at that address.
 func (w *world) nodeAt(address string) *node {
-	for _, a := range w.agents {
-		if i := slices.IndexFunc(a.nodes, func(n *node) bool { return n.address == address }); i >= 0 {
-			return a.nodes[i]
+	for _, m := range w.machines {
+		if i := slices.IndexFunc(m.nodes, func(n *node) bool { return n.address == address }); i >= 0 {
+			return m.nodes[i]
 		}
 	}
 	return nil
@@ -87,21 +87,8 @@ func (n *node) step() {
 
 func (n *node) awake() bool { return n.w.due(n.executorFrozenTo) && n.w.due(n.nmFrozenTo) }
 
-// tell has the executor take an event of its agent, at its next step.
+// tell has the executor take an event of its host, at its next step.
 func (n *node) tell(arrive func()) { n.inbox, n.busyAt = append(n.inbox, arrive), n.w.now }
-
-// granted is what Mesos has granted the node for containers, and how much of that is held.
-func (n *node) granted() (granted, held resource.Amount) {
-	for _, t := range n.agent.tasks {
-		if t.node == n.id {
-			granted = granted.Add(t.cost)
-			if t.held {
-				held = held.Add(t.cost)
-			}
-		}
-	}
-	return granted.Sub(overhead), held
-}
 
 // hearNM has the NM act on the last reply, and make its next call.
 func (n *node) hearNM() {
@@ -136,11 +123,11 @@ func (n *node) admit(limit resource.Amount) { n.enrolling, n.nm.limit = false, l
 
 func (n *node) report() {
 	for _, release := range n.ledger.Released() {
-		n.agent.report(core.Status{ID: release.Lease, State: core.TaskEnded, Used: len(release.Containers) > 0, Message: "released"})
+		n.host.release(release)
 	}
 	if n.ledger.Known() && !n.running && !n.killing {
 		n.running = true
-		n.agent.report(core.Status{ID: n.id, State: core.TaskRunning, Address: n.address, HeartbeatInterval: n.ledger.Interval()})
+		n.host.report(core.Status{ID: n.id, State: core.TaskRunning, Address: n.address, HeartbeatInterval: n.ledger.Interval()})
 	}
 }
 
@@ -148,28 +135,24 @@ func (n *node) grant(id string, size resource.Amount, terms task.LeaseData) {
 	n.ledger.Grant(n.w.now, id, size, terms)
 }
 
-func (n *node) kill(kill core.Kill) {
-	n.w.logf("%s is killed, within %v", kill.ID, kill.Grace)
-	if kill.ID != n.id && kill.Grace > 0 {
-		n.ledger.LetGo(n.w.now, kill.ID)
-		return
-	}
-	if kill.ID != n.id {
-		n.ledger.Revoke(n.w.now, kill.ID)
-		return
-	}
-	if n.ledger.Drain(n.w.now, kill.Grace); !n.killing {
-		n.killing = true
-		n.agent.report(core.Status{ID: n.id, State: core.TaskKilling})
-	}
+func (n *node) hear(message task.Message) {
+	n.ledger.Abort(n.w.now, message.Abort)
+	n.running = n.running && !message.Announce
 }
 
-func (n *node) killAnyLease() {
-	if t := pick(n.w, n.agent.tasks); t.id != t.node {
-		if owner := n.agent.node(t.node); owner != nil {
-			owner.robbed = true
-		}
-		n.agent.kill(core.Kill{TaskRef: core.TaskRef{ID: t.id}})
+func (n *node) kill(id string, grace time.Duration) {
+	n.w.logf("%s is killed, within %v", id, grace)
+	if id != n.id && grace > 0 {
+		n.ledger.LetGo(n.w.now, id)
+		return
+	}
+	if id != n.id {
+		n.ledger.Revoke(n.w.now, id)
+		return
+	}
+	if n.ledger.Drain(n.w.now, grace); !n.killing {
+		n.killing = true
+		n.host.report(core.Status{ID: n.id, State: core.TaskKilling})
 	}
 }
 
@@ -180,5 +163,5 @@ func (n *node) stop(end core.Status) {
 	}
 	n.ledger.Close(n.w.now)
 	n.report()
-	n.agent.reap(n, end)
+	n.host.leave(n, end)
 }

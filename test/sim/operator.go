@@ -37,7 +37,7 @@ func newConfig(w *world) core.Config {
 		config.Services = map[string]core.Service{serviceName: {Size: serviceSize, Priority: 2, Initial: 1}}
 	}
 	if w.policies && w.IntN(2) == 0 {
-		config.Autoscale = autoscale.Config{Profile: w.anyProfile("zero"), Max: len(w.agents), IdleTimeout: 5 * time.Second}
+		config.Autoscale = autoscale.Config{Profile: w.anyProfile("zero"), Max: len(w.machines), IdleTimeout: 5 * time.Second}
 	}
 	return config
 }
@@ -69,11 +69,11 @@ func (s *scheduler) flexBy(flex core.Flex) {
 	})
 }
 
-// flex keeps the number of nodes between one and that of the agents.
+// flex keeps the number of nodes between one and that of the machines.
 func (s *scheduler) flex() {
 	w := s.w
 	switch count := standing(s.core.Nodes()); {
-	case count < len(w.agents) && w.IntN(3) > 0:
+	case count < len(w.machines) && w.IntN(3) > 0:
 		s.flexBy(core.Flex{Profile: w.anyProfile("zero"), By: 1})
 	case count > 1:
 		s.flexBy(core.Flex{Profile: w.anyProfile("zero"), By: -1, Force: w.IntN(3) == 0})
@@ -82,7 +82,7 @@ func (s *scheduler) flex() {
 
 // meddle uses one of the policies.
 func (s *scheduler) meddle() {
-	w, host := s.w, pick(s.w, s.w.agents).id
+	w, host := s.w, pick(s.w, s.w.machines).id
 	switch w.IntN(8) {
 	case 0:
 		constraints, _ := placement.ParseConstraints([]string{pick(w, []string{"hostname UNIQUE", "hostname GROUP_BY", "hostname UNLIKE " + host})})
@@ -129,7 +129,7 @@ func (s *scheduler) tidy() {
 	if s.config.Autoscale.Constraints != nil {
 		s.reload(func(config *core.Config) { config.Autoscale.Constraints = nil })
 	}
-	for _, a := range s.w.agents {
+	for _, a := range s.w.machines {
 		s.core.Uncordon(a.id)
 	}
 	nodes := s.core.Describe(s.core.Nodes())

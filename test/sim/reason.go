@@ -30,7 +30,9 @@ func (w *world) checkReasons(waits []core.Wait) {
 	falseFor := map[claim]time.Duration{}
 	for _, wait := range waits {
 		if c := (claim{wait.Subject, wait.Reason}); !w.bearsOut(wait) {
-			falseFor[c] = w.falseFor[c] + step
+			if falseFor[c] = w.falseFor[c]; !w.manager.lags() {
+				falseFor[c] += step
+			}
 			w.require(falseFor[c] < noticeTime, "promise 5: %s is not why %s waits", c.reason, c.subject)
 		}
 	}
@@ -47,7 +49,7 @@ func (w *world) bearsOut(wait core.Wait) bool {
 		return !containers || w.anyNode(func(n *node) bool { return n.awake() && n.vacancy().Covers(wait.Size) })
 	case reason.ClusterFull:
 		return !containers || w.anyNode(func(n *node) bool {
-			return !n.agent.connected || !w.master.free(n.agent).Add(n.vacancy()).Covers(wait.Size) || w.claimedBeyond(n, wait.Size)
+			return !n.machine.connected || !w.manager.free(n.machine).Add(n.vacancy()).Covers(wait.Size) || w.claimedBeyond(n, wait.Size)
 		})
 	case reason.NoNode:
 		return !containers || !w.anyNode(func(n *node) bool { return n.usable() })
@@ -56,15 +58,15 @@ func (w *world) bearsOut(wait core.Wait) bool {
 	case reason.Draining:
 		return w.scheduler.store[wait.Subject].State == core.Stopping || w.anyNode(func(n *node) bool { return subject(n) && n.draining() })
 	case reason.Excluded:
-		return slices.ContainsFunc(w.agents, func(a *agent) bool { return !w.due(w.rm.excludedTo[a.id].Add(memoryTime)) })
+		return slices.ContainsFunc(w.machines, func(m *machine) bool { return !w.due(w.rm.excludedTo[m.id].Add(memoryTime)) })
 	case reason.Unreachable:
-		return w.anyAgentCutOff()
+		return w.anyMachineCutOff()
 	case reason.ClusterMax:
 		if wait.Kind == core.ForEstimate && w.containersWait(reason.ClusterMax) {
 			return true // What is left under the limit is kept for them.
 		}
 		// The leases on an agent that is cut off count toward the limit, and nobody can tell when they end.
-		return !w.scheduler.config.MaxLeased.Covers(w.leased().Add(wait.Size)) || w.anyAgentCutOff() || w.scheduler.config.Autoscale.Profile != ""
+		return !w.scheduler.config.MaxLeased.Covers(w.manager.leased().Add(wait.Size)) || w.anyMachineCutOff() || w.scheduler.config.Autoscale.Profile != ""
 	case reason.AMLimit:
 		return w.rm.oneAM
 	case reason.AMDeadlock:
@@ -76,40 +78,30 @@ func (w *world) bearsOut(wait core.Wait) bool {
 	case reason.Adopted:
 		return w.rolledBack
 	}
-	return true
+	return w.manager.bearsOut(wait)
 }
 
 // claimedBeyond reports whether the containers that have room on their way leave too little
 // of the node's agent for one more of that size.
 func (w *world) claimedBeyond(n *node, size resource.Amount) bool {
-	return !w.master.free(n.agent).Covers(size) && slices.ContainsFunc(w.scheduler.core.Waits(), func(other core.Wait) bool { return other.Reason == reason.OnItsWay })
+	return !w.manager.free(n.machine).Covers(size) && slices.ContainsFunc(w.scheduler.core.Waits(), func(other core.Wait) bool { return other.Reason == reason.OnItsWay })
 }
 
 func (w *world) containersWait(why reason.Reason) bool {
 	return slices.ContainsFunc(w.scheduler.core.Waits(), func(wait core.Wait) bool { return wait.Kind == core.ForContainers && wait.Reason == why })
 }
 
-func (w *world) anyAgentCutOff() bool {
-	return slices.ContainsFunc(w.agents, func(a *agent) bool { return !a.connected })
+func (w *world) anyMachineCutOff() bool {
+	return slices.ContainsFunc(w.machines, func(m *machine) bool { return !m.connected })
 }
 
 func (w *world) anyNode(is func(*node) bool) bool {
-	return slices.ContainsFunc(w.agents, func(a *agent) bool { return slices.ContainsFunc(a.nodes, is) })
+	return slices.ContainsFunc(w.machines, func(m *machine) bool { return slices.ContainsFunc(m.nodes, is) })
 }
 
-// leased is the sum of all leases in the master's books.
-func (w *world) leased() (total resource.Amount) {
-	for _, t := range w.master.tasks {
-		if t.isLease() {
-			total = total.Add(t.cost)
-		}
-	}
-	return total
-}
-
-// vacancy is what Mesos has granted the node and the RM has not allocated.
+// vacancy is what the cluster has granted the node and the RM has not allocated.
 func (n *node) vacancy() resource.Amount {
-	granted, _ := n.granted()
+	granted, _ := n.host.granted(n)
 	if atRM := n.w.rm.node(n.address); atRM != nil {
 		return granted.Beyond(n.w.rm.allocated(atRM))
 	}
@@ -119,10 +111,10 @@ func (n *node) vacancy() resource.Amount {
 // noteTrouble keeps the node's history, for the checks.
 func (n *node) noteTrouble() {
 	w, atRM := n.w, n.w.rm.node(n.address)
-	if granted, _ := n.granted(); atRM == nil || atRM.size.Covers(granted) {
+	if granted, _ := n.host.granted(n); atRM == nil || atRM.size.Covers(granted) {
 		n.inStepAt = w.now
 	}
-	if !n.awake() || !n.reachesRM() || !n.agent.connected || w.due(n.inStepAt.Add(lookLag)) {
+	if !n.awake() || !n.reachesRM() || !n.machine.connected || w.due(n.inStepAt.Add(lookLag)) {
 		n.troubledAt = w.now
 	}
 	if !n.awake() {

@@ -8,7 +8,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/core"
 )
 
-// scheduler is the loop around the core: a round goes to the store, and then to Mesos.
+// scheduler is the loop around the core: a round goes to the store, and then to the cluster.
 type scheduler struct {
 	w      *world
 	config core.Config
@@ -51,12 +51,11 @@ func (s *scheduler) step() {
 	if !w.stormy() && w.IntN(10) == 0 || w.now.Sub(w.start) == step {
 		s.tidy()
 	}
-	if !s.subscribed && w.due(w.master.downTo) {
+	if !s.subscribed && w.manager.connect() {
 		s.subscribed, w.falseFor = true, nil // It could notice nothing while it was cut off.
-		w.master.subscribe()
 		s.core.Handle(w.now, core.Connected{})
 	}
-	w.master.events.deliver()
+	w.manager.deliver()
 	s.look()
 	s.answers.deliver()
 	if len(s.rounds.messages) == 0 {
@@ -65,7 +64,7 @@ func (s *scheduler) step() {
 	if w.due(s.storeDownTo) {
 		s.rounds.deliver()
 	} else {
-		s.send(core.Calls{Declines: s.core.ReturnOffers()}, nil)
+		w.manager.apply(core.Calls{Declines: s.core.ReturnOffers()}, nil)
 	}
 }
 
@@ -78,9 +77,8 @@ func (s *scheduler) look() {
 				s.core.Estimate(estimate)
 			})
 		}
-		if s.subscribed && w.IntN(10) == 0 {
-			asked, census := w.now, w.master.census()
-			s.looks.send(func() { s.core.Handle(w.now, core.Census{Asked: asked, Agents: census}) })
+		if census := w.manager.poll(); census != nil {
+			s.looks.send(func() { s.core.Handle(w.now, *census) })
 		}
 	}
 	s.looks.deliver()
@@ -115,43 +113,13 @@ func (s *scheduler) plan() {
 			s.ask(question)
 		}
 		if s.subscribed {
-			s.send(plan.Calls, r.acks)
+			s.w.manager.apply(plan.Calls, r.acks)
 		}
 	})
 }
 
-// send makes a plan's calls. All but the last are parallel, so they come in any order.
-func (s *scheduler) send(plan core.Calls, calls []func()) {
-	m := s.w.master
-	if plan.ListTasks {
-		calls = append(calls, m.reconcileAll)
-	}
-	for _, ref := range plan.Verify {
-		calls = append(calls, func() { m.reconcile(ref) })
-	}
-	for _, accept := range plan.Accepts {
-		calls = append(calls, func() { m.accept(accept) })
-	}
-	for _, id := range plan.Declines {
-		calls = append(calls, func() { m.answer(id) })
-	}
-	for _, kill := range plan.Kills {
-		calls = append(calls, func() { m.kill(kill) })
-	}
-	for _, message := range plan.Messages {
-		calls = append(calls, func() { m.pass(message) })
-	}
-	s.w.Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
-	if plan.Revive || plan.Suppress {
-		calls = append(calls, func() { m.steer(plan.Suppress) })
-	}
-	for _, call := range calls {
-		m.calls.send(call)
-	}
-}
-
 func (s *scheduler) disconnect() {
-	s.w.master.hangUp()
+	s.w.manager.hangUp()
 	if s.subscribed {
 		s.subscribed = false
 		s.core.Handle(s.w.now, core.Disconnected{})

@@ -1,4 +1,5 @@
-// Package sim runs the real core and the real ledgers against models of Mesos and YARN.
+// Package sim runs the real core and the real ledgers against models of YARN and of a cluster
+// manager. On Kubernetes it also runs the real broker and the real tenants.
 // One seed decides the cluster, its jobs, every delay and every fault.
 //
 // A run has a storm, in which any part may crash or be cut off, and then a calm. The
@@ -31,8 +32,8 @@ type world struct {
 	upgrades   bool // Its executors keep replacing their binaries.
 
 	scheduler *scheduler
-	master    *master
-	agents    []*agent
+	manager   manager
+	machines  []*machine
 	rm        *resourceManager
 
 	launched   map[string]bool
@@ -45,25 +46,23 @@ type world struct {
 }
 
 // Run returns an error with the seed and the last events if a promise is broken.
-func Run(seed uint64) error {
-	if run(seed, false).broken == nil {
+func Run(on Manager, seed uint64) error {
+	if run(on, seed, false).broken == nil {
 		return nil
 	}
-	w := run(seed, true)
+	w := run(on, seed, true)
 	return fmt.Errorf("seed %d: %w\n%s", seed, w.broken, strings.Join(w.trace[max(0, len(w.trace)-traceLength):], "\n"))
 }
 
-func run(seed uint64, tracing bool) *world {
+func run(on Manager, seed uint64, tracing bool) *world {
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), start: start, now: start, launched: map[string]bool{}, asked: map[string]bool{}, tracing: tracing}
 	w.policies, w.upgrades = seed%2 == 1, seed%8 >= 6
-	w.master, w.rm = newMaster(w), newResourceManager(w)
+	w.rm = newResourceManager(w)
 	for i := range 1 + w.IntN(3) {
-		w.agents = append(w.agents, newAgent(w, string(rune('a'+i))))
+		w.machines = append(w.machines, &machine{id: string(rune('a' + i)), connected: true})
 	}
-	if last := len(w.agents) - 1; w.policies && last > 0 && w.IntN(2) == 0 {
-		w.agents[last].grade = revocable
-	}
+	w.manager = on(w)
 	w.scheduler = newScheduler(w)
 
 	for w.broken == nil {
@@ -86,10 +85,7 @@ func (w *world) step() {
 		w.disturb()
 	}
 	w.scheduler.step()
-	w.master.step()
-	for _, a := range w.agents {
-		a.step()
-	}
+	w.manager.step()
 	w.rm.step()
 	w.check()
 }

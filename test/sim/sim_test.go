@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 	"testing"
 
@@ -19,32 +20,49 @@ var (
 	seeds = flag.Uint64("seeds", 2000, "how many seeds to run")
 )
 
+var managers = []struct {
+	name string
+	on   Manager
+}{{"mesos", Mesos}, {"kubernetes", Kubernetes}}
+
 func TestPromisesHold(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // A run keeps next to nothing, so the collector would hardly rest.
+	for _, m := range managers {
+		t.Run(m.name, func(t *testing.T) { runSeeds(t, m.on) })
+	}
+}
+
+func runSeeds(t *testing.T, on Manager) {
 	var ran atomic.Uint64
 	group, ctx := errgroup.WithContext(t.Context())
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for seed := *first; seed < *first+*seeds && ctx.Err() == nil; seed++ {
 		group.Go(func() error {
 			ran.Add(1)
-			return Run(seed)
+			return Run(on, seed)
 		})
 	}
 	if err := group.Wait(); err != nil {
-		t.Fatalf("%v\nRepeat it with: go test ./test/sim -run Promises -seeds 1 -seed SEED", err)
+		t.Fatalf("%v\nRepeat it with: go test ./test/sim -run %s -seeds 1 -seed SEED", err, t.Name())
 	}
 	t.Logf("%d seeds passed", ran.Load())
 }
 
 func TestSeedDecidesEverything(t *testing.T) {
-	for seed := range uint64(20) {
-		trace := run(seed, true).trace
-		assert.Equal(t, trace, run(seed, true).trace)
-		assert.NotEqual(t, trace, run(seed+1, true).trace)
+	for _, m := range managers {
+		for seed := range uint64(20) {
+			trace := run(m.on, seed, true).trace
+			assert.Equal(t, trace, run(m.on, seed, true).trace)
+			assert.NotEqual(t, trace, run(m.on, seed+1, true).trace)
+		}
 	}
 }
 
+// flaw is a deliberate fault in a file, and the verdict that some seed must reach on it.
+type flaw struct{ name, file, rule, fault, verdict string }
+
 func TestDeliberateFaultsAreCaught(t *testing.T) {
-	for _, f := range []struct{ name, file, rule, fault, verdict string }{
+	catch(t, "mesos", []flaw{
 		{
 			"release before shrink", "../../internal/ledger/nodemanager.go",
 			"return le.phase == closing && le.heard", "return le.phase == closing", "promise 1",
@@ -100,9 +118,13 @@ func TestDeliberateFaultsAreCaught(t *testing.T) {
 			"a host is excluded for ever", "../../internal/core/exclusion.go",
 			".Verdict == No", ".Verdict == No && false", "promise 5: excluded is not why",
 		},
-	} {
+	})
+}
+
+func catch(t *testing.T, manager string, flaws []flaw) {
+	for _, f := range flaws {
 		t.Run(f.name, func(t *testing.T) {
-			out, err := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.rule, f.fault), "-vet=off", "-run", "TestPromisesHold", ".").CombinedOutput()
+			out, err := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.rule, f.fault), "-vet=off", "-run", "TestPromisesHold/"+manager, ".").CombinedOutput()
 			require.Error(t, err)
 			assert.Regexp(t, `seed \d+: .*`+f.verdict, string(out))
 		})

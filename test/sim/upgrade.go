@@ -19,4 +19,5 @@ func (n *node) upgrade() {
 	handover := n.ledger.Handover(w.now)
 	n.ledger, n.upgradeAt = ledger.New(w.now, n.profile, smallest), w.now.Add(upgradeInterval)
 	n.ledger.Resume(w.now, handover)
+	n.host.upgrade()
 }

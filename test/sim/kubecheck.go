@@ -1,0 +1,109 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/model/reason"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
+)
+
+// shrinkTime is how long an executor may take to lower its requests while nothing is in its way. It needs two writes.
+const shrinkTime = 2 * time.Second
+
+func (k *kubernetes) check() {
+	for _, h := range k.hosts {
+		if p, n := h.pod.latest, h.node; p != nil && n != nil {
+			h.checkAllocation(p, n)
+			h.checkShrink(p, n)
+		}
+	}
+}
+
+// checkAllocation is the rest of promise 1. The world itself holds the node against its pod's requests.
+func (h *podHost) checkAllocation(p *pod, n *node) {
+	if room := p.vouched.Max(p.Orders.Base).Sub(overhead); !room.Covers(n.nm.limit) {
+		h.w.require(false, "promise 1: %s may start %v, and its kubelet has allocated %v", n.id, n.nm.limit, room)
+	}
+}
+
+// checkShrink is promise 2. It gives the executor no more time while the scheduler or the RM is
+// down, and checkGrowth shows that the scheduler never lowers the requests in its place.
+func (h *podHost) checkShrink(p *pod, n *node) {
+	needs := p.Orders.Base
+	for _, lease := range p.Orders.Leases {
+		if !slices.Contains(h.released, lease.ID) {
+			needs = needs.Add(lease.Cost)
+		}
+	}
+	switch hindered := h.writing || h.watch == nil || len(h.watch.messages) > 0 || !h.awake() || !h.w.due(h.kubelet.k.meddlingTo); {
+	case needs.Covers(p.Requests):
+		h.owedFor = 0
+	case hindered:
+		h.owedFor, n.busyAt = 0, h.w.now
+	default:
+		if h.owedFor += step; h.owedFor > shrinkTime {
+			h.w.require(false, "promise 2: %s requests %v, and needs %v", n.id, p.Requests, needs)
+		}
+	}
+	if h.watch == nil {
+		n.busyAt = h.w.now
+	}
+}
+
+// checkGrowth takes a resize of the scheduler's, as it lands. The fence is the last that was asked for before it.
+//
+// Kubernetes cannot make a write to one pod depend on another. So a resize that is on its way
+// when its fence is preempted still lands, and that alone may cost a neighbour its place.
+func (k *kubernetes) checkGrowth(p *pod, requests resource.Amount, fence *object) {
+	k.w.require(requests.Covers(p.Requests), "promise 1: the scheduler lowers the requests of %s", p.name)
+	if n := p.pin.node(p.name); n != nil {
+		n.busyAt = k.w.now
+	}
+	if fence != nil && fence.broken && !p.counted().Covers(requests) {
+		p.pin.exposed = true
+	}
+}
+
+// checkRejection takes a pod for which the kubelet has no room, with all that it would have had to allocate.
+// It is not Bobbin's doing if a static pod has the room, or if the machine has shrunk.
+func (l *kubelet) checkRejection(p *pod, needed resource.Amount) {
+	l.k.w.require(p.kind != neighbourPod || agentTotal.Covers(needed) || l.exposed, "%s rejects %s because Bobbin has taken its room", l.id, p.name)
+}
+
+func (k *kubernetes) lags() bool {
+	return !k.w.due(k.api.slowTo) || !k.w.due(k.scheduler.frozenTo)
+}
+
+func (k *kubernetes) bearsOut(wait core.Wait) bool {
+	switch wait.Reason {
+	case reason.Quota:
+		return !k.w.due(k.limitedAt.Add(lookLag))
+	case reason.Unschedulable:
+		return slices.ContainsFunc(k.kubelets, func(l *kubelet) bool { return l.cordoned })
+	case reason.Outranked:
+		return slices.ContainsFunc(k.api.objects, func(o *object) bool { return o.latest.nominated != nil })
+	}
+	return true
+}
+
+func (k *kubernetes) remains() (tasks []string, rest string) {
+	if !k.session.suppressed {
+		return nil, "the scheduler still takes offers"
+	}
+	if len(k.api.requests) > 0 {
+		return nil, "writes go on"
+	}
+	for _, o := range k.api.objects {
+		p := o.latest
+		if base := p.Orders.Base; o.kind != nodePod || p.Deleted || p.ended != "" {
+			return nil, o.name + " is left"
+		} else if p.Requests != base || p.Allocated != base || p.Stalled != "" || len(p.Live()) > 0 {
+			return nil, fmt.Sprintf("%s is not back at its base: %+v", o.name, p.Pod)
+		}
+		tasks = append(tasks, o.name)
+	}
+	return tasks, ""
+}
