@@ -70,6 +70,8 @@ func (s *session) callFor(w broker.Write) call {
 	switch w := w.(type) {
 	case broker.Launch:
 		return func(ctx context.Context) error { return s.launch(ctx, w) }
+	case broker.Ungate:
+		return func(ctx context.Context) error { return s.pods.ungate(ctx, name(w.Node)) }
 	case broker.Note:
 		return func(ctx context.Context) error {
 			return s.pods.annotate(ctx, name(w.Node), metadata{Version: w.Version, Annotations: map[string]string{kubeapi.OrdersKey: encode(w.Orders)}})
@@ -77,7 +79,7 @@ func (s *session) callFor(w broker.Write) call {
 	case broker.Resize:
 		return func(ctx context.Context) error { return s.pods.resize(ctx, name(w.Node), w.Version, w.Requests) }
 	case broker.Delete:
-		return s.delete(name(w.Node), w.Grace)
+		return s.delete(name(w.Node), w.Grace, &metav1.Preconditions{ResourceVersion: &w.Version})
 	case broker.Fence:
 		return s.create(blanks.fence(s.nodes[name(w.Node)], w), nil)
 	case broker.Claim:
@@ -85,7 +87,7 @@ func (s *session) callFor(w broker.Write) call {
 	case broker.Ask:
 		return s.create(blanks.ask(w))
 	case broker.Remove:
-		return s.delete(blanks.podName(w.Name), 0)
+		return s.delete(blanks.podName(w.Name), 0, nil)
 	case broker.Event:
 		pod := s.nodes[name(w.Node)]
 		return func(ctx context.Context) error { return s.announce(ctx, pod, w) }
@@ -103,14 +105,13 @@ func (s *session) create(pod *corev1.Pod, unfit error) call {
 	}
 }
 
-func (s *session) delete(name string, grace time.Duration) call {
+func (s *session) delete(name string, grace time.Duration, only *metav1.Preconditions) call {
 	return func(ctx context.Context) error {
-		return s.pods.Delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: seconds(grace)})
+		return s.pods.Delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: seconds(grace), Preconditions: only})
 	}
 }
 
-// launch makes the pod first, so that it can own its Secret, which then never outlives it. A
-// pod that is still gated is one whose launch was cut off.
+// launch makes the pod first, so that it can own its Secret, which then never outlives it.
 func (s *session) launch(ctx context.Context, w broker.Launch) error {
 	pod, secret, err := nodePod(s.config, w)
 	if err != nil {
@@ -121,9 +122,6 @@ func (s *session) launch(ctx context.Context, w broker.Launch) error {
 	}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
 	if _, err := s.client.Secrets(pod.Namespace).Create(ctx, secret, metav1.CreateOptions{}); err != nil {
-		return err
-	}
-	if err := s.pods.ungate(ctx, pod.Name); err != nil {
 		return err
 	}
 	_ = s.announce(ctx, pod, broker.Event{Reason: "Launched", Message: "it runs " + w.ID}) // The node runs without that.

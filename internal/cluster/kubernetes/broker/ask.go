@@ -37,7 +37,7 @@ func (b *Broker) tendAsk(now time.Time) {
 			a.name, a.made, a.at = "claim-"+b.name(), *a.want, now
 			b.write(Ask{a.name, a.made})
 		}
-	case a.want == nil, a.lost, seen != nil && seen.Bound, now.Sub(a.at) >= askLife && !reflect.DeepEqual(*a.want, a.made):
+	case a.want == nil, a.lost, seen != nil && seen.Machine != "", now.Sub(a.at) >= askLife && !reflect.DeepEqual(*a.want, a.made):
 		a.drop(now)
 	}
 }

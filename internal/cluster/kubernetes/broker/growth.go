@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/record"
@@ -18,17 +20,26 @@ import (
 //
 // A claim alone would not do. It would have to stay until after the resize, and the kubelet
 // would count the room twice in that time, as would a quota.
+//
+// A resize can land long after it was sent, even after the scheduler's death. But it names a
+// version of the pod, so a fence stays until the pod has a later one. One gap remains: if
+// somebody else deletes the fence, or a pod preempts it, a resize that is on its way still lands.
 
-// BlankLife is how long a kubelet lets a blank live, should the scheduler have died. It outlasts any growth.
-const BlankLife = 30 * time.Second
+const (
+	// BlankLife is how long a kubelet lets a blank live, should the scheduler have died.
+	BlankLife = 30 * time.Second
+	// growthLife leaves a growth's last resize the time to land or time out while the fence stands.
+	growthLife = BlankLife / 2
+	// growthPause is the time between a growth that has failed and the next try.
+	growthPause = 500 * time.Millisecond
 
-// growthPause is the time between a growth that has failed and the next try.
-const growthPause = 500 * time.Millisecond
+	fencePrefix = "fence-"
+)
 
 // Blank is one version of a pod that runs nothing: a fence or a claim.
 type Blank struct {
-	Name  string
-	Bound bool
+	Name    string
+	Machine string // It is empty until the blank is bound.
 	// Trouble, unless it is empty, says why it has no place, or has lost it.
 	Trouble string
 }
@@ -44,6 +55,7 @@ type growth struct {
 	fence, claim string
 	// size is the claim's, and upTo is what the pod may request on the strength of it.
 	size, upTo resource.Amount
+	endAt      time.Time
 
 	fenced bool // The fence has been seen, and so the claim is asked for.
 	proven bool // The claim has been bound.
@@ -73,21 +85,21 @@ func (b *Broker) grow(now time.Time, n *node) resource.Amount {
 	switch g := m.growth; {
 	case g != nil && g.node == n:
 		return b.advance(now, g).Max(safe)
-	case g == nil && len(beyond) > 0 && len(n.withdrawn) == 0 && !now.Before(n.retryAt):
+	case g != nil, m.blanks > 0: // The last growth's fence would keep the claim out.
+	case len(beyond) > 0 && len(n.uncovered) > 0 && len(n.withdrawn) == 0 && !now.Before(n.retryAt):
 		size := n.needs.Beyond(p.Counted)
-		m.growth = &growth{node: n, fence: "fence-" + b.name(), claim: "claim-" + b.name(), size: size, upTo: p.Counted.Add(size)}
+		m.growth = &growth{node: n, fence: fencePrefix + b.name(), claim: "claim-" + b.name(), size: size, upTo: p.Counted.Add(size), endAt: now.Add(growthLife)}
 		b.write(Fence{m.growth.fence, n.id, m.growth.claim})
 	}
 	return safe
 }
 
-// advance takes a growth a step on, and returns what it allows. It ends only once the pod shows
-// that no resize is still on its way.
+// advance takes a growth a step on, and returns what it allows.
 func (b *Broker) advance(now time.Time, g *growth) resource.Amount {
 	n, fence, claim := g.node, b.blanks.byName[g.fence], b.blanks.byName[g.claim]
 	_, allowed, _ := n.pod.Split(g.upTo.Min(n.pod.Counted.Add(g.size)))
 	switch {
-	case n.pod.Requests.Covers(allowed):
+	case n.pod.Requests.Covers(allowed), now.After(g.endAt):
 		n.stopGrowing()
 	case fence == nil && !g.fenced:
 	case fence == nil || fence.Trouble != "":
@@ -102,7 +114,7 @@ func (b *Broker) advance(now time.Time, g *growth) resource.Amount {
 	case claim.Trouble != "":
 		n.stopGrowing()
 		n.withdraw(core.Status{Rejected: true, Message: "kube-scheduler finds no room for its claim: " + claim.Trouble})
-	case claim.Bound:
+	case claim.Machine != "":
 		g.proven = true
 	}
 	return resource.Amount{}
@@ -139,8 +151,15 @@ func (b *Broker) sweepBlanks(now time.Time) {
 		}
 	}
 	for _, blank := range b.blanks.all() {
-		if !needed[blank.Name] && blank.turn.Take(now, blank.Name) {
+		if !needed[blank.Name] && !b.guards(blank) && blank.turn.Take(now, blank.Name) {
 			b.write(Remove{blank.Name})
 		}
 	}
+}
+
+// guards reports whether the blank is a fence behind which a resize may still land.
+func (b *Broker) guards(blank *blank) bool {
+	m := b.machines.byName[blank.Machine]
+	return m != nil && strings.HasPrefix(blank.Name, fencePrefix) && blank.Trouble == "" &&
+		slices.ContainsFunc(m.nodes, func(n *node) bool { return n.pod != nil && n.pod.Version == n.resizedAt })
 }

@@ -40,6 +40,8 @@ type leasing struct {
 	obstacle *Failure
 	// retryAt is the time before which no growth begins.
 	retryAt time.Time
+	// resizedAt is the version of the pod at which a resize may be on its way.
+	resizedAt string
 	// withdrawn has the ends of uncovered leases that are being taken off the pod.
 	withdrawn map[string]core.Status
 
@@ -133,6 +135,7 @@ func (b *Broker) tendLeases(now time.Time, n *node) {
 	switch {
 	case !n.pod.Requests.Covers(requests) && len(n.withdrawn) == 0:
 		if n.turn.Take(now, n.pod.Version) {
+			n.resizedAt = n.pod.Version
 			b.write(Resize{n.id, n.pod.Version, requests.Max(n.pod.Requests)})
 		}
 	case len(n.wanted)+len(n.withdrawn)+len(n.letGone)+len(n.messages) > 0, n.drain != nil, len(n.pod.Orders.Leases)-len(n.live) > staleEnds:

@@ -58,6 +58,7 @@ type node struct {
 	pod       *Pod
 	gone      bool
 	launching bool // This broker has made its pod.
+	equipped  bool // All that the pod needs is made too.
 	boundBy   time.Time
 	turn      record.Turn
 
@@ -66,6 +67,8 @@ type node struct {
 	messages []task.Message
 	leasing
 
+	// givenUp is why the pod is being deleted before it has started.
+	givenUp *core.Status
 	// end is set once the node is over. told is what the core has last heard, and is nil if it is to hear again.
 	end, told *core.Status
 	most      *resource.Amount
@@ -84,13 +87,18 @@ func (b *Broker) SeeNode(now time.Time, pod Pod, gone bool) {
 		n = b.nodes.put(pod.Orders.ID, &node{id: pod.Orders.ID, machine: b.machine(pod.Machine), boundBy: now.Add(bindPatience)})
 		n.machine.nodes = append(n.machine.nodes, n)
 	}
+	inherited := n.pod == nil
 	n.pod, n.gone, n.ports = &pod, gone, pod.Ports
 	if pod.Limits == nil {
 		n.most = nil
 	} else if most := pod.Limits.Beyond(pod.Orders.Base); n.most == nil || *n.most != most {
 		n.most = &most
 	}
-	n.seeLeases()
+	if n.seeLeases(); inherited && len(n.uncovered) > 0 {
+		// An earlier scheduler's resize may be on its way. To withdraw the leases makes a new version, at which that fails.
+		n.resizedAt = pod.Version
+		n.withdraw(core.Status{Message: "the scheduler was cut off before the pod had grown"})
+	}
 	if n.drain != nil && !sooner(n.drain, pod.Orders.Drain) {
 		n.drain = nil
 	}
@@ -126,10 +134,15 @@ func (b *Broker) tendNode(now time.Time, n *node) {
 	case n.gone, n.end != nil && n.pod == nil:
 		b.nodes.remove(n.id)
 		n.stopGrowing()
-	case n.end != nil:
+	case n.end != nil, n.givenUp != nil:
 		n.stopGrowing()
 		b.remove(now, n)
-	case n.pod != nil && !n.pod.Gated:
+	case n.pod == nil:
+	case n.pod.Gated:
+		if n.equipped && n.turn.Take(now, n.pod.Version) {
+			b.write(Ungate{n.id})
+		}
+	default:
 		b.tendLeases(now, n)
 		if drain := n.pod.Orders.Drain; drain != nil && !drain.Deadline.IsZero() && now.After(drain.Deadline.Add(overstay)) {
 			b.remove(now, n)
@@ -139,29 +152,40 @@ func (b *Broker) tendNode(now time.Time, n *node) {
 
 func (b *Broker) remove(now time.Time, n *node) {
 	if (!n.pod.Deleted || n.pod.Grace > partingGrace) && n.turn.Take(now, n.pod.Version) {
-		b.write(Delete{n.id, partingGrace})
+		b.write(Delete{n.id, n.pod.Version, partingGrace})
 	}
 }
 
-// judge finds out whether the node is over. Only an executor that has never started is given up here.
+// judge finds out whether the node is over, or is to be given up. Only an executor that has never
+// started is. It may yet do so before its pod is deleted, so the core hears of the end only after that.
 func (n *node) judge(now time.Time) {
 	switch p := n.pod; {
 	case p == nil:
+	case n.gone && n.givenUp != nil:
+		n.fail(*n.givenUp)
 	case p.Ended != "", n.gone:
 		message := cmp.Or(p.Ended, "its pod has been deleted")
 		if p.Report.State == record.Failed || p.Report.State == record.Stopped {
 			message = p.Report.Message + ": " + message
 		}
 		n.fail(core.Status{Message: message, Excluded: p.Report.Excluded, Revoked: p.Evicted || p.Deleted})
-	case p.Started:
-	case p.Deleted, n.drain != nil, p.Orders.Drain != nil:
-		n.fail(core.Status{Message: "its pod has been deleted before it started", Revoked: true})
-	case p.Gated && !n.launching:
-		n.fail(core.Status{Message: "its launch was cut off", Revoked: true})
+	case p.Started, p.Deleted:
+		n.givenUp = nil
+	case n.cutOff():
+		n.givenUp = &core.Status{Message: "its launch was cut off", Revoked: true}
+	case n.drain != nil && (n.machine.Ready || p.Gated): // A machine that is out of reach may have started it.
+		n.givenUp = &core.Status{Message: "its pod has been deleted before it started", Revoked: true}
+	case p.Gated && n.obstacle != nil:
+		n.givenUp = &core.Status{Message: "its pod could not be let in: " + n.obstacle.Message, Refusal: n.obstacle.Refusal}
 	case p.Unschedulable != "" && now.After(n.boundBy):
-		n.fail(core.Status{Message: "kube-scheduler does not place its pod: " + p.Unschedulable})
+		n.givenUp = &core.Status{Message: "kube-scheduler does not place its pod: " + p.Unschedulable}
+	default:
+		n.givenUp = nil
 	}
 }
+
+// cutOff reports whether the pod is from a launch that nobody will complete.
+func (n *node) cutOff() bool { return n.pod != nil && n.pod.Gated && !n.launching }
 
 func (n *node) fail(end core.Status) {
 	end.ID, end.Agent, end.State = n.id, n.machine.Name, core.TaskEnded
@@ -170,6 +194,9 @@ func (n *node) fail(end core.Status) {
 
 // tellOf tells the core what has changed of the node, and then of its leases.
 func (b *Broker) tellOf(n *node) {
+	if n.end == nil && n.cutOff() { // The core may have heard of its end, and would take it for a node that the store lacks.
+		return
+	}
 	if status := n.status(); n.told == nil || *n.told != status {
 		if status.State == core.TaskKilling && status.Address != "" { // The pod shows only the last state.
 			running := status

@@ -55,6 +55,7 @@ type machine struct {
 	// The core has had no use for the amount, and is offered no more than that until quietUntil.
 	quietUntil time.Time
 	growth     *growth
+	blanks     int // So many are bound to it.
 }
 
 func (b *Broker) machine(name string) *machine {
@@ -114,7 +115,12 @@ func (b *Broker) count() {
 		if !m.exists && m.pods == 0 && len(m.nodes) == 0 && m.offer == "" {
 			b.machines.remove(m.Name)
 		}
-		m.nodes, m.own = m.nodes[:0], resource.Amount{}
+		m.nodes, m.own, m.blanks = m.nodes[:0], resource.Amount{}, 0
+	}
+	for _, blank := range b.blanks.all() {
+		if m := b.machines.byName[blank.Machine]; m != nil {
+			m.blanks++
+		}
 	}
 	b.own = resource.Amount{}
 	for _, n := range b.nodes.all() {

@@ -24,11 +24,14 @@ type Failure struct {
 // Done takes the end of a write. The failure is nil if it has succeeded.
 func (b *Broker) Done(now time.Time, w Write, failure *Failure) { w.done(b, now, failure) }
 
-// Launch makes the pod of a node or a service. The pod is gated until all that it needs is there.
+// Launch makes the pod of a node or a service, and all that it needs. The pod is gated, so a launch that has failed never runs.
 type Launch struct {
 	core.Task
 	Orders record.Orders
 }
+
+// Ungate lets kube-scheduler place a node's pod.
+type Ungate struct{ Node string }
 
 // Note replaces the orders on a node's pod, if that is still at the version.
 type Note struct {
@@ -42,10 +45,10 @@ type Resize struct {
 	Requests      resource.Amount
 }
 
-// Delete deletes a node's pod.
+// Delete deletes a node's pod, if that is still at the version.
 type Delete struct {
-	Node  string
-	Grace time.Duration
+	Node, Version string
+	Grace         time.Duration
 }
 
 // Fence puts a blank on the machine of a node, which keeps kube-scheduler from sending any pod there but the claim.
@@ -74,11 +77,14 @@ type Event struct {
 }
 
 func (w Launch) done(b *Broker, _ time.Time, failure *Failure) {
-	if n := b.nodes.byName[w.ID]; n != nil && failure != nil {
+	if n := b.nodes.byName[w.ID]; n != nil && failure == nil {
+		n.equipped = true
+	} else if n != nil {
 		n.fail(core.Status{Message: "its pod could not be made: " + failure.Message, Refusal: failure.Refusal, Revoked: true})
 	}
 }
 
+func (w Ungate) done(b *Broker, now time.Time, failure *Failure) { b.wrote(now, w.Node, failure) }
 func (w Note) done(b *Broker, now time.Time, failure *Failure)   { b.wrote(now, w.Node, failure) }
 func (w Resize) done(b *Broker, now time.Time, failure *Failure) { b.wrote(now, w.Node, failure) }
 func (w Delete) done(b *Broker, now time.Time, _ *Failure)       { b.wrote(now, w.Node, nil) }
