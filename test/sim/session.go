@@ -63,12 +63,13 @@ func (s *session) see(p *pod, gone bool) {
 	}
 	switch {
 	case p.kind == nodePod:
+		s.k.homes[p.name] = p.pin
 		s.broker.SeeNode(s.k.w.now, broker.Pod{
 			Pod: p.Pod, Machine: p.pin.id, Counted: p.counted(), Gated: p.gated, Unschedulable: p.unschedulable,
 			Started: p.started || p.Report.State != "", Ended: p.ended, Evicted: p.evicted, Freed: p.ended != "",
 		}, gone)
 	case p.kind != neighbourPod:
-		s.broker.SeeBlank(broker.Blank{Name: p.name, Bound: on != "", Trouble: cmp.Or(p.ended, p.unschedulable)}, gone)
+		s.broker.SeeBlank(broker.Blank{Name: p.name, Machine: on, Trouble: cmp.Or(p.ended, p.unschedulable)}, gone)
 	case gone || p.ended != "":
 		s.broker.SeeNeighbour(p.name, nil)
 	default:
@@ -92,37 +93,13 @@ func (s *session) turn() (busy bool) {
 	return true
 }
 
+// begin makes one write, after which the scheduler may die.
 func (s *session) begin(write broker.Write) {
-	done := func(failure *broker.Failure) {
-		s.news = true
-		s.broker.Done(s.k.w.now, write, failure)
-	}
-	launch, isLaunch := write.(broker.Launch)
-	if !isLaunch {
-		s.call(s.effect(write), done)
-		return
-	}
-	api := s.k.api
-	o := &object{name: launch.ID, pin: s.k.kubelet(launch.Node.Launch.Agent), launch: &launch.Task, charged: true}
-	s.k.homes[o.name] = o.pin
-	s.k.w.checkLaunch(launch.Task)
-	s.call(func() *broker.Failure {
-		return api.create(pod{object: o, Pod: record.Pod{Orders: launch.Orders, Requests: launch.Orders.Base}, gated: true})
-	}, func(failure *broker.Failure) {
-		if failure != nil {
-			done(failure)
-			return
-		}
-		s.call(func() *broker.Failure { return api.update(o, "", func(p *pod) { p.gated = false }) }, done)
-	})
-}
-
-// call makes one write, after which the scheduler may die.
-func (s *session) call(write func() *broker.Failure, done func(*broker.Failure)) {
 	k, w := s.k, s.k.w
-	k.api.call(true, write, func(failure *broker.Failure) {
+	k.api.call(true, s.effect(write), func(failure *broker.Failure) {
 		if k.session == s {
-			done(failure)
+			s.news = true
+			s.broker.Done(w.now, write, failure)
 		}
 	})
 	if w.mishap(8 * k.api.rarity) {
@@ -141,6 +118,15 @@ func (s *session) effect(write broker.Write) func() *broker.Failure {
 		}
 	}
 	switch write := write.(type) {
+	case broker.Launch:
+		k.w.checkLaunch(write.Task)
+		k.homes[write.ID] = k.kubelet(write.Node.Launch.Agent)
+		o := &object{name: write.ID, pin: k.homes[write.ID], launch: &write.Task, charged: true}
+		return func() *broker.Failure {
+			return api.create(pod{object: o, Pod: record.Pod{Orders: write.Orders, Requests: write.Orders.Base}, gated: true})
+		}
+	case broker.Ungate:
+		return func() *broker.Failure { return api.update(api.find(write.Node), "", func(p *pod) { p.gated = false }) }
 	case broker.Note:
 		return func() *broker.Failure { return s.note(write) }
 	case broker.Resize:
@@ -154,7 +140,7 @@ func (s *session) effect(write broker.Write) func() *broker.Failure {
 			return api.resize(o, write.Version, write.Requests)
 		}
 	case broker.Delete:
-		return func() *broker.Failure { return api.delete(api.find(write.Node), "", write.Grace) }
+		return func() *broker.Failure { return api.delete(api.find(write.Node), write.Version, write.Grace) }
 	case broker.Fence:
 		k.tempt(write.Node)
 		on := k.homes[write.Node]
