@@ -249,7 +249,7 @@ func (api *apiServer) call(reaches bool, write func() *broker.Failure, done func
 		answer(api.arrival(), noAnswer)
 	case fate == 1:
 		answer(api.arrival(), noAnswer)
-		api.requests = append(api.requests, request{w.within(pick(w, []time.Duration{time.Second, callTimeout})), func() { write() }})
+		api.linger(func() { write() })
 	default:
 		api.requests = append(api.requests, request{api.arrival(), func() {
 			if failure := write(); fate == 2 {
@@ -259,6 +259,11 @@ func (api *apiServer) call(reaches bool, write func() *broker.Failure, done func
 			}
 		}})
 	}
+}
+
+// linger has a write land at any time until its client's timeout.
+func (api *apiServer) linger(write func()) {
+	api.requests = append(api.requests, request{api.w.within(pick(api.w, []time.Duration{time.Second, callTimeout})), write})
 }
 
 // later makes a write of Kubernetes's own, which is repeated until it has landed.

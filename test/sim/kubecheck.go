@@ -10,8 +10,12 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// shrinkTime is how long an executor may take to lower its requests while nothing is in its way. It needs two writes.
-const shrinkTime = 2 * time.Second
+const (
+	// shrinkTime is how long an executor may take to lower its requests while nothing is in its way. It needs two writes.
+	shrinkTime = 2 * time.Second
+	// stallTime is how long a resize may stay deferred or infeasible, since a deferred one keeps other pods out.
+	stallTime = 6 * time.Second
+)
 
 func (k *kubernetes) check() {
 	for _, h := range k.hosts {
@@ -38,7 +42,13 @@ func (h *podHost) checkShrink(p *pod, n *node) {
 			needs = needs.Add(lease.Cost)
 		}
 	}
-	switch hindered := h.writing || h.watch == nil || len(h.watch.messages) > 0 || !h.awake() || !h.w.due(h.kubelet.k.meddlingTo); {
+	hindered := h.writing || h.watch == nil || len(h.watch.messages) > 0 || !h.awake() || !h.w.due(h.kubelet.k.meddlingTo)
+	if h.stalledFor += step; hindered || p.Stalled == "" || p.vouched.Covers(p.Requests) || len(p.Orders.Leases) != h.stalledLeases {
+		h.stalledFor, h.stalledLeases = 0, len(p.Orders.Leases)
+	} else if h.stalledFor > stallTime {
+		h.w.require(false, "promise 3: the resize of %s stays %s", n.id, p.Stalled)
+	}
+	switch {
 	case needs.Covers(p.Requests):
 		h.owedFor = 0
 	case hindered:
@@ -62,8 +72,13 @@ func (k *kubernetes) checkGrowth(p *pod, requests resource.Amount, fence *object
 	if n := p.pin.node(p.name); n != nil {
 		n.busyAt = k.w.now
 	}
-	if fence != nil && fence.broken && !p.counted().Covers(requests) {
+	switch {
+	case p.counted().Covers(requests), p.ended != "":
+	case fence != nil && fence.broken:
 		p.pin.exposed = true
+	default:
+		k.w.require(slices.ContainsFunc(k.api.objects, func(o *object) bool { return o.kind == fencePod && o.pin == p.pin && o.latest.ended == "" }),
+			"%s grows without a fence", p.name)
 	}
 }
 

@@ -52,12 +52,20 @@ func (k *kubernetes) kubelet(id string) *kubelet {
 	return k.kubelets[slices.IndexFunc(k.kubelets, func(l *kubelet) bool { return l.id == id })]
 }
 
+// pace is that of a large cluster. It halves the cost of a run, most of which is in the core's rounds.
+func (k *kubernetes) pace() time.Duration {
+	if k.w.stormy() {
+		return 2 * step
+	}
+	return 4 * step
+}
+
 func (k *kubernetes) step() {
 	k.stir()
 	for _, l := range k.kubelets {
 		l.step()
 	}
-	if k.session != nil {
+	if k.session != nil && k.w.ticks() {
 		k.session.news = true
 	}
 	for i := 0; i < exchanges && k.exchange(); i++ {
@@ -127,7 +135,7 @@ func (*kubernetes) poll() *core.Census { return nil }
 func (k *kubernetes) apply(calls core.Calls, _ []func()) {
 	if s := k.session; s != nil {
 		s.broker.Apply(k.w.now, calls)
-		s.suppressed = calls.Suppress || s.suppressed && !calls.Revive
+		s.news, s.suppressed = true, calls.Suppress || s.suppressed && !calls.Revive
 	}
 }
 

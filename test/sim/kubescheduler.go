@@ -58,7 +58,11 @@ func (s *kubeScheduler) place(p *placing) {
 		switch fits, fence := s.fits(p, on); {
 		case fits && fence == nil:
 			p.on = on
-			api.later(func() {
+			send := api.later
+			if p.kind == neighbourPod && w.mishap(3) { // It waits for a volume.
+				send = api.linger
+			}
+			send(func() {
 				w.logf("%s is bound to %s", o.name, on.id)
 				api.update(o, "", func(p *pod) { p.bound, p.nominated, p.unschedulable = on, nil, "" })
 			})

@@ -25,6 +25,9 @@ type manager interface {
 	// step lets the manager, its machines and their nodes act.
 	step()
 
+	// pace is the time between the scheduler's rounds, and between the timers of the loops that face the manager.
+	pace() time.Duration
+
 	// connect reports whether the scheduler has a new connection, which lasts until hangUp.
 	connect() bool
 	hangUp()

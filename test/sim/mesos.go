@@ -27,6 +27,8 @@ func (m *master) agent(id string) *agent {
 	return m.agents[slices.IndexFunc(m.agents, func(a *agent) bool { return a.id == id })]
 }
 
+func (*master) pace() time.Duration { return step }
+
 func (m *master) connect() bool {
 	if m.subscribed = m.w.due(m.downTo); m.subscribed {
 		m.steer(false)

@@ -32,8 +32,10 @@ type podHost struct {
 	exitAt  time.Time // It is set once the executor only waits for its last report.
 
 	// These are for the checks.
-	released []string
-	owedFor  time.Duration // The requests have been too high for so long, with nothing in the way.
+	released      []string
+	owedFor       time.Duration // The requests have been too high for so long, with nothing in the way.
+	stalledFor    time.Duration // The kubelet has refused them for so long, and for so many leases.
+	stalledLeases int
 }
 
 func newPodHost(l *kubelet, r *resident) *podHost {
@@ -53,7 +55,7 @@ func (h *podHost) awake() bool   { return h.node == nil || h.w.due(h.node.execut
 func (h *podHost) reaches() bool { return h.kubelet.connected && h.kubelet.k.api.up() }
 
 func (h *podHost) step() {
-	switch h.news = true; {
+	switch h.news = h.news || h.w.ticks(); {
 	case !h.exitAt.IsZero() && (h.tenant.Noted() || h.w.due(h.exitAt)):
 		h.kubelet.end(h.resident, "its container has exited")
 	case !h.reaches():
@@ -146,7 +148,7 @@ func (h *podHost) kill(how string) {
 }
 
 func (h *podHost) finish(last cluster.Status) {
-	last.ID, h.exitAt = h.pod.name, h.w.now.Add(flushTime)
+	last.ID, h.exitAt, h.news = h.pod.name, h.w.now.Add(flushTime), true
 	h.tenant.Report(last)
 }
 
@@ -156,11 +158,12 @@ func (h *podHost) report(s core.Status) {
 		status.State = cluster.Stopping
 	}
 	h.tenant.Report(status)
+	h.news = true
 }
 
 func (h *podHost) release(r ledger.Release) {
 	h.w.logf("%s is released", r.Lease)
-	h.released = append(h.released, r.Lease)
+	h.released, h.news = append(h.released, r.Lease), true
 	h.tenant.Release(r)
 }
 

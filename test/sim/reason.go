@@ -31,7 +31,7 @@ func (w *world) checkReasons(waits []core.Wait) {
 	for _, wait := range waits {
 		if c := (claim{wait.Subject, wait.Reason}); !w.bearsOut(wait) {
 			if falseFor[c] = w.falseFor[c]; !w.manager.lags() {
-				falseFor[c] += step
+				falseFor[c] += w.manager.pace()
 			}
 			w.require(falseFor[c] < noticeTime, "promise 5: %s is not why %s waits", c.reason, c.subject)
 		}

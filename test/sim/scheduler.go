@@ -56,9 +56,11 @@ func (s *scheduler) step() {
 		s.core.Handle(w.now, core.Connected{})
 	}
 	w.manager.deliver()
-	s.look()
+	if w.ticks() {
+		s.look()
+	}
 	s.answers.deliver()
-	if len(s.rounds.messages) == 0 {
+	if len(s.rounds.messages) == 0 && w.ticks() {
 		s.plan()
 	}
 	if w.due(s.storeDownTo) {

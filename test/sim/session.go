@@ -93,19 +93,21 @@ func (s *session) turn() (busy bool) {
 	return true
 }
 
-// begin makes one write, after which the scheduler may die.
+// begin makes one write. The scheduler may die while that is on its way, most often if it is a resize.
 func (s *session) begin(write broker.Write) {
-	k, w := s.k, s.k.w
-	k.api.call(true, s.effect(write), func(failure *broker.Failure) {
+	k, w, effect := s.k, s.k.w, s.effect(write)
+	if _, resizes := write.(broker.Resize); w.mishap(8*k.api.rarity) || resizes && w.mishap(k.api.rarity) {
+		w.logf("FAULT: the scheduler dies during a %T", write)
+		k.api.linger(func() { effect() })
+		w.scheduler.crash(w.within(pick(w, []time.Duration{step, 4 * time.Second})))
+		return
+	}
+	k.api.call(true, effect, func(failure *broker.Failure) {
 		if k.session == s {
 			s.news = true
 			s.broker.Done(w.now, write, failure)
 		}
 	})
-	if w.mishap(8 * k.api.rarity) {
-		w.logf("FAULT: the scheduler dies after a write")
-		w.scheduler.crash(w.within(pick(w, []time.Duration{step, 4 * time.Second})))
-	}
 }
 
 // effect returns what the API server does with a write.

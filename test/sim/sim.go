@@ -92,6 +92,9 @@ func (w *world) step() {
 
 func (w *world) stormy() bool { return w.now.Sub(w.start) < storm }
 
+// ticks reports whether the loops' timers fire in this step.
+func (w *world) ticks() bool { return w.now.Sub(w.start)%w.manager.pace() == 0 }
+
 // due reports whether a time has come. The zero time has.
 func (w *world) due(t time.Time) bool { return !w.now.Before(t) }
 

@@ -121,11 +121,49 @@ func TestDeliberateFaultsAreCaught(t *testing.T) {
 	})
 }
 
+func TestDeliberateFaultsAreCaughtOnKubernetes(t *testing.T) {
+	const (
+		broker = "../../internal/cluster/kubernetes/broker/"
+		tenant = "../../internal/cluster/kubernetes/tenant/tenant.go"
+	)
+	catch(t, "kubernetes", []flaw{
+		{
+			"a lease is taken before it is allocated", tenant,
+			"t.pod.Requests.Min(t.pod.Allocated)", "t.pod.Requests", "promise 1: .* its kubelet has allocated",
+		}, {
+			"a shrink without its version", tenant,
+			"Write{Version: t.pod.Version, Requests: requests}", "Write{Requests: requests}", "(promise 1|raises its own requests)",
+		}, {
+			"the requests never fall", tenant,
+			"requests != t.pod.Requests", "false", "promise 2: .* requests",
+		}, {
+			"a deferred resize stays", tenant,
+			">= stallPatience", ">= time.Hour", "promise 3: the resize .* stays",
+		}, {
+			"a handover lacks the leases", tenant,
+			`json:"taken,omitempty"`, `json:"-"`, "is launched twice",
+		}, {
+			"no fence", broker + "growth.go",
+			"Fence{m.growth.fence, n.id, m.growth.claim}", "Claim{Name: m.growth.fence, Node: n.id}", "grows without a fence",
+		}, {
+			"no claim", broker + "growth.go",
+			"Claim{g.claim, n.id, g.size}", "Claim{Name: g.claim, Node: n.id}", "because Bobbin has taken its room",
+		}, {
+			"a fence goes before the resize has landed", broker + "growth.go",
+			" && !b.guards(blank)", "", "grows without a fence",
+		}, {
+			"a covered lease is withdrawn", broker + "lease.go",
+			"range n.uncovered", "range n.live", "promise 1",
+		},
+	})
+}
+
 func catch(t *testing.T, manager string, flaws []flaw) {
 	for _, f := range flaws {
 		t.Run(f.name, func(t *testing.T) {
 			out, err := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.rule, f.fault), "-vet=off", "-run", "TestPromisesHold/"+manager, ".").CombinedOutput()
 			require.Error(t, err)
+			t.Logf("%.200s", out)
 			assert.Regexp(t, `seed \d+: .*`+f.verdict, string(out))
 		})
 	}
