@@ -89,7 +89,7 @@ func (t tracker) ignoresLeases(n *node, usage Usage, yarn Estimate) bool {
 		l.strikes, l.distrustUntil = 0, time.Time{}
 	}
 	switch {
-	case sizeMB >= n.size().MemMB, !n.serving(), l.decommissioning, n.unconfirmed, !t.session.connected:
+	case sizeMB >= n.size().MemMB-n.leases.ungrantedMB, !n.serving(), l.decommissioning, n.unconfirmed, !t.session.connected:
 		l.shortSince = time.Time{}
 	case sizeMB != l.sizeMB, l.shortSince.IsZero():
 		l.shortSince = t.now

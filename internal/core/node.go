@@ -77,15 +77,18 @@ type leases struct {
 	byID  map[string]*lease
 	total resource.Amount
 	held  int // So many of them are held for an estimate.
+	// ungrantedMB is the memory of those that the cluster has yet to give to the node.
+	ungrantedMB int64
 	// ended are leases whose containers the RM's last list may still count as allocated.
 	ended []lease
 }
 
 type lease struct {
 	TaskRef
-	size resource.Amount
-	at   time.Time // It is when the lease was first known, or when it ended.
-	held bool
+	size      resource.Amount
+	at        time.Time // It is when the lease was first known, or when it ended.
+	held      bool
+	ungranted bool
 	// unconfirmed is true until the master has spoken of the lease in this session. Its launch
 	// may have been lost with the last one, and then the master tells only if it is asked.
 	unconfirmed bool
@@ -103,7 +106,17 @@ func (l *leases) add(now time.Time, ref TaskRef, named task.Lease) {
 	}
 }
 
+func (l *leases) setUngranted(le *lease, ungranted bool) {
+	if le.ungranted {
+		l.ungrantedMB -= le.size.MemMB
+	}
+	if le.ungranted = ungranted; ungranted {
+		l.ungrantedMB += le.size.MemMB
+	}
+}
+
 func (l *leases) remove(le *lease) {
+	l.setUngranted(le, false)
 	delete(l.byID, le.ID)
 	if l.total = l.total.Sub(le.size); le.held {
 		l.held--

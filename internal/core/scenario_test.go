@@ -38,7 +38,7 @@ import (
 //	census a 8/8192 4/4096 [away] [promised=1/1024] [bars=tainted [only=new]]     its total, what is free, and why it
 //	                           bars the templates of all executors, or of one
 //	quota 2/2048|none          a census with that quota, which later ones repeat
-//	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
+//	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [ungranted|used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
 //	                           [upgradable] [binary=v2] [failed=ATTEMPT] [refusal=quota] [most=2/2048]
 //	answer output a|attempt job|excluded a|dead a yes|no|unknown
 //	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
@@ -158,7 +158,8 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 			Revoked: slices.Contains(c.Words, "revoked"), Excluded: slices.Contains(c.Words, "excluded"), Agent: c.Value("agent"),
 			HeartbeatInterval: c.Duration(cmp.Or(c.Value("beat"), "0s")),
 			Upgradable:        slices.Contains(c.Words, "upgradable"), Binary: markOf(c.Value("binary")), FailedUpgrade: c.Value("failed"),
-			Refusal: reasonOf(t, c.Value("refusal")), MostLeased: limitOf(c, cmp.Or(c.Value("most"), "none")),
+			Ungranted: slices.Contains(c.Words, "ungranted"),
+			Refusal:   reasonOf(t, c.Value("refusal")), MostLeased: limitOf(c, cmp.Or(c.Value("most"), "none")),
 		})
 	case "demand":
 		s.demand(c)

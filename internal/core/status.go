@@ -44,6 +44,8 @@ type Status struct {
 	Revoked  bool // The node has ended because its agent took its revocable resources back.
 	Rejected bool // The lease has ended without ever counting on its node.
 	Used     bool // The lease has ended, and a container ran under it.
+	// Ungranted is true of a lease that the cluster has yet to give to its node, which is then not to blame that the RM lacks it.
+	Ungranted bool
 
 	// Refusal comes with the end of a lease or a node that the cluster has not admitted. It is
 	// Quota, PodLimit or NotAdmitted, and Message has the cluster's own words.
@@ -72,6 +74,7 @@ func (t tracker) updateLease(s Status, named task.Lease) {
 	if s.State != TaskEnded {
 		n.leases.add(t.now, n.ref(s.ID), named)
 		n.leases.byID[s.ID].unconfirmed = false
+		n.leases.setUngranted(n.leases.byID[s.ID], s.Ungranted)
 		return
 	}
 	le := n.leases.byID[s.ID]

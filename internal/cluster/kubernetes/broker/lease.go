@@ -26,9 +26,9 @@ const (
 // pod's requests. From then on only the executor ends it.
 type leasing struct {
 	wanted []record.Lease
-	// These three follow from the last version of the pod.
-	live, uncovered []record.Lease
-	needs           resource.Amount
+	// These four follow from the last version of the pod. The granted ones are covered, and allocated by the kubelet.
+	live, uncovered, granted []record.Lease
+	needs                    resource.Amount
 
 	letGone    []string
 	lastSerial int // It is that of the last message on the pod.
@@ -45,7 +45,7 @@ type leasing struct {
 	// withdrawn has the ends of uncovered leases that are being taken off the pod.
 	withdrawn map[string]core.Status
 
-	// toldOf has the leases that the core knows to live, and ends what it has yet to hear.
+	// toldOf has the leases that the core knows to live, and whether as granted. ends has what it has yet to hear.
 	toldOf map[string]bool
 	ends   []core.Status
 }
@@ -86,6 +86,12 @@ func (n *node) seeLeases() {
 	n.wanted = slices.DeleteFunc(n.wanted, func(l record.Lease) bool { return slices.ContainsFunc(p.Orders.Leases, named(l.ID)) })
 	n.live, n.needs = p.Live(), p.Needs()
 	_, _, n.uncovered = p.Split(p.Requests)
+	n.granted, _, _ = p.Split(p.Requests.Min(p.Allocated))
+	for _, lease := range n.granted {
+		if !n.toldOf[lease.ID] {
+			delete(n.toldOf, lease.ID)
+		}
+	}
 	for _, lease := range before {
 		if n.has(lease.ID) {
 			continue
@@ -120,10 +126,10 @@ func (b *Broker) tellOfLeases(n *node) {
 	if n.toldOf == nil {
 		n.toldOf = map[string]bool{}
 	}
-	for _, lease := range slices.Concat(n.live, n.wanted) {
-		if !n.toldOf[lease.ID] {
-			n.toldOf[lease.ID] = true
-			b.tell(core.Status{ID: lease.ID, Agent: n.machine.Name, State: core.TaskStaging})
+	for i, lease := range slices.Concat(n.live, n.wanted) {
+		if _, told := n.toldOf[lease.ID]; !told {
+			n.toldOf[lease.ID] = i < len(n.granted)
+			b.tell(core.Status{ID: lease.ID, Agent: n.machine.Name, State: core.TaskStaging, Ungranted: i >= len(n.granted)})
 		}
 	}
 }
