@@ -174,6 +174,8 @@ func (a *agent) release(r ledger.Release) {
 
 func (*agent) upgrade() {}
 
+func (*agent) coming() resource.Amount { return resource.Amount{} }
+
 func (a *agent) granted(n *node) (granted, held resource.Amount) {
 	for _, t := range a.tasks {
 		if t.node == n.id {

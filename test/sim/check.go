@@ -22,13 +22,17 @@ func (w *world) check() {
 			w.checkNode(n)
 		}
 	}
+	stored := 0
 	for _, n := range w.scheduler.store { // The order does not matter.
+		if stands(&n) {
+			stored++
+		}
 		if n.ReservedOn != "" {
 			w.machine(n.ReservedOn).reservedAt = w.now
 		}
 	}
 	w.manager.check()
-	if s := w.scheduler; !w.rolledBack && standing(slices.Collect(maps.Values(s.store))) != s.promised {
+	if s := w.scheduler; !w.rolledBack && stored != s.promised {
 		w.require(false, "promise 4: the store does not hold the %d nodes that were promised", s.promised)
 	}
 }

@@ -67,6 +67,8 @@ type host interface {
 	reap(*node, core.Status)
 	// granted is what the manager has granted the node for containers, and how much of that is held.
 	granted(*node) (granted, held resource.Amount)
+	// coming is what the manager has been asked for besides, and has yet to grant.
+	coming() resource.Amount
 }
 
 // machine is an agent of Mesos, or a Node of Kubernetes.

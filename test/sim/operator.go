@@ -132,8 +132,12 @@ func (s *scheduler) tidy() {
 	for _, a := range s.w.machines {
 		s.core.Uncordon(a.id)
 	}
-	nodes := s.core.Describe(s.core.Nodes())
-	s.mend(nodes)
+	records := s.core.Nodes()
+	var nodes []core.NodeView
+	if slices.ContainsFunc(records, func(n core.Node) bool { return n.State == core.Pending }) { // Their views are dear.
+		nodes = s.core.Describe(records)
+	}
+	s.mend(records)
 	for _, n := range nodes {
 		if n.State != core.Pending || n.Auto && n.Replaces == "" || n.Service || !n.Wait.Reason.Stuck() || !s.w.due(s.w.start.Add(storm+patience)) {
 			continue
@@ -150,7 +154,7 @@ func (s *scheduler) tidy() {
 }
 
 // mend does what the reasons adopted, draining and am-deadlock ask of the operator.
-func (s *scheduler) mend(nodes []core.NodeView) {
+func (s *scheduler) mend(nodes []core.Node) {
 	w := s.w
 	for _, n := range nodes {
 		if n.Adopted && n.State != core.Stopping && w.IntN(5) == 0 {
@@ -171,7 +175,9 @@ func (s *scheduler) mend(nodes []core.NodeView) {
 	}
 }
 
-// standing counts the nodes that an operator has asked for and not removed.
+// stands reports whether an operator has asked for the node, and not removed it.
+func stands(n *core.Node) bool { return n.State != core.Stopping && !n.Auto && !n.Service }
+
 func standing(nodes []core.Node) int {
-	return len(slices.DeleteFunc(nodes, func(n core.Node) bool { return n.State == core.Stopping || n.Auto || n.Service }))
+	return len(slices.DeleteFunc(nodes, func(n core.Node) bool { return !stands(&n) }))
 }

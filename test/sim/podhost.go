@@ -203,3 +203,10 @@ func (h *podHost) granted(n *node) (granted, held resource.Amount) {
 	}
 	return p.Requests.Sub(overhead), held
 }
+
+func (h *podHost) coming() (more resource.Amount) {
+	if p := h.pod.latest; p != nil {
+		more = p.Needs().Beyond(p.Requests)
+	}
+	return more
+}

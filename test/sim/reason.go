@@ -99,9 +99,10 @@ func (w *world) anyNode(is func(*node) bool) bool {
 	return slices.ContainsFunc(w.machines, func(m *machine) bool { return slices.ContainsFunc(m.nodes, is) })
 }
 
-// vacancy is what the cluster has granted the node and the RM has not allocated.
+// vacancy is what the cluster has granted the node, or is about to, and the RM has not allocated.
 func (n *node) vacancy() resource.Amount {
 	granted, _ := n.host.granted(n)
+	granted = granted.Add(n.host.coming())
 	if atRM := n.w.rm.node(n.address); atRM != nil {
 		return granted.Beyond(n.w.rm.allocated(atRM))
 	}

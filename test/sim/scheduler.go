@@ -48,7 +48,7 @@ func (s *scheduler) step() {
 		w.logf("scheduler starts")
 		s.core = core.New(s.config, slices.Collect(maps.Values(s.store)), s.settings)
 	}
-	if !w.stormy() && w.IntN(10) == 0 || w.now.Sub(w.start) == step {
+	if !w.stormy() && w.IntN(10) == 0 || w.age == step {
 		s.tidy()
 	}
 	if !s.subscribed && w.manager.connect() {

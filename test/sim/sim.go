@@ -27,6 +27,7 @@ const (
 type world struct {
 	*rand.Rand
 	start, now time.Time
+	age        time.Duration
 	serial     int
 	policies   bool // The run uses autoscaling, estimates, priorities and the like.
 	upgrades   bool // Its executors keep replacing their binaries.
@@ -74,13 +75,13 @@ func run(on Manager, seed uint64, tracing bool) *world {
 		if rest == "" {
 			break
 		}
-		w.require(w.now.Sub(start) < storm+calm, "long after the last fault, %s", rest)
+		w.require(w.age < storm+calm, "long after the last fault, %s", rest)
 	}
 	return w
 }
 
 func (w *world) step() {
-	w.now = w.now.Add(step)
+	w.now, w.age = w.now.Add(step), w.age+step
 	if w.stormy() {
 		w.disturb()
 	}
@@ -90,10 +91,10 @@ func (w *world) step() {
 	w.check()
 }
 
-func (w *world) stormy() bool { return w.now.Sub(w.start) < storm }
+func (w *world) stormy() bool { return w.age < storm }
 
 // ticks reports whether the loops' timers fire in this step.
-func (w *world) ticks() bool { return w.now.Sub(w.start)%w.manager.pace() == 0 }
+func (w *world) ticks() bool { return w.age%w.manager.pace() == 0 }
 
 // due reports whether a time has come. The zero time has.
 func (w *world) due(t time.Time) bool { return !w.now.Before(t) }
@@ -115,7 +116,7 @@ func pick[T any](w *world, items []T) T { return items[w.IntN(len(items))] }
 
 func (w *world) logf(format string, args ...any) {
 	if w.tracing {
-		w.trace = append(w.trace, fmt.Sprintf("%6.1fs ", w.now.Sub(w.start).Seconds())+fmt.Sprintf(format, args...))
+		w.trace = append(w.trace, fmt.Sprintf("%6.1fs ", w.age.Seconds())+fmt.Sprintf(format, args...))
 	}
 }
 

@@ -163,7 +163,6 @@ func catch(t *testing.T, manager string, flaws []flaw) {
 		t.Run(f.name, func(t *testing.T) {
 			out, err := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.rule, f.fault), "-vet=off", "-run", "TestPromisesHold/"+manager, ".").CombinedOutput()
 			require.Error(t, err)
-			t.Logf("%.200s", out)
 			assert.Regexp(t, `seed \d+: .*`+f.verdict, string(out))
 		})
 	}
