@@ -122,7 +122,7 @@ func endOf(pod *corev1.Pod) string {
 }
 
 func blankOf(pod *corev1.Pod) broker.Blank {
-	b := broker.Blank{Name: pod.Labels[claimLabel], Machine: pod.Spec.NodeName, Trouble: unschedulable(pod)}
+	b := broker.Blank{Name: pod.Labels[claimLabel], Machine: pod.Spec.NodeName, Nominated: pod.Status.NominatedNodeName, Trouble: unschedulable(pod)}
 	if ended(pod) || pod.DeletionTimestamp != nil {
 		b.Trouble = cmp.Or(pod.Status.Message, "it has ended")
 	}

@@ -130,6 +130,8 @@ func TestAnAskStaysUntilItIsBound(t *testing.T) {
 
 	r.SeeBlank(Blank{Name: asks[0].Name, Machine: "new"}, false)
 	r.step(0)
+	assert.Empty(t, r.writes, "it keeps the room for the core to take")
+	r.step(askHold)
 	assert.Equal(t, []Write{Remove{asks[0].Name}}, r.writes)
 
 	r.SeeBlank(Blank{Name: asks[0].Name, Machine: "new"}, true)

@@ -40,6 +40,8 @@ const (
 type Blank struct {
 	Name    string
 	Machine string // It is empty until the blank is bound.
+	// Nominated is the machine on which kube-scheduler is preempting others for it, if any.
+	Nominated string
 	// Trouble, unless it is empty, says why it has no place, or has lost it.
 	Trouble string
 }
@@ -105,6 +107,10 @@ func (b *Broker) advance(now time.Time, g *growth) resource.Amount {
 	case fence == nil || fence.Trouble != "":
 		n.stopGrowing()
 		n.retryAt = now.Add(growthPause)
+	case !g.fenced && b.askHolds() == n.machine.Name:
+		if b.ask.name == b.ask.winner {
+			b.ask.drop(now) // The fence keeps its room now, which the claim needs.
+		}
 	case !g.fenced:
 		g.fenced = true
 		b.write(Claim{g.claim, n.id, g.size})

@@ -60,6 +60,7 @@ type node struct {
 	launching bool // This broker has made its pod.
 	equipped  bool // All that the pod needs is made too.
 	boundBy   time.Time
+	metFence  bool // A fence may have turned its pod away, which kube-scheduler 1.34 then leaves for minutes.
 	turn      record.Turn
 
 	// These are to be noted on the pod.
@@ -159,6 +160,7 @@ func (b *Broker) remove(now time.Time, n *node) {
 // judge finds out whether the node is over, or is to be given up. Only an executor that has never
 // started is. It may yet do so before its pod is deleted, so the core hears of the end only after that.
 func (n *node) judge(now time.Time) {
+	n.metFence = n.metFence || n.machine.growth != nil
 	switch p := n.pod; {
 	case p == nil:
 	case n.gone && n.givenUp != nil:
@@ -178,7 +180,7 @@ func (n *node) judge(now time.Time) {
 	case p.Gated && n.obstacle != nil:
 		n.givenUp = &core.Status{Message: "its pod could not be let in: " + n.obstacle.Message, Refusal: n.obstacle.Refusal}
 	case p.Unschedulable != "" && now.After(n.boundBy):
-		n.givenUp = &core.Status{Message: "kube-scheduler does not place its pod: " + p.Unschedulable}
+		n.givenUp = &core.Status{Message: "kube-scheduler does not place its pod: " + p.Unschedulable, Revoked: n.metFence}
 	default:
 		n.givenUp = nil
 	}

@@ -55,7 +55,7 @@ type machine struct {
 	// The core has had no use for the amount, and is offered no more than that until quietUntil.
 	quietUntil time.Time
 	growth     *growth
-	blanks     int // So many are bound to it.
+	blanks     int // So many are bound to it, besides the ask.
 }
 
 func (b *Broker) machine(name string) *machine {
@@ -118,7 +118,7 @@ func (b *Broker) count() {
 		m.nodes, m.own, m.blanks = m.nodes[:0], resource.Amount{}, 0
 	}
 	for _, blank := range b.blanks.all() {
-		if m := b.machines.byName[blank.Machine]; m != nil {
+		if m := b.machines.byName[blank.Machine]; m != nil && blank.Name != b.ask.name {
 			m.blanks++
 		}
 	}
