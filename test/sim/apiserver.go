@@ -45,6 +45,8 @@ type object struct {
 	latest *pod // It is nil once the pod is gone.
 	// vouched is the room that the kubelet has shown as allocated, and that kube-scheduler has counted ever since.
 	vouched resource.Amount
+	// placedAt is the last version that kube-scheduler had seen when it chose a machine for the pod.
+	placedAt int
 	// broken is true of a fence that was preempted.
 	broken bool
 }
@@ -53,6 +55,7 @@ type object struct {
 type pod struct {
 	*object
 	record.Pod
+	version          int
 	bound, nominated *kubelet
 	gated            bool
 	unschedulable    string
@@ -137,6 +140,7 @@ func (api *apiServer) unfollow(stream *watch) {
 
 func (api *apiServer) commit(p *pod, gone bool) {
 	api.version++
+	p.version = api.version
 	p.Version, p.latest, p.vouched = strconv.Itoa(api.version), p, p.vouched.Max(p.Allocated).Min(p.counted())
 	if gone {
 		p.latest, api.objects = nil, without(api.objects, p.object)

@@ -66,7 +66,8 @@ func (h *podHost) checkShrink(p *pod, n *node) {
 // checkGrowth takes a resize of the scheduler's, as it lands. The fence is the last that was asked for before it.
 //
 // Kubernetes cannot make a write to one pod depend on another. So a resize that is on its way
-// when its fence is preempted still lands, and that alone may cost a neighbour its place.
+// when its fence is preempted still lands. That may cost the neighbours their place which
+// kube-scheduler has chosen before it saw the resize, and only those are excused.
 func (k *kubernetes) checkGrowth(p *pod, requests resource.Amount, fence *object) {
 	k.w.require(requests.Covers(p.Requests), "promise 1: the scheduler lowers the requests of %s", p.name)
 	if n := p.pin.node(p.name); n != nil {
@@ -75,7 +76,7 @@ func (k *kubernetes) checkGrowth(p *pod, requests resource.Amount, fence *object
 	switch {
 	case p.counted().Covers(requests), p.ended != "":
 	case fence != nil && fence.broken:
-		p.pin.exposed = true
+		p.pin.exposedAt = k.api.version + 1
 	default:
 		k.w.require(slices.ContainsFunc(k.api.objects, func(o *object) bool { return o.kind == fencePod && o.pin == p.pin && o.latest.ended == "" }),
 			"%s grows without a fence", p.name)
@@ -85,7 +86,7 @@ func (k *kubernetes) checkGrowth(p *pod, requests resource.Amount, fence *object
 // checkRejection takes a pod for which the kubelet has no room, with all that it would have had to allocate.
 // It is not Bobbin's doing if a static pod has the room, or if the machine has shrunk.
 func (l *kubelet) checkRejection(p *pod, needed resource.Amount) {
-	l.k.w.require(p.kind != neighbourPod || agentTotal.Covers(needed) || l.exposed, "%s rejects %s because Bobbin has taken its room", l.id, p.name)
+	l.k.w.require(p.kind != neighbourPod || agentTotal.Covers(needed) || p.placedAt < l.exposedAt, "%s rejects %s because Bobbin has taken its room", l.id, p.name)
 }
 
 func (k *kubernetes) lags() bool {

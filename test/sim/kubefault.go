@@ -52,8 +52,7 @@ func (k *kubernetes) faults() []fault {
 			l.unseen, l.squeezedTo = l.total.Beyond(l.allocated()), until
 		})},
 		{"the machine shrinks", onKubelet(func(l *kubelet, until time.Time) {
-			l.squeezedTo = until
-			l.setNode(l.ready, l.cordoned, l.allocated().Max(overhead))
+			l.capacity, l.squeezedTo, l.postAt = l.allocated().Max(overhead), until, w.within(10*time.Second)
 		})},
 		{"a pod is deleted", onPod(func(h *podHost) { api.delete(h.pod, "", h.pod.launch.Grace+task.StopGrace) })},
 		{"a pod is deleted by force", onPod(func(h *podHost) { api.delete(h.pod, "", 0) })},

@@ -29,11 +29,14 @@ type kubelet struct {
 	ready, cordoned bool
 	total           resource.Amount
 
+	// capacity is the total as the kubelet has it. The Node follows that by postAt.
+	capacity resource.Amount
+	postAt   time.Time
 	// unseen is taken by a static pod, of which the API server knows nothing.
 	unseen                                    resource.Amount
 	cutOffTo, heardAt, cordonedTo, squeezedTo time.Time
-	// exposed is true once a pod has grown here after its fence was preempted.
-	exposed bool
+	// exposedAt is the last version with which a pod has grown here after its fence was preempted.
+	exposedAt int
 }
 
 // resident is a pod on its machine.
@@ -90,7 +93,7 @@ func (l *kubelet) admit(p *pod) {
 	r := &resident{spec: p, startAt: w.within(time.Second)}
 	l.residents = append(l.residents, r)
 	switch {
-	case !p.Requests.IsZero() && !l.total.Covers(needed.Add(l.unseen)):
+	case !p.Requests.IsZero() && !l.capacity.Covers(needed.Add(l.unseen)):
 		w.logf("%s rejects %s", l.id, p.name)
 		l.checkRejection(p, needed)
 		l.end(r, "the kubelet has rejected it")
@@ -107,9 +110,9 @@ func (l *kubelet) resize(r *resident) {
 	case r.ended != "":
 		return
 	case r.allocated.Covers(wanted):
-	case !l.total.Covers(wanted):
+	case !l.capacity.Covers(wanted):
 		stalled = infeasible
-	case !l.total.Covers(l.allocated().Sub(r.allocated).Add(wanted).Add(l.unseen)):
+	case !l.capacity.Covers(l.allocated().Sub(r.allocated).Add(wanted).Add(l.unseen)):
 		stalled = deferred
 	}
 	if stalled == "" {
@@ -168,9 +171,12 @@ func (l *kubelet) keepNode() {
 	if l.connected = w.due(l.cutOffTo); l.connected {
 		l.heardAt = w.now
 	}
-	total := l.total
 	if w.due(l.squeezedTo) {
-		total, l.unseen = agentTotal, resource.Amount{}
+		l.capacity, l.unseen = agentTotal, resource.Amount{}
+	}
+	total := l.total
+	if w.due(l.postAt) {
+		total = l.capacity
 	}
 	l.setNode(!w.due(l.heardAt.Add(pingTimeout)), !w.due(l.cordonedTo), total)
 	l.retry()

@@ -38,7 +38,7 @@ func Kubernetes(w *world) manager {
 	k.scheduler = &kubeScheduler{k: k}
 	k.scheduler.watch = k.api.follow(nil, k.scheduler.see)
 	for _, m := range w.machines {
-		l := &kubelet{machine: m, k: k, statuses: k.api.link(), ready: true, total: agentTotal}
+		l := &kubelet{machine: m, k: k, statuses: k.api.link(), ready: true, total: agentTotal, capacity: agentTotal}
 		l.watch = k.api.follow(func(p *pod) bool { return p.bound == l }, l.see)
 		k.kubelets = append(k.kubelets, l)
 	}

@@ -12,6 +12,7 @@ type kubeScheduler struct {
 	k        *kubernetes
 	watch    *watch
 	view     []*placing
+	version  int // It is the last that the watch has shown.
 	frozenTo time.Time
 }
 
@@ -24,7 +25,7 @@ type placing struct {
 
 func (s *kubeScheduler) see(p *pod, gone bool) {
 	i := slices.IndexFunc(s.view, func(known *placing) bool { return known.object == p.object })
-	switch {
+	switch s.version = p.version; {
 	case gone:
 		s.view = slices.Delete(s.view, i, i+1)
 	case i < 0:
@@ -57,7 +58,7 @@ func (s *kubeScheduler) place(p *placing) {
 		on := s.k.kubelets[(first+i)%len(s.k.kubelets)]
 		switch fits, fence := s.fits(p, on); {
 		case fits && fence == nil:
-			p.on = on
+			p.on, p.placedAt = on, s.version
 			send := api.later
 			if p.kind == neighbourPod && w.mishap(3) { // It waits for a volume.
 				send = api.linger
