@@ -115,9 +115,10 @@ func (l *kubelet) resize(r *resident) {
 	case !l.capacity.Covers(l.allocated().Sub(r.allocated).Add(wanted).Add(l.unseen)):
 		stalled = deferred
 	}
-	if stalled == "" {
+	switch stalled {
+	case "":
 		r.allocated = wanted
-	} else if stalled == r.stalled {
+	case r.stalled:
 		return
 	}
 	l.k.w.logf("%s has %v allocated %s", r.spec.name, r.allocated, stalled)

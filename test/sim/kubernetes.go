@@ -29,8 +29,8 @@ type kubernetes struct {
 	limitedAt  time.Time // It is when there last was a quota.
 }
 
-// Kubernetes has the same room as Mesos, and none of it is revocable.
-func Kubernetes(w *world) manager {
+// newKubernetes returns a cluster with the same room as Mesos has, of which none is revocable.
+func newKubernetes(w *world) *kubernetes {
 	k := &kubernetes{
 		w: w, api: &apiServer{w: w, rarity: pick(w, []int{12, 40, 200})}, crowding: pick(w, []int{10, 40, 200}),
 		homes: map[string]*kubelet{}, lastFence: map[string]*object{},
@@ -52,7 +52,7 @@ func (k *kubernetes) kubelet(id string) *kubelet {
 	return k.kubelets[slices.IndexFunc(k.kubelets, func(l *kubelet) bool { return l.id == id })]
 }
 
-// pace is that of a large cluster. It halves the cost of a run, most of which is in the core's rounds.
+// pace is that of a large cluster. It also makes a run cheap, since most of its cost is in the core's rounds.
 func (k *kubernetes) pace() time.Duration {
 	if k.w.stormy() {
 		return 2 * step
@@ -68,7 +68,10 @@ func (k *kubernetes) step() {
 	if k.session != nil && k.w.ticks() {
 		k.session.news = true
 	}
-	for i := 0; i < exchanges && k.exchange(); i++ {
+	for range exchanges {
+		if !k.exchange() {
+			break
+		}
 	}
 }
 

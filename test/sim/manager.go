@@ -17,8 +17,21 @@ var (
 	agentTotal = agentRoom.Add(overhead).Add(overhead).Add(serviceSize)
 )
 
-// Manager puts a cluster manager on a world's machines. It is Mesos or Kubernetes.
-type Manager func(*world) manager
+// Manager names a cluster manager.
+type Manager string
+
+// The managers.
+const (
+	Mesos      Manager = "mesos"
+	Kubernetes Manager = "kubernetes"
+)
+
+func newManager(w *world, name Manager) manager {
+	if name == Mesos {
+		return newMaster(w)
+	}
+	return newKubernetes(w)
+}
 
 // manager is all that the world knows of a cluster manager.
 type manager interface {

@@ -11,8 +11,8 @@ import (
 
 var revocable = resource.Grade{RevocableCPUs: true, RevocableMem: true}
 
-// Mesos is a master with an agent on each machine. This file has the master's side of the interface manager.
-func Mesos(w *world) manager {
+// newMaster returns one with an agent on each machine. This file has the master's side of the interface manager.
+func newMaster(w *world) *master {
 	m := &master{w: w, calls: link{w: w}, events: link{w: w}}
 	for _, host := range w.machines {
 		m.agents = append(m.agents, &agent{machine: host, w: w, master: m, toMaster: link{w: w}, fromMaster: link{w: w}, registered: true})

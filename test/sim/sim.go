@@ -63,7 +63,7 @@ func run(on Manager, seed uint64, tracing bool) *world {
 	for i := range 1 + w.IntN(3) {
 		w.machines = append(w.machines, &machine{id: string(rune('a' + i)), connected: true})
 	}
-	w.manager = on(w)
+	w.manager = newManager(w, on)
 	w.scheduler = newScheduler(w)
 
 	for w.broken == nil {

@@ -20,15 +20,12 @@ var (
 	seeds = flag.Uint64("seeds", 2000, "how many seeds to run")
 )
 
-var managers = []struct {
-	name string
-	on   Manager
-}{{"mesos", Mesos}, {"kubernetes", Kubernetes}}
+var managers = []Manager{Mesos, Kubernetes}
 
 func TestPromisesHold(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // A run keeps next to nothing, so the collector would hardly rest.
 	for _, m := range managers {
-		t.Run(m.name, func(t *testing.T) { runSeeds(t, m.on) })
+		t.Run(string(m), func(t *testing.T) { runSeeds(t, m) })
 	}
 }
 
@@ -51,9 +48,9 @@ func runSeeds(t *testing.T, on Manager) {
 func TestSeedDecidesEverything(t *testing.T) {
 	for _, m := range managers {
 		for seed := range uint64(20) {
-			trace := run(m.on, seed, true).trace
-			assert.Equal(t, trace, run(m.on, seed, true).trace)
-			assert.NotEqual(t, trace, run(m.on, seed+1, true).trace)
+			trace := run(m, seed, true).trace
+			assert.Equal(t, trace, run(m, seed, true).trace)
+			assert.NotEqual(t, trace, run(m, seed+1, true).trace)
 		}
 	}
 }
@@ -62,7 +59,7 @@ func TestSeedDecidesEverything(t *testing.T) {
 type flaw struct{ name, file, rule, fault, verdict string }
 
 func TestDeliberateFaultsAreCaught(t *testing.T) {
-	catch(t, "mesos", []flaw{
+	catch(t, Mesos, []flaw{
 		{
 			"release before shrink", "../../internal/ledger/nodemanager.go",
 			"return le.phase == closing && le.heard", "return le.phase == closing", "promise 1",
@@ -126,7 +123,7 @@ func TestDeliberateFaultsAreCaughtOnKubernetes(t *testing.T) {
 		broker = "../../internal/cluster/kubernetes/broker/"
 		tenant = "../../internal/cluster/kubernetes/tenant/tenant.go"
 	)
-	catch(t, "kubernetes", []flaw{
+	catch(t, Kubernetes, []flaw{
 		{
 			"a lease is taken before it is allocated", tenant,
 			"t.pod.Requests.Min(t.pod.Allocated)", "t.pod.Requests", "promise 1: .* its kubelet has allocated",
@@ -158,10 +155,10 @@ func TestDeliberateFaultsAreCaughtOnKubernetes(t *testing.T) {
 	})
 }
 
-func catch(t *testing.T, manager string, flaws []flaw) {
+func catch(t *testing.T, on Manager, flaws []flaw) {
 	for _, f := range flaws {
 		t.Run(f.name, func(t *testing.T) {
-			out, err := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.rule, f.fault), "-vet=off", "-run", "TestPromisesHold/"+manager, ".").CombinedOutput()
+			out, err := exec.CommandContext(t.Context(), "go", "test", mutant.Overlay(t, f.file, f.rule, f.fault), "-vet=off", "-run", "TestPromisesHold/"+string(on), ".").CombinedOutput()
 			require.Error(t, err)
 			assert.Regexp(t, `seed \d+: .*`+f.verdict, string(out))
 		})
