@@ -64,7 +64,7 @@ func TestTemplateIsTheSameHoweverItIsSaved(t *testing.T) {
 	} {
 		got, err := templateOf(t, text)
 		assert.NoError(t, err, name)
-		assert.Equal(t, want, string(got), name)
+		assert.Equal(t, want, string(got), name) //nolint:testifylint // the bytes count, not their meaning
 	}
 }
 
