@@ -51,7 +51,8 @@ func BenchmarkScale(b *testing.B) {
 type scaleRig struct {
 	b           *testing.B
 	bobbin, dir string
-	api, token  string
+	port        int
+	token       string
 	cluster     *simCluster
 
 	firstStart                       struct{ seconds, peakMB float64 }
@@ -62,33 +63,16 @@ type scaleRig struct {
 
 // newScaleRig has a scheduler launch a node on each agent, and then fills the nodes with leases.
 func newScaleRig(b *testing.B, bobbin string, agents int) *scaleRig {
-	ports, err := freeport.Reserve(1)
-	require.NoError(b, err)
-	b.Cleanup(ports.Release)
-	r := &scaleRig{b: b, bobbin: bobbin, dir: folder(b), api: fmt.Sprint("http://127.0.0.1:", ports.First), cluster: newSimCluster(agents)}
-	r.token = access.NewToken()
-	require.NoError(b, os.WriteFile(filepath.Join(r.dir, "api-token"), []byte(r.token), 0o600))
-
-	master, rm := httptest.NewServer(newSimMaster(r.cluster)), httptest.NewServer(simRM(r.cluster))
+	r := bareScaleRig(b, bobbin, agents)
+	master := httptest.NewServer(newSimMaster(r.cluster))
 	b.Cleanup(master.Close)
-	b.Cleanup(rm.Close)
-	properties := map[string]string{}
-	for _, service := range []string{"address", "resource-tracker.address", "admin.address", "webapp.address"} {
-		properties["yarn.resourcemanager."+service] = rm.Listener.Addr().String()
-	}
-	require.NoError(b, hadoopsite.File{Properties: properties}.Write(filepath.Join(r.dir, "yarn-site.xml")))
-	require.NoError(b, os.WriteFile(filepath.Join(r.dir, "bobbin.yml"), fmt.Appendf(nil, `
+	r.configure(fmt.Sprintf(`
 mesosMaster: %s
-restApiPort: %d
-restApiTokenFile: api-token
-hadoopConfDir: %[3]s
-stateStore: file://%[3]s/state
 frameworkRole: %s
 yarnEnvironment: {YARN_HOME: /opt/hadoop}
-anchor: off
 profiles: {zero: {cpu: 0, mem: 0}}
 nmInstances: {zero: %d}
-`, master.Listener.Addr(), ports.First, r.dir, simRole, agents), 0o600))
+`, master.Listener.Addr(), simRole, agents))
 
 	scheduler, took := r.start("all nodes to run", func(status apiv1.Status) bool {
 		return status.Nodes["running"] == agents && r.cluster.tally().unacknowledged == 0
@@ -97,6 +81,35 @@ nmInstances: {zero: %d}
 	scheduler.Kill()
 	r.cluster.fill()
 	return r
+}
+
+// bareScaleRig has a simulated RM, and no config yet.
+func bareScaleRig(b *testing.B, bobbin string, agents int) *scaleRig {
+	ports, err := freeport.Reserve(1)
+	require.NoError(b, err)
+	b.Cleanup(ports.Release)
+	r := &scaleRig{b: b, bobbin: bobbin, dir: folder(b), port: ports.First, token: access.NewToken(), cluster: newSimCluster(agents)}
+	require.NoError(b, os.WriteFile(filepath.Join(r.dir, "api-token"), []byte(r.token), 0o600))
+
+	rm := httptest.NewServer(simRM(r.cluster))
+	b.Cleanup(rm.Close)
+	properties := map[string]string{}
+	for _, service := range []string{"address", "resource-tracker.address", "admin.address", "webapp.address"} {
+		properties["yarn.resourcemanager."+service] = rm.Listener.Addr().String()
+	}
+	require.NoError(b, hadoopsite.File{Properties: properties}.Write(filepath.Join(r.dir, "yarn-site.xml")))
+	return r
+}
+
+// configure writes the config, with the keys that depend on the cluster's manager.
+func (r *scaleRig) configure(keys string) {
+	require.NoError(r.b, os.WriteFile(filepath.Join(r.dir, "bobbin.yml"), fmt.Appendf([]byte(keys), `
+restApiPort: %d
+restApiTokenFile: api-token
+hadoopConfDir: %[2]s
+stateStore: file://%[2]s/state
+anchor: off
+`, r.port, r.dir), 0o600))
 }
 
 // run starts a scheduler in place of one that was killed, and measures it under load. It is in
@@ -166,7 +179,7 @@ func (r *scaleRig) start(what string, reached func(apiv1.Status) bool) (*child.P
 }
 
 func (r *scaleRig) get(path string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(r.b.Context(), http.MethodGet, r.api+path, nil)
+	request, err := http.NewRequestWithContext(r.b.Context(), http.MethodGet, fmt.Sprint("http://127.0.0.1:", r.port, path), nil)
 	if err != nil {
 		return nil, err
 	}
