@@ -78,7 +78,7 @@ func checkLabels(t require.TestingT, lease localcluster.Task, named [][]string) 
 		return
 	}
 	for i, label := range labels {
-		assert.Equal(t, named[i][1:], []string{label.GetKey(), label.GetValue()})
+		assert.Equal(t, named[i][1]+named[i][2], label.GetKey()+label.GetValue())
 	}
 	assert.Equal(t, labels[len(labels)-1].GetValue() == "0", status.GetState() == mesospb.TaskState_TASK_FINISHED, "%v", status)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// These name Bobbin's place on a local Kubernetes.
+// Namespace and Instance name Bobbin's place on a local Kubernetes.
 const Namespace, Instance = "yarn", "bobbin"
 
 // kubernetesConfig takes the place of mesosMaster. A pod's images are ignored here.
