@@ -85,7 +85,7 @@ func TestPodOutlastsTheAPIServerAndKubectlDrainWaitsForItsWork(t *testing.T) {
 	require.NoError(t, r.AwaitNodes(r.ctx, 1))
 	r.awaitRequests(node, resource.Of(2, 2048))
 
-	drain := r.tool("kubectl", "drain", c[0].Host(), "--force")
+	drain := r.tool("kubectl", "drain", c[0].Host(), "--force", "--delete-emptydir-data")
 	drained := make(chan string, 1)
 	go func() {
 		out, err := drain.CombinedOutput()
