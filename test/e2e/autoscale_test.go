@@ -27,6 +27,7 @@ func keepLogs(d time.Duration) localhadoop.Options {
 }
 
 func TestIdleNodeStaysForItsMapOutputAndThenForItsLogs(t *testing.T) {
+	long(t)
 	const retention = 20 * time.Second
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{agentA, agentB}, Hadoop: keepLogs(retention),
@@ -64,6 +65,7 @@ func (r *rig) awaitLog(text string) {
 }
 
 func TestJobStartsNodesFromNoneInSpiteOfBadEstimators(t *testing.T) {
+	longOnMesos(t)
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA, agentB}, Hadoop: keepLogs(0), Config: `
 autoscale: {profile: zero, max: 5, idleTimeout: 3s}
 estimators:

@@ -18,6 +18,7 @@ import (
 )
 
 func TestWordCountRunsOnLeasesAlone(t *testing.T) {
+	long(t)
 	r := newRig(t, localcluster.Options{Agents: []localmesos.Agent{agentA, agentB}, Config: "nmInstances: {zero: 2}"}).up(2)
 	r.awaitOverheadOnly(2)
 
@@ -45,6 +46,7 @@ func TestCheckerCatchesAnExecutorThatReleasesEarly(t *testing.T) {
 }
 
 func TestResourcesOfDifferentKindsAndOffersCombine(t *testing.T) {
+	long(t)
 	needsMesos(t)
 	reserving := agentA
 	reserving.Resources += ";cpus(yarn):0.8;mem(yarn):1024"

@@ -40,6 +40,13 @@ func long(t *testing.T) {
 	}
 }
 
+// longOnMesos is for a test that the default suite runs on Kubernetes, and has no time to run twice.
+func longOnMesos(t *testing.T) {
+	if !*onKubernetes {
+		long(t)
+	}
+}
+
 // needsMesos keeps a test off Kubernetes. Most tests run on either manager.
 func needsMesos(t testing.TB) {
 	if *onKubernetes {

@@ -68,6 +68,7 @@ func onlyOn(label string) map[string]string {
 // This site also has its local-dirs from hadoop-env.sh, the default shuffle port, and a
 // queue whose jobs run only on a label.
 func TestJobRunsOnBigtopWithWhatInitWrote(t *testing.T) {
+	long(t)
 	needsMesos(t)
 	r := initRig(t, layout.Bigtop, localhadoop.Options{
 		Properties: map[string]string{"yarn.node-labels.enabled": "true", "yarn.nodemanager.resource.memory-mb": "4096"},
