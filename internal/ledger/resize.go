@@ -136,8 +136,10 @@ func (t *resizeTracker) measureFailed(now time.Time) {
 }
 
 // doubt takes word of a size that is not the last one sent. While a resize is under way,
-// or in the answer to a repeated heartbeat, that may be the size before.
+// or in the answer to a repeated heartbeat, that may be the size before. One that is larger than
+// any before is somebody else's in any case.
 func (t *resizeTracker) doubt(size resource.Amount, repeated bool) {
+	t.override.seen = t.override.seen || !repeated && !t.maxAtRM.Covers(size)
 	t.maxAtRM, t.doubted = t.maxAtRM.Max(size), true
 	switch {
 	case t.override.decommissioning:
