@@ -43,7 +43,7 @@ type object struct {
 	endAt   time.Time  // A neighbour leaves then.
 
 	latest *pod // It is nil once the pod is gone.
-	// vouched is the room that the kubelet has shown as allocated, and that kube-scheduler has counted ever since.
+	// vouched is the room that the kubelet has shown as allocated, and that the pod has requested or had ever since.
 	vouched resource.Amount
 	// placedAt is the last version that kube-scheduler had seen when it chose a machine for the pod.
 	placedAt int
@@ -141,7 +141,7 @@ func (api *apiServer) unfollow(stream *watch) {
 func (api *apiServer) commit(p *pod, gone bool) {
 	api.version++
 	p.version = api.version
-	p.Version, p.latest, p.vouched = strconv.Itoa(api.version), p, p.vouched.Max(p.Allocated).Min(p.counted())
+	p.Version, p.latest, p.vouched = strconv.Itoa(api.version), p, p.vouched.Max(p.Allocated).Min(p.Requests.Max(p.counted()))
 	if gone {
 		p.latest, api.objects = nil, without(api.objects, p.object)
 	}

@@ -70,6 +70,7 @@ func (h *podHost) checkShrink(p *pod, n *node) {
 // kube-scheduler has chosen before it saw the resize, and only those are excused.
 func (k *kubernetes) checkGrowth(p *pod, requests resource.Amount, fence *object) {
 	k.w.require(requests.Covers(p.Requests), "promise 1: the scheduler lowers the requests of %s", p.name)
+	k.w.require(p.Stalled != infeasible, "%s grows while kube-scheduler does not count its requests", p.name)
 	if n := p.pin.node(p.name); n != nil {
 		n.busyAt = k.w.now
 	}

@@ -35,7 +35,9 @@ type kubelet struct {
 	// unseen is taken by a static pod, of which the API server knows nothing.
 	unseen                                    resource.Amount
 	cutOffTo, heardAt, cordonedTo, squeezedTo time.Time
-	// exposedAt is the last version with which a pod has grown here after its fence was preempted.
+	// A neighbour that was placed here before the version exposedAt may have lost its room in a way that Bobbin
+	// cannot prevent. Either a fence was preempted, or the machine has shrunk and kube-scheduler has left out an
+	// infeasible resize, which the kubelet may have replaced with a feasible one by then.
 	exposedAt int
 }
 

@@ -59,6 +59,9 @@ func (s *kubeScheduler) place(p *placing) {
 		switch fits, fence := s.fits(p, on); {
 		case fits && fence == nil:
 			p.on, p.placedAt = on, s.version
+			if slices.ContainsFunc(s.view, func(other *placing) bool { return other.on == on && other.Stalled == infeasible }) {
+				on.exposedAt = max(on.exposedAt, s.version+1)
+			}
 			send := api.later
 			if p.kind == neighbourPod && w.mishap(3) { // It waits for a volume.
 				send = api.linger

@@ -165,6 +165,9 @@ func (h *podHost) release(r ledger.Release) {
 	h.w.logf("%s is released", r.Lease)
 	h.released, h.news = append(h.released, r.Lease), true
 	h.tenant.Release(r)
+	if lease, _ := task.ParseLease(r.Lease); lease.Held && h.node != nil {
+		h.node.busyAt = h.w.now
+	}
 }
 
 func (h *podHost) upgrade() {

@@ -79,6 +79,10 @@ func (b *Broker) SeeBlank(seen Blank, gone bool) {
 // grow returns how much the node's pod may request now, and works toward more if it needs that.
 func (b *Broker) grow(now time.Time, n *node) resource.Amount {
 	p, m := n.pod, n.machine
+	if p.Stalled != "" { // kube-scheduler would not count the growth of a pod whose last resize was infeasible.
+		n.stopGrowing()
+		return resource.Amount{}
+	}
 	if !b.claims {
 		return n.needs
 	}
