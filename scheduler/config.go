@@ -79,7 +79,7 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 		if executor.BinarySHA256 = p.artifacts.SHA256(e.Binary); executor.BinarySHA256 != "" {
 			executor.BinaryURL = from(p.endpoint.url, e).Binary
 		}
-		executor.Binary, e.Binary = e.Binary, ""
+		executor.Binary, e.Binary = e.Binary+config.Kubernetes.BobbinImage, ""
 		content, errContent := p.cluster.Template("", e)
 		if err = cmp.Or(err, errContent); err != nil {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))

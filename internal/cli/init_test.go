@@ -109,7 +109,7 @@ func TestInitForKubernetes(t *testing.T) {
 	dir := hadoopConf(t, "conf", map[string]string{
 		"yarn.nodemanager.aux-services":       "mapreduce_shuffle,spark_shuffle",
 		"mapreduce.shuffle.port":              "31000",
-		"spark.shuffle.service.port":          "28337",
+		"spark.shuffle.service.port":          "7337",
 		"yarn.nodemanager.resource.memory-mb": "8192",
 		"hadoop.zk.address":                   "z1:2181",
 	}, "export JAVA_HOME=/jvm/17\nHADOOP_HOME=/srv/hadoop\nYARN_NODEMANAGER_USER=yarn\nYARN_NODEMANAGER_OPTS=-Xmx4g\n")
@@ -122,7 +122,7 @@ func TestInitForKubernetes(t *testing.T) {
 	assert.Empty(t, node.YarnEnvironment, "this machine's folders are not the image's")
 	assert.EqualValues(t, 6016, node.NodeManager.JVMMaxMemoryMB)
 	assert.EqualValues(t, 8192, config.Elastic.MaxPerNode.Mem)
-	assert.Subset(t, node.NodeManager.Ports, map[string]int{"mapreduce.shuffle.port": 0, "spark.shuffle.service.port": 28337})
+	assert.Subset(t, node.NodeManager.Ports, map[string]int{"mapreduce.shuffle.port": 0, "spark.shuffle.service.port": 7337})
 	assert.Contains(t, stdout, "kubectl create configmap hadoop-site -n etl --from-file "+dir)
 	assert.NotContains(t, stdout, "Set ")
 	text, err := os.ReadFile("bobbin.yml")

@@ -167,7 +167,11 @@ func (t tracker) end(n *node, why string, fault bool) *node {
 		t.depart(n)
 	}
 	if n.State == Stopping {
-		t.out.infof("%s is gone", n.ID)
+		if n.Cause == CauseExternal { // Only the cluster knows who has ended it.
+			t.out.infof("%s is gone: %s", n.ID, why)
+		} else {
+			t.out.infof("%s is gone", n.ID)
+		}
 		return nil
 	}
 	return t.fleet.retry(t.now, n, "has ended", why, fault)

@@ -3,6 +3,8 @@ package starter
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/bobbin-project/bobbin/internal/cli/doctor/hadoopconf"
 )
 
 // Kubernetes is what the flags say of that cluster. Either field may be empty.
@@ -16,7 +18,7 @@ func (k Kubernetes) Draft(dir string) (*Draft, error) {
 	}
 	d.Kubernetes = &Kubernetes{cmp.Or(k.Namespace, "yarn"), cmp.Or(k.Image, "apache/hadoop:3.4.1")}
 	d.NamespaceGuessed, d.ImageGuessed = k.Namespace == "", k.Image == ""
-	d.takePorts(site, 28000, 28999)
+	d.takePorts(site, func(port hadoopconf.Port) bool { return port.Fixed }) // A pod may have any port that it names.
 	d.say(d.NamespaceGuessed, "Set kubernetes.namespace in it: without --namespace, it is a guess.")
 	d.say(d.ImageGuessed, "Set kubernetes.image in it: without --image, it is a guess.")
 	d.say(true, fmt.Sprintf("The pods need the site's files too. Unless the image has them, run `kubectl create configmap hadoop-site -n %s --from-file %s`, "+

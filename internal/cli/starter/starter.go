@@ -64,7 +64,8 @@ func New(dir, master string) (*Draft, error) {
 	d.JavaHome = cmp.Or(paths(site.Sure("JAVA_HOME"), os.Getenv("JAVA_HOME"))...)
 	d.User, d.UserSource = findUser(site, d.Home)
 	d.Stores = stores(site, master, hdfsUser(site, d.User))
-	d.takePorts(site, 31000, 32000)
+	// No node would start with a port that an agent does not offer by default.
+	d.takePorts(site, func(port hadoopconf.Port) bool { return 31000 <= port.Number && port.Number <= 32000 })
 	d.say(d.MasterGuessed, "Set mesosMaster in it: without --mesos-master, it is a guess.")
 	d.say(d.HomeGuessed, "Set YARN_HOME in it: neither the site's scripts nor this machine say where Hadoop is.")
 	d.say(d.User == "" || d.UserSource == userGuessed, "Set frameworkUser in it: the site does not say who runs its NodeManagers.")
@@ -91,13 +92,13 @@ func begin(dir string) (*Draft, *hadoopconf.Folder, error) {
 	return d, site, nil
 }
 
-// takePorts pins no port that an agent does not offer by default, since no node would start.
-func (d *Draft) takePorts(site *hadoopconf.Folder, firstOffered, lastOffered int) {
+// takePorts keeps the site's numbers of those ports that it is to pin.
+func (d *Draft) takePorts(site *hadoopconf.Folder, pin func(hadoopconf.Port) bool) {
 	seen := map[string]bool{} // Two of Spark's services share one property.
 	for _, port := range site.Ports() {
 		switch {
 		case seen[port.Property]:
-		case firstOffered <= port.Number && port.Number <= lastOffered:
+		case pin(port):
 			d.Ports = append(d.Ports, port)
 		case port.Fixed:
 			d.OtherPorts = append(d.OtherPorts, port)

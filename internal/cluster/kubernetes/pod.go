@@ -106,7 +106,7 @@ func nodePod(config *conf.Config, launch broker.Launch) (*corev1.Pod, *corev1.Se
 	node := &spec.Containers[0]
 	fitOut(node, t, launch.Resources.Total().Add(terms.Executor.Total()), terms.Ports)
 	spec.InitContainers = append(spec.InitContainers, installer(config, node))
-	spec.Volumes = append(spec.Volumes, volumes(name)...)
+	spec.Volumes = append(spec.Volumes, volumes(name, spec)...)
 	files := map[string][]byte{launchFile: []byte(encode(data))}
 	if config.Kubernetes.BobbinImage == "" {
 		files[urlFile] = []byte(t.Binary)
@@ -159,14 +159,21 @@ func installer(config *conf.Config, node *corev1.Container) corev1.Container {
 	return c
 }
 
-func volumes(secret string) []corev1.Volume {
+func volumes(secret string, spec *corev1.PodSpec) []corev1.Volume {
+	// A kubelet renews a token when a fifth of its life is left, and not once the pod is deleted. That fifth must outlast a drain.
+	tokenLife := max(time.Hour, 5*(time.Duration(*spec.TerminationGracePeriodSeconds)*time.Second+2*time.Minute))
+	// The launch is root's, so only a group of the pod's lets it be closed to the users of jobs.
+	var mode *int32
+	if spec.SecurityContext != nil && spec.SecurityContext.FSGroup != nil {
+		mode = new(int32(0o440))
+	}
 	empty := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	return []corev1.Volume{
 		{Name: "bobbin", VolumeSource: empty},
 		{Name: "bobbin-sandbox", VolumeSource: empty},
-		{Name: "bobbin-launch", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret}}},
+		{Name: "bobbin-launch", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret, DefaultMode: mode}}},
 		{Name: "bobbin-account", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
-			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}},
+			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: seconds(tokenLife)}},
 			{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: corev1.LocalObjectReference{Name: "kube-root-ca.crt"}}},
 		}}}},
 	}

@@ -90,12 +90,11 @@ func (c *Cluster) provideRights(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	namespace, account := c.config.Kubernetes.Namespace, nodeAccount(c.config)
-	accounts := c.client.ServiceAccounts(namespace)
-	if _, err := accounts.Get(ctx, account, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	// The account is made last, so it stands for the whole.
+	if _, err := c.client.ServiceAccounts(namespace).Get(ctx, account, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		return err
 	}
 	if err := c.client.Apply(ctx, helm.NodeRights(c.config.FrameworkName, namespace)); err != nil {
-		_ = accounts.Delete(ctx, account, metav1.DeleteOptions{}) // The account stands for the whole.
 		return fmt.Errorf("the nodes' account %s is missing, so install the Helm chart, or start the scheduler once as an administrator: %w", account, err)
 	}
 	c.log.Infof("made the account %s for the nodes, with its Role, its admission policy and its disruption budget", account)

@@ -27,17 +27,20 @@ type template struct {
 	Image string `json:"image"`
 	// Binary is the URL from which a pod fetches Bobbin, unless that has an image of its own.
 	Binary string `json:"binary,omitempty"`
+	// PodNetwork is here so that a change of the network makes the nodes outdated.
+	PodNetwork bool `json:"podNetwork,omitempty"`
 	// Pod is the site's podTemplate as JSON. It has not been through this release's Go types, whose
 	// encoding may change.
 	Pod json.RawMessage `json:"pod,omitempty"`
 }
 
 // Template reads the executor's podTemplate, and refuses one that sets what Bobbin must.
-func (*Cluster) Template(_ string, executor conf.Executor) ([]byte, error) {
+func (c *Cluster) Template(_ string, executor conf.Executor) ([]byte, error) {
 	t, err := readTemplate(executor)
 	if err != nil {
 		return nil, err
 	}
+	t.PodNetwork = !c.config.Kubernetes.HostNetwork
 	return json.Marshal(t)
 }
 

@@ -37,7 +37,7 @@ spec:
 func templateOf(t *testing.T, text string) ([]byte, error) {
 	path := filepath.Join(t.TempDir(), "pod.yml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return new(Cluster).Template("", conf.Executor{Image: "hadoop", PodTemplate: path})
+	return onHosts.Template("", conf.Executor{Image: "hadoop", PodTemplate: path})
 }
 
 func TestTemplateIsTheSameHoweverItIsSaved(t *testing.T) {
@@ -69,7 +69,7 @@ func TestTemplateIsTheSameHoweverItIsSaved(t *testing.T) {
 }
 
 func TestTemplateWithNoSettingsIsNone(t *testing.T) {
-	none, err := new(Cluster).Template("", conf.Executor{Image: "hadoop"})
+	none, err := onHosts.Template("", conf.Executor{Image: "hadoop"})
 	require.NoError(t, err)
 	for _, text := range []string{"", "\n", "\ufeff", "---\n# spec:\n"} {
 		got, err := templateOf(t, text)
@@ -108,7 +108,7 @@ func TestFaultyTemplateIsRefusedWithCauseAndFix(t *testing.T) {
 		assert.ErrorContains(t, err, want, text)
 		assert.ErrorContains(t, err, "pod.yml ", text)
 	}
-	_, err := new(Cluster).Template("", conf.Executor{PodTemplate: filepath.Join(t.TempDir(), "none.yml")})
+	_, err := onHosts.Template("", conf.Executor{PodTemplate: filepath.Join(t.TempDir(), "none.yml")})
 	assert.ErrorContains(t, err, "no such file or directory: name a file on the scheduler's machine")
 }
 
@@ -124,3 +124,5 @@ func TestExportHasNoPasswordAndAllThatAClaimNeeds(t *testing.T) {
 	assert.NoError(t, HideSecrets(&core.Launch{}), "an adopted node has no template")
 	assert.ErrorContains(t, HideSecrets(&core.Launch{Template: []byte("\n\x03abc")}), "is not for Kubernetes")
 }
+
+var onHosts = &Cluster{config: &conf.Config{Kubernetes: conf.Kubernetes{HostNetwork: true}}}

@@ -20,7 +20,7 @@ import (
 // This file turns pods into what the state machines take.
 
 // hopeless are the reasons for which a kubelet lets a container wait until somebody mends its pod.
-var hopeless = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+var hopeless = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
 
 // RecordOf reads the pod of a node or a service. It reports false for any other pod.
 func RecordOf(pod *corev1.Pod) (r record.Pod, ok bool) {
@@ -92,6 +92,7 @@ func nodeOf(pod *corev1.Pod) (broker.Pod, bool) {
 		Unschedulable: unschedulable(pod), Started: state.Running != nil || state.Terminated != nil || r.Report.State != "",
 		Ended: endOf(pod), Evicted: pod.Status.Reason == "Evicted" || condition(pod, corev1.DisruptionTarget, corev1.ConditionTrue) != nil, Freed: ended(pod),
 	}
+	p.Unprepared = condition(pod, corev1.PodReadyToStartContainers, corev1.ConditionFalse) != nil
 	p.Besides = counted(pod).Beyond(p.Counted)
 	for _, port := range node.Ports {
 		p.Ports = append(p.Ports, int(port.ContainerPort))

@@ -30,7 +30,7 @@ func newEnvironment(options Options, logDir string) (environment, error) {
 	}
 	given := options.Env
 	maps.Copy(env, given)
-	env["YARN_HOME"] = cmp.Or(given["YARN_HOME"], given["HADOOP_HOME"], env["YARN_HOME"], env["HADOOP_HOME"])
+	env["YARN_HOME"] = cmp.Or(given["YARN_HOME"], given["HADOOP_HOME"], env["YARN_HOME"], env["HADOOP_HOME"], homeInPath())
 	if env["YARN_HOME"] == "" {
 		return nil, errors.New("yarnEnvironment has no YARN_HOME: set it to the folder that holds bin/yarn where the nodes run")
 	}
@@ -58,6 +58,20 @@ func newEnvironment(options Options, logDir string) (environment, error) {
 	delete(env, "HADOOP_MAPRED_ENV_PROCESSED")
 	env["HADOOP_LOG_DIR"] = filepath.Join(options.Sandbox, logDir)
 	return env, nil
+}
+
+// homeInPath returns the Hadoop whose bin/yarn is in PATH, or "". Apache's image names its own in no other way.
+func homeInPath() string {
+	yarn, err := exec.LookPath("yarn")
+	if err == nil {
+		yarn, err = filepath.EvalSymlinks(yarn)
+	}
+	if home, found := strings.CutSuffix(yarn, "/bin/yarn"); err == nil && found {
+		if layout, ok := distro.Find(home); ok && layout.Whole() {
+			return home
+		}
+	}
+	return ""
 }
 
 // followLayout does what the /usr/bin/yarn of Hadoop's packages does before it runs bin/yarn.

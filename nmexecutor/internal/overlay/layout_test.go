@@ -52,3 +52,14 @@ func TestVeryLongFileIsLinkedAndNotCopied(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, dump, target)
 }
+
+func TestHadoopInPathCountsAndJavaScriptsYarnDoesNot(t *testing.T) {
+	home := t.TempDir()
+	put(t, home+"/bin/yarn", "")
+	require.NoError(t, os.Chmod(home+"/bin/yarn", 0o755))
+	t.Setenv("PATH", home+"/bin")
+	assert.Empty(t, homeInPath())
+
+	put(t, home+"/libexec/yarn-config.sh", "")
+	assert.Equal(t, home, homeInPath())
+}

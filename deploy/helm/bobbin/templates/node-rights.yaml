@@ -1,14 +1,5 @@
 # These are the rights of a node's pod. Jobs may be able to read its token, so they are small.
 # Go's text/template renders this file too, so it may use only the release's name and namespace.
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: "{{ .Release.Name }}-node"
-  namespace: "{{ .Release.Namespace }}"
-  labels: {app.kubernetes.io/name: bobbin, app.kubernetes.io/instance: "{{ .Release.Name }}"}
-# The executor gets its token from a volume of its own. Sidecars and services get none.
-automountServiceAccountToken: false
----
 # A Role cannot say "only its own pod", or "only downward". This policy does.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -114,3 +105,13 @@ spec:
       app.kubernetes.io/component: node
     matchExpressions:
       - {key: bobbin/idle, operator: NotIn, values: ["true"]}
+---
+# This comes last, because a scheduler that finds it takes all the rest to be there.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "{{ .Release.Name }}-node"
+  namespace: "{{ .Release.Namespace }}"
+  labels: {app.kubernetes.io/name: bobbin, app.kubernetes.io/instance: "{{ .Release.Name }}"}
+# The executor gets its token from a volume of its own. Sidecars and services get none.
+automountServiceAccountToken: false

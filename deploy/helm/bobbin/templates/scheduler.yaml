@@ -23,6 +23,7 @@ spec:
       configMap: {name: {{ .Release.Name }}-config}
     - name: api
       secret: {secretName: {{ include "bobbin.tokenSecret" . | quote }}, defaultMode: {{ 0o440 }}, items: [{key: tokens, path: tokens}]}
+    - {name: scratch, emptyDir: {}}
     {{- include "bobbin.siteVolumes" . | nindent 4 }}
   containers:
     - name: scheduler
@@ -31,6 +32,7 @@ spec:
       env:
         - {name: BOBBIN_RESTAPIHOST, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
         - {name: BOBBIN_RESTAPITOKENFILE, value: /etc/bobbin/api/tokens}
+        - {name: TMPDIR, value: /run/bobbin/tmp}
         - {name: HADOOP_USER_NAME, value: {{ quote .Values.hadoop.user }}}
         {{- /* This is for the commands that "kubectl exec" runs. */}}
         - {name: BOBBIN_SERVER, value: "http://127.0.0.1:{{ include "bobbin.port" . }}"}
@@ -38,6 +40,7 @@ spec:
       volumeMounts:
         - {name: config, mountPath: /etc/bobbin/config, readOnly: true}
         - {name: api, mountPath: /etc/bobbin/api, readOnly: true}
+        - {name: scratch, mountPath: /run/bobbin/tmp}
         {{- include "bobbin.siteMounts" . | nindent 8 }}
       ports:
         - {name: api, containerPort: {{ include "bobbin.port" . }}}

@@ -16,6 +16,8 @@ import (
 const (
 	// bindPatience is how long a node's pod may be unschedulable. A fence makes it so for a moment.
 	bindPatience = 10 * time.Second
+	// preparePatience is how long a kubelet may take to prepare a pod. That may include pulling a large image.
+	preparePatience = 10 * time.Minute
 	// overstay is how long after a drain's deadline an executor has to end by itself.
 	overstay = task.StopGrace + 15*time.Second
 	// partingGrace is for a pod that has nothing to finish. With none, Kubernetes would forget it while it may still run.
@@ -39,7 +41,9 @@ type Pod struct {
 	Gated bool
 	// Unschedulable has kube-scheduler's words while it finds no room for the pod.
 	Unschedulable string
-	Started       bool // The executor runs, or has run.
+	// Unprepared means that the kubelet has yet to give the pod its volumes and its network.
+	Unprepared bool
+	Started    bool // The executor runs, or has run.
 	// Ended, unless it is empty, says how the executor has ended, or why it cannot start.
 	Ended string
 	// Evicted means that Kubernetes has ended the pod to make room.
@@ -181,6 +185,8 @@ func (n *node) judge(now time.Time) {
 		n.givenUp = &core.Status{Message: "its pod could not be let in: " + n.obstacle.Message, Refusal: n.obstacle.Refusal}
 	case p.Unschedulable != "" && now.After(n.boundBy):
 		n.givenUp = &core.Status{Message: "kube-scheduler does not place its pod: " + p.Unschedulable, Revoked: n.metFence}
+	case p.Unprepared && n.machine.Ready && now.After(n.boundBy.Add(preparePatience)):
+		n.givenUp = &core.Status{Message: "the kubelet has not prepared its pod: see the pod's Events, and whether each volume of the podTemplate exists"}
 	default:
 		n.givenUp = nil
 	}
