@@ -97,7 +97,8 @@ func (k *kubernetes) lags() bool {
 func (k *kubernetes) bearsOut(wait core.Wait) bool {
 	switch wait.Reason {
 	case reason.Quota:
-		return !k.w.due(k.limitedAt.Add(lookLag))
+		// A node that pauses after a refusal gives the cause of that, and says so.
+		return !k.w.due(k.limitedAt.Add(lookLag)) || !k.w.due(k.w.scheduler.store[wait.Subject].NotBefore)
 	case reason.Unschedulable:
 		return slices.ContainsFunc(k.kubelets, func(l *kubelet) bool { return l.cordoned })
 	case reason.Outranked:
