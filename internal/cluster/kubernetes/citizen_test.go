@@ -47,6 +47,7 @@ func (r *rig) awaitAsk() (ask version) {
 }
 
 func TestTaintBarsANodeUnlessItIsTolerated(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.patchMachine(`{"spec": {"taints": [{"key": "batch", "effect": "NoExecute"}, {"key": "slow", "effect": "PreferNoSchedule"}]}}`)
 	r.launch()
@@ -59,6 +60,7 @@ func TestTaintBarsANodeUnlessItIsTolerated(t *testing.T) {
 }
 
 func TestNodeWaitsForAMachineThatItsSelectorMatches(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.customise("spec: {nodeSelector: {disk: ssd}}")
 	r.launch()
@@ -70,6 +72,7 @@ func TestNodeWaitsForAMachineThatItsSelectorMatches(t *testing.T) {
 }
 
 func TestPodsOwnAntiAffinityDoesNotStopItsClaims(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.customise(`{metadata: {labels: {app: nm, team: data}}, spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
 		{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: nm}}}]}}}}`)
@@ -102,6 +105,7 @@ func TestQuotaIsUsedToTheLastMB(t *testing.T) {
 }
 
 func TestQuotaThatOnlyTheServerKnowsGivesTheReasonQuota(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, spec := range map[string]string{
 		"scoped":    "{hard: {requests.memory: 600Mi}, scopes: [NotTerminating]}",
@@ -128,6 +132,7 @@ func TestQuotaThatOnlyTheServerKnowsGivesTheReasonQuota(t *testing.T) {
 }
 
 func TestLimitRangesDefaultCapsANode(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.limitRange("default: {cpu: 2200m, memory: 1256Mi}, min: {cpu: 50m, memory: 128Mi}")
 	n := r.node()
@@ -141,6 +146,7 @@ func TestLimitRangesDefaultCapsANode(t *testing.T) {
 }
 
 func TestLimitRangeThatRefusesThePodIsNamed(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for limits, words := range map[string]string{
 		"max: {memory: 1Gi}": "maximum memory usage per Container is 1Gi",
@@ -157,6 +163,7 @@ func TestLimitRangeThatRefusesThePodIsNamed(t *testing.T) {
 }
 
 func TestNodeGrowsUnderALimitRangesRatio(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.limitRange("maxLimitRequestRatio: {cpu: '20', memory: '8'}")
 	r.customise("spec: {containers: [{name: node, resources: {limits: {cpu: '2', memory: 2Gi}}}]}")
@@ -181,6 +188,7 @@ func TestDemandOfHigherPriorityPreemptsANeighbour(t *testing.T) {
 }
 
 func TestRoomThatIsNominatedIsLeftAlone(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.apply(priorityClasses)
 	r.customise("spec: {priorityClassName: high}")
@@ -249,6 +257,7 @@ func TestCordonDrainsANodeWhoseEvictionIsHeldBack(t *testing.T) {
 }
 
 func TestNodeThatFitsNowhereAsksForAMachine(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.node()
 	r.flex(core.Flex{Profile: "zero", By: 1})
@@ -263,6 +272,7 @@ func TestNodeThatFitsNowhereAsksForAMachine(t *testing.T) {
 }
 
 func TestProfilesGPUsAreRequested(t *testing.T) {
+	long(t)
 	t.Parallel()
 	r := bareRig(t)
 	r.install()

@@ -45,6 +45,7 @@ func TestLifeOfANode(t *testing.T) {
 }
 
 func TestServiceRunsInAPodWithItsPort(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	taken := r.neighbour(1)
 	taken.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 10020}}
@@ -105,6 +106,7 @@ func TestPodFetchesBobbinAndShowsNoPassword(t *testing.T) {
 }
 
 func TestFailedFetchEndsTheNodeWithCurlsWords(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	files := httptest.NewServer(http.NotFoundHandler())
 	defer files.Close()
@@ -136,6 +138,7 @@ func TestTeardownRemovesEveryPodOfItsOwn(t *testing.T) {
 }
 
 func TestSchedulerWithAnotherStoreIsRefusedUntilTheFirstHasGone(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	n, rival := r.node(), r.open(nil, core.Settings{})
 	_, err := rival.Join(t.Context(), cluster.Identity{StoreID: "theirs"})
@@ -158,6 +161,7 @@ func TestSchedulerWithAnotherStoreIsRefusedUntilTheFirstHasGone(t *testing.T) {
 }
 
 func TestAdministratorsSchedulerProvidesTheNodesRights(t *testing.T) {
+	long(t)
 	t.Parallel()
 	r := bareRig(t)
 	r.addMachine(machineSize)
@@ -172,6 +176,7 @@ func TestAdministratorsSchedulerProvidesTheNodesRights(t *testing.T) {
 }
 
 func TestSchedulerThatCannotProvideThemSaysWhatToDo(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	require.NoError(t, admin.ServiceAccounts(r.namespace).Delete(t.Context(), "bobbin-node", metav1.DeleteOptions{}))
 	r.launch()

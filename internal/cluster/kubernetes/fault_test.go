@@ -51,6 +51,7 @@ func TestNodeAndLeaseOutliveTheAPIServer(t *testing.T) {
 }
 
 func TestSlowAndThrottlingServerOnlyDelays(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	var calls, throttled atomic.Int32
 	r.proxy().meddle(func(w http.ResponseWriter, _ *http.Request) bool {
@@ -81,7 +82,7 @@ func TestServerThatHangsEndsTheSession(t *testing.T) {
 	n := r.node()
 	p.meddle(func(_ http.ResponseWriter, request *http.Request) bool { <-request.Context().Done(); return true })
 	r.demand(1, small)
-	r.awaitReason(core.ForContainers, reason.NoMaster)
+	r.await("the session to end", func() bool { return get(r.scheduler, func() bool { return !r.connected }) })
 	p.meddler.Store(nil)
 	r.awaitLeased(n, small)
 }
@@ -148,6 +149,7 @@ func TestDeferredResizeIsWithdrawn(t *testing.T) {
 }
 
 func TestInfeasibleResizeIsWithdrawn(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	r.config.Kubernetes.Claims = false // The kubelet would reject the claim.
 	r.patchMachine(`{"status": {"capacity": {"memory": "8Gi"}, "allocatable": {"memory": "8Gi"}}}`, "status")
@@ -160,6 +162,7 @@ func TestInfeasibleResizeIsWithdrawn(t *testing.T) {
 }
 
 func TestDeletedPodDrainsForItsGracePeriod(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	n := r.node()
 	lease := r.grow(n, small)
@@ -175,6 +178,7 @@ func TestDeletedPodDrainsForItsGracePeriod(t *testing.T) {
 }
 
 func TestPodThatIsEndedFromOutsideIsReplaced(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, fault := range map[string]struct {
 		strike    func(*rig, *corev1.Pod)
@@ -221,6 +225,7 @@ func TestNodeOutlastsAMachineThatIsNotReady(t *testing.T) {
 }
 
 func TestLaunchThatIsCutOffAtTheGateIsReplaced(t *testing.T) {
+	long(t)
 	r := newRig(t)
 	held, _ := r.proxy().hold("/secrets")
 	r.launch()

@@ -21,8 +21,8 @@ import (
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 )
 
-// atOnce is how many tests run side by side. They mostly wait.
-const atOnce = 16
+// atOnce is how many tests run side by side. With more, the API server would keep two cores so busy that leases time out.
+const atOnce = 8
 
 var (
 	all = flag.Bool("all", false, "run the long tests too")

@@ -71,20 +71,24 @@ func contend(t *testing.T, claims bool) (counts map[outcome]int, tries int) {
 	var begun atomic.Int32
 	var lanes sync.WaitGroup
 	counts, done := map[outcome]int{}, 0
+	count := func(o outcome) (again bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if counts[o]++; o == rejection && !*all {
+			begun.Store(int32(tries))
+		}
+		if done++; done%100 == 0 && *all {
+			t.Log("so far:", counts)
+		}
+		return o == tooSlow && assert.Less(t, counts[o], tries, "the API server is too slow") && !t.Failed()
+	}
 	for _, n := range r.awaitRunning(machines) {
 		lanes.Go(func() {
 			l := lane{rig: r, node: n, full: full, took: 100 * time.Millisecond}
-			for enough := false; !enough && !t.Failed() && int(begun.Add(1)) <= tries; {
-				o := l.try()
-				mu.Lock()
-				if counts[o]++; o == tooSlow && counts[o] < tries {
-					begun.Add(-1)
+			for !t.Failed() && int(begun.Add(1)) <= tries {
+				for again := true; again; {
+					again = count(l.try())
 				}
-				if done++; done%100 == 0 && *all {
-					t.Log("so far:", counts)
-				}
-				enough = !*all && counts[rejection] > 0
-				mu.Unlock()
 			}
 		})
 	}
