@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 )
 
 var (
@@ -28,6 +29,7 @@ var (
 
 func init() {
 	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme)))
+	klog.SetLogger(klog.Logger{}) // client-go would print errors that it also returns, in a format of its own.
 }
 
 // Client is safe for concurrent use.
