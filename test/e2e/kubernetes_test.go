@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/sirupsen/logrus"
@@ -101,6 +102,17 @@ func TestPodOutlastsTheAPIServerAndKubectlDrainWaitsForItsWork(t *testing.T) {
 	assert.Contains(t, out, "drained\n<nil>")
 	r.awaitOverheadOnly(1)
 	assert.Contains(t, r.kubectl("get", "events"), "Draining")
+
+	// A pod shrinks by itself.
+	node, c = r.nodes()[0], r.startContainers(r.startApp(), 1, 1024)
+	r.awaitRequests(node, resource.Of(1, 1024))
+	r.await("the container's process", func(t *assert.CollectT) { assert.NotEmpty(t, r.processes(containerScript+c[0].ID)) })
+	r.Scheduler.Kill()
+	r.RM.Kill()
+	for _, pid := range r.processes(containerScript + c[0].ID) {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // One may end with another.
+	}
+	r.awaitRequests(node, resource.Amount{})
 }
 
 func TestDeletedPodDrainsAndALostOneIsReplaced(t *testing.T) {

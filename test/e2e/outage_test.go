@@ -20,7 +20,7 @@ func TestLeasesEndWithTheSchedulerAndTheRMDown(t *testing.T) {
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{agentA, agentB},
 		Hadoop: localhadoop.Options{Recovery: true},
-		Config: "nmInstances: {zero: 2}",
+		Config: "nmInstances: {zero: 2}\nelastic: {linger: 0s}", // A lease that lingers would serve the next map.
 	}).up(2)
 	nodes := r.nodes()
 	wait := r.submit(localhadoop.WordCount{Maps: 12, Reducers: 2})
@@ -70,7 +70,7 @@ func (r *rig) requireMapsFreeTheirLeases() {
 			require.Contains(r.t, freed, ends[id].lease, id)
 			delay := freed[ends[id].lease].Sub(run.ended)
 			r.t.Logf("%s: its lease was seen free %v after its end", id, delay.Round(time.Millisecond))
-			assert.Less(r.t, delay, r.linger()+time.Second, id)
+			assert.Less(r.t, delay, time.Second, id)
 			followed++
 		}
 	}

@@ -247,11 +247,3 @@ func (r *rig) faults() mesosfault.Faults {
 	needsMesos(r.t)
 	return mesosfault.Faults{WorkDir: r.Path("mesos")}
 }
-
-// linger is how long a lease waits for another container by default.
-func (r *rig) linger() time.Duration {
-	if r.OnKubernetes() {
-		return 2 * time.Second
-	}
-	return 0
-}

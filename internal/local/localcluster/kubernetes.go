@@ -18,8 +18,11 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// Namespace and Instance name Bobbin's place on a local Kubernetes.
-const Namespace, Instance = "yarn", "bobbin"
+// These name Bobbin's place on a local Kubernetes.
+const (
+	Namespace = "yarn"
+	Instance  = "bobbin"
+)
 
 // kubernetesConfig takes the place of mesosMaster. A pod's images are ignored here.
 func (c *Cluster) kubernetesConfig() string {
