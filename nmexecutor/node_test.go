@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/cluster"
+	"github.com/bobbin-project/bobbin/internal/cluster/mesos"
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
@@ -15,7 +16,7 @@ import (
 
 func TestLeaseThatComesWhileTheNodeManagerStopsIsReleased(t *testing.T) {
 	const lease = "lease.a.1x1024." + nodeID
-	n := &node{ledger: ledger.New(time.Now(), resource.Amount{}, resource.Amount{})}
+	n := &node{assignment: assignment{host: new(mesos.Host)}, ledger: ledger.New(time.Now(), resource.Amount{}, resource.Amount{})}
 	orders := make(chan cluster.Order)
 	n.orders = orders
 
@@ -44,7 +45,7 @@ func TestOnlyAKillWithoutGraceStopsALeasesContainer(t *testing.T) {
 		"ordinary, forced": {false, []time.Duration{0}, []string{"c"}},
 	} {
 		now, size := time.Now(), resource.Of(1, 1024)
-		n := &node{ledger: ledger.New(now, resource.Amount{}, resource.Amount{})}
+		n := &node{assignment: assignment{host: new(mesos.Host)}, ledger: ledger.New(now, resource.Amount{}, resource.Amount{})}
 		n.ledger.Grant(now, "lease", size, task.LeaseData{IdleTimeout: time.Hour, Held: c.held})
 		n.ledger.Observe(now, []ledger.Container{{ID: "c", Size: size}}, 0)
 		for _, grace := range c.graces {
