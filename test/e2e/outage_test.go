@@ -70,7 +70,11 @@ func (r *rig) requireMapsFreeTheirLeases() {
 			require.Contains(r.t, freed, ends[id].lease, id)
 			delay := freed[ends[id].lease].Sub(run.ended)
 			r.t.Logf("%s: its lease was seen free %v after its end", id, delay.Round(time.Millisecond))
-			assert.Less(r.t, delay, time.Second, id)
+			limit := time.Second
+			if r.OnKubernetes() { // It takes two writes there, and either may meet a conflict.
+				limit = 3 * time.Second
+			}
+			assert.Less(r.t, delay, limit, id)
 			followed++
 		}
 	}
