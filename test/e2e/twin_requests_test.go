@@ -108,7 +108,7 @@ var _ = addTwins(twin{
 		return s.wordCount(localhadoop.WordCount{Maps: 4, Reducers: 1, Properties: map[string]string{"mapreduce.job.num-opportunistic-maps-percent": "100", slowstart: "1"}})
 	},
 }, twin{
-	name: "opportunistic containers give way", inCI: true, machines: 1, room: resource.Of(4, 4096), hadoop: withOpportunistic,
+	name: "opportunistic containers give way", machines: 1, room: resource.Of(4, 4096), hadoop: withOpportunistic,
 	run: func(s *side) string {
 		spare := s.app(anyApp, request{Count: 3, MemoryMB: 1024, Life: life, Opportunistic: true})
 		s.started(spare, 3)
