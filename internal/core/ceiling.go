@@ -46,6 +46,8 @@ type ceiling struct {
 	// backOff is how long it was last backed off, and backOffUntil is when it ended or will end.
 	backOff      time.Duration
 	backOffUntil time.Time
+	// refusals counts how often it has been backed off since it last rose.
+	refusals int
 
 	// idle has, by address, the nodes on which the RM has room for the application, and level
 	// is the application's highest count of containers since the first of those nodes had room.
@@ -70,7 +72,7 @@ func (c *ceiling) observe(now time.Time, containers int) {
 	}
 	switch {
 	case containers >= enough:
-		c.state, c.limit, c.backOff, c.backOffUntil = rising, ceilingFactor*containers, 0, time.Time{}
+		c.state, c.limit, c.backOff, c.backOffUntil, c.refusals = rising, ceilingFactor*containers, 0, time.Time{}, 0
 	case c.state == backedOff && !now.Before(c.backOffUntil):
 		c.state = probing
 	}
@@ -90,6 +92,11 @@ func (c *ceiling) budget(containers int) int {
 
 // probes reports whether the last of the budget is room that YARN has refused before.
 func (c *ceiling) probes() bool { return c.state == probing || c.state == probed }
+
+// turn tells the probes apart. It also moves on when a probe has found no room for long.
+func (c *ceiling) turn(now time.Time) int {
+	return c.refusals + int(now.Sub(c.backOffUntil)/longestBackOff)
+}
 
 // shuns reports whether YARN has lately left the application's room on that node unused.
 func (c *ceiling) shuns(w *worker) bool { _, is := c.shunned[w.Address]; return is }
@@ -138,7 +145,7 @@ func (c *ceiling) judge(now time.Time, room map[string]int64, patience time.Dura
 			c.shunned[address] = now.Add(shunTime)
 		}
 		c.backOff = min(max(2*c.backOff, firstBackOff), longestBackOff)
-		c.state, c.limit, c.backOffUntil = backedOff, c.level+1, now.Add(c.backOff)
+		c.state, c.limit, c.backOffUntil, c.refusals = backedOff, c.level+1, now.Add(c.backOff), c.refusals+1
 	}
 	return refused
 }

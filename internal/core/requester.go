@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
@@ -64,9 +65,28 @@ func (rq *requester) advance() {
 // shadowed reports whether an earlier request that has stalled could go wherever the next one could.
 func (rq *requester) shadowed() bool {
 	return slices.ContainsFunc(rq.stalls, func(s stall) bool {
-		earlier := &s.left[0]
-		return s.whole || s.why != reason.OtherResource && earlier.Label == rq.next().Label && !earlier.Strict && earlier.Rule.Text == ""
+		return s.whole || s.why != reason.OtherResource && s.left[0].shadows(rq.next())
 	})
+}
+
+// shadows reports whether the request could go wherever a later one could.
+func (r *Request) shadows(later *Request) bool {
+	return r.Label == later.Label && !r.Strict && r.Rule.Text == ""
+}
+
+// sitsOut reports whether the next request is to leave the probe to a later one. YARN may refuse
+// one request for ever and serve another that it does not shadow, so those take turns.
+func (rq *requester) sitsOut(now time.Time) bool {
+	if !rq.ceiling.probes() || len(rq.left) < 2 {
+		return false
+	}
+	var turns []int
+	for i := range rq.Requests {
+		if !slices.ContainsFunc(rq.Requests[:i], func(earlier Request) bool { return earlier.shadows(&rq.Requests[i]) }) {
+			turns = append(turns, i)
+		}
+	}
+	return len(rq.Requests)-len(rq.left) < turns[rq.ceiling.turn(now)%len(turns)]
 }
 
 func newRequester(app App, h *history, age int) *requester {

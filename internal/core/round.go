@@ -104,6 +104,9 @@ func (r *round) serve(rq *requester) {
 		why = reason.Refused
 	case rq.budget <= 0:
 		why = reason.Behind
+	case rq.sitsOut(r.now):
+		r.stall(rq, stall{left: rq.left, why: reason.Refused})
+		return
 	}
 	whole := why != reason.None
 	if !whole {
