@@ -56,6 +56,6 @@ func TestDashboardFlexesUpWatchesAJobAndDrains(t *testing.T) {
 	page.WaitText("#events", "removing nm.zero.")
 	page.Screenshots("real-events")
 	page.Click(`nav [href="#/config"]`)
-	page.WaitText("main", r.Hadoop.ConfDir)
+	page.WaitText("main", map[bool]string{false: r.Master, true: "scheduler.kubeconfig"}[r.OnKubernetes()])
 	page.Screenshots("real-config")
 }
