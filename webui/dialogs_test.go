@@ -72,7 +72,7 @@ func TestEveryOtherChangeIsPreviewedAndConfirmed(t *testing.T) {
 	page.WaitText("#preview[aria-busy=false]", "agent-0003.example.org has 1 node")
 	page.Fill("[name=host]", "agent-0003")
 	confirm(t, s, page, "agent-0003 has 1 node", "PUT /cordons/agent-0003")
-	page.WaitText("#notice", "Cordoned agent-0003. No agent is known on agent-0003.")
+	page.WaitText("#notice", "Cordoned agent-0003. No machine is known as agent-0003.")
 
 	page.Click("#restart")
 	page.Choose("[name=executor]", "hadoop-3.5")
