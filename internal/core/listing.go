@@ -30,11 +30,11 @@ type listing struct {
 	unheard         bool      // It is silent.
 	dead            bool      // The RM has been told to drop it.
 
-	// heartbeat is the last Usage.Heartbeat, heardAt is when a list first had that value, and
-	// silence runs from then to the latest list. That is zero if heartbeats have no stamps.
+	// heartbeat is the last Usage.Heartbeat, and silence is how long the lists have shown that value.
+	// That is zero if heartbeats have no stamps. A time without lists neither adds to it nor ends it.
 	heartbeat int64
-	heardAt   time.Time
 	silence   time.Duration
+	listedAt  time.Time // It is when the latest list was taken, or zero after a time without any.
 
 	// sizeMB is the node's size at the RM, which has stood still below its leases since
 	// shortSince. strikes counts how often that has lasted too long since the node last grew.
@@ -61,8 +61,10 @@ func (t tracker) review(yarn Estimate) {
 		switch {
 		case n.listing.listed:
 			n.listing.missedSince = time.Time{}
-		case !yarn.seesRM() || !n.serving():
+		case !n.serving():
 			n.listing = listing{}
+		case !yarn.seesRM():
+			n.listing = listing{heartbeat: n.listing.heartbeat, silence: n.listing.silence}
 		default:
 			n.listing = listing{missedSince: cmp.Or(n.listing.missedSince, t.now)}
 		}
@@ -71,10 +73,12 @@ func (t tracker) review(yarn Estimate) {
 
 // silent reports whether the RM has stopped hearing from the node's NM.
 func (l *listing) silent(usage Usage, yarn Estimate, interval time.Duration) bool {
-	if usage.Heartbeat != l.heartbeat || l.heardAt.IsZero() || interval == 0 {
-		l.heartbeat, l.heardAt = usage.Heartbeat, yarn.Taken
+	if usage.Heartbeat != l.heartbeat || interval == 0 {
+		l.heartbeat, l.silence = usage.Heartbeat, 0
+	} else if !l.listedAt.IsZero() {
+		l.silence += yarn.Taken.Sub(l.listedAt)
 	}
-	l.silence = yarn.Taken.Sub(l.heardAt)
+	l.listedAt = yarn.Taken
 	silent := l.silence >= 2*interval+silenceMargin
 	if silent { // That explains any unused lease, and ends with the next heartbeat.
 		l.shortSince, l.distrustUntil = time.Time{}, time.Time{}

@@ -29,6 +29,9 @@ type override struct {
 	// allocated there. The ledger then leaves the size to the RM.
 	decommissioning bool
 
+	// undoing is true until the RM shows the resize that undoes a shrink of a decommissioning node.
+	undoing bool
+
 	// measure is true while a Measure must find out whether the node is decommissioning.
 	measure bool
 }
@@ -46,9 +49,11 @@ func (l *Ledger) mustRenewTimeout(now time.Time) bool {
 	return l.resizes.override.seen && !l.resizes.override.decommissioning && now.Sub(l.resizes.lag.acceptedAt) >= overcommitRenewal && !l.resizes.size.Covers(l.load())
 }
 
-// renewTimeout changes the size by too little for any container, because the RM ignores
-// the timeout of a resize that changes nothing.
-func (l *Ledger) renewTimeout() Step { return l.resize(l.resizes.size.Add(resource.Of(0, 1))) }
+// nudged differs from the size by too little for any container.
+func nudged(size resource.Amount) resource.Amount { return size.Add(resource.Of(0, 1)) }
+
+// renewTimeout changes the size, because the RM ignores the timeout of a resize that changes nothing.
+func (l *Ledger) renewTimeout() Step { return l.resize(nudged(l.resizes.size)) }
 
 // Decommissioning takes the place of Measured for a node that the RM is decommissioning.
 func (l *Ledger) Decommissioning(now time.Time, size, allocated resource.Amount) {
@@ -61,14 +66,15 @@ func (l *Ledger) Decommissioning(now time.Time, size, allocated resource.Amount)
 }
 
 // decommissioned takes a Measure of a node that the RM is decommissioning. A shrink that has
-// left it overcommitted must be undone, and show so, before the next heartbeat.
+// left it overcommitted must be undone, and show so, before the next heartbeat. The RM may have
+// yet to apply that shrink, so the size that undoes it must differ from the RM's own.
 func (t *resizeTracker) decommissioned(now time.Time, size, allocated resource.Amount) {
-	t.override, t.triesLeft = override{seen: true, decommissioning: true}, 0
+	t.override, t.triesLeft = override{seen: true, decommissioning: true, undoing: t.override.undoing && size != t.size}, 0
 	switch {
 	case !t.size.Covers(allocated):
-		t.size, t.state = allocated, unsure
+		t.size, t.state, t.override.undoing = nudged(allocated), unsure, true
 		t.lag.forget()
-	case !size.Covers(allocated):
+	case t.override.undoing, !size.Covers(allocated):
 		if t.state, t.triesLeft = accepted, measureTries; t.lag.miss(now) {
 			t.state = unsure
 		}

@@ -104,7 +104,7 @@ func (t *resizeTracker) mustMeasure(now time.Time, pressing bool) bool {
 // measured takes the node's size in the RM's scheduler, and reports whether that is the last one sent.
 func (t *resizeTracker) measured(now time.Time, size resource.Amount) (shows bool) {
 	overridden := t.override.decommissioning || t.override.measure && size != t.size
-	t.override.decommissioning, t.override.measure, t.triesLeft = false, false, 0
+	t.override, t.triesLeft = override{seen: t.override.seen}, 0
 	switch {
 	case overridden:
 		t.state, t.maxAtRM = unsure, t.maxAtRM.Max(size)

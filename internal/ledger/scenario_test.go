@@ -120,7 +120,11 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 func (s *script) measure(c scenario.Command) (waits bool) {
 	allocated, lags := c.Amount(cmp.Or(c.Value("allocated"), "0/0")), slices.Contains(c.Words, "lag")
 	if slices.Contains(c.Words, "decommissioning") {
-		s.Decommissioning(s.now, c.Amount(cmp.Or(c.Value("shows"), scenario.Short(allocated))), allocated)
+		size := allocated
+		if s.queued == nudged(allocated) {
+			size = s.queued
+		}
+		s.Decommissioning(s.now, c.Amount(cmp.Or(c.Value("shows"), scenario.Short(size))), allocated)
 		return c.Value("shows") != ""
 	}
 	if !lags {
