@@ -75,12 +75,14 @@ func (p *process) translate(config *conf.Config) (core.Config, error) {
 		if err := p.publish(config, &e); err != nil {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
 		}
-		template, err := p.cluster.Template(config.FrameworkName, from(p.endpoint.url, e))
+		served := from(p.endpoint.url, e)
 		if executor.BinarySHA256 = p.artifacts.SHA256(e.Binary); executor.BinarySHA256 != "" {
-			executor.BinaryURL = from(p.endpoint.url, e).Binary
+			executor.BinaryURL = served.Binary
 		}
+		// The digest is read first. If a file is edited between the two, the next reload then sees a change.
 		executor.Binary, e.Binary = e.Binary+config.Kubernetes.BobbinImage, ""
 		content, errContent := p.cluster.Template("", e)
+		template, err := p.cluster.Template(config.FrameworkName, served)
 		if err = cmp.Or(err, errContent); err != nil {
 			errs = append(errs, fmt.Errorf("executor %s: %w", name, err))
 		}

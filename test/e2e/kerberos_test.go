@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -64,14 +63,14 @@ func TestJobRunsOnASecuredClusterPastItsTickets(t *testing.T) {
 // take the scheduler's first tickets any more.
 func (r *rig) runPastTheFirstTickets() {
 	const maps, rows = 2, 1000
-	started, err := os.Stat(r.Path("state"))
-	require.NoError(r.t, err)
+	started := time.Now()
 	r.await("the first tickets to end", func(t *assert.CollectT) {
-		assert.Greater(t, time.Since(started.ModTime()), ticketLife+clockSkew)
+		assert.Greater(t, time.Since(started), ticketLife+clockSkew)
 	})
 
 	ended := make(chan struct{})
 	var report localhadoop.Report
+	var err error
 	go func() {
 		defer close(ended)
 		report, err = r.Hadoop.Example(r.ctx, "teragen", fmt.Sprint("-Dmapreduce.job.maps=", maps), fmt.Sprint(rows), r.Path("rows"))

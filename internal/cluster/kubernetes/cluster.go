@@ -107,14 +107,17 @@ func (c *Cluster) Join(ctx context.Context, identity cluster.Identity) (occupied
 	if _, err := c.driver.check(ctx); isRival(err) {
 		return false, err
 	}
+	if identity.ID != "" {
+		return false, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	list, err := c.pods.List(ctx, metav1.ListOptions{LabelSelector: c.selector(nodeComponent, serviceComponent), Limit: 1})
-	return err == nil && identity.ID == "" && len(list.Items) > 0, nil
+	return err == nil && len(list.Items) > 0, nil
 }
 
 func (c *Cluster) selector(components ...string) string {
-	return fmt.Sprintf("%s=bobbin,%s=%s,%s in (%s)", kubeapi.NameLabel, kubeapi.InstanceLabel, c.config.FrameworkName, kubeapi.ComponentLabel, strings.Join(components, ","))
+	return fmt.Sprintf("%s=%s,%s=%s,%s in (%s)", kubeapi.NameLabel, kubeapi.Name, kubeapi.InstanceLabel, c.config.FrameworkName, kubeapi.ComponentLabel, strings.Join(components, ","))
 }
 
 // Run begins a new session whenever one has ended.

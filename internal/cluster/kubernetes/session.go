@@ -159,7 +159,7 @@ func (s *session) seeMachine(_ time.Time, node *corev1.Node, gone bool) {
 
 func (s *session) seePod(now time.Time, pod *corev1.Pod, gone bool) {
 	component := ""
-	if pod.Namespace == s.config.Kubernetes.Namespace && pod.Labels[kubeapi.NameLabel] == "bobbin" && pod.Labels[kubeapi.InstanceLabel] == s.config.FrameworkName {
+	if pod.Namespace == s.config.Kubernetes.Namespace && pod.Labels[kubeapi.NameLabel] == kubeapi.Name && pod.Labels[kubeapi.InstanceLabel] == s.config.FrameworkName {
 		component = pod.Labels[kubeapi.ComponentLabel]
 	}
 	if (component == claimComponent || component == fenceComponent) && pod.Name == (blanks{config: s.config}).podName(pod.Labels[claimLabel]) {

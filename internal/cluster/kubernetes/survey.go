@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/google/uuid"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,8 +67,7 @@ func CheckPod(ctx context.Context, config *conf.Config, executor conf.Executor) 
 }
 
 func prepare(config *conf.Config, executor conf.Executor) (client *kubeapi.Client, encoded []byte, err error) {
-	t, errTemplate := readTemplate(executor)
+	encoded, errTemplate := encodeTemplate(config, executor)
 	client, errClient := kubeapi.Open(config.Kubernetes.Kubeconfig)
-	encoded, err = json.Marshal(t)
-	return client, encoded, cmp.Or(errTemplate, errClient, err)
+	return client, encoded, cmp.Or(errTemplate, errClient)
 }

@@ -36,11 +36,15 @@ type template struct {
 
 // Template reads the executor's podTemplate, and refuses one that sets what Bobbin must.
 func (c *Cluster) Template(_ string, executor conf.Executor) ([]byte, error) {
+	return encodeTemplate(c.config, executor)
+}
+
+func encodeTemplate(config *conf.Config, executor conf.Executor) ([]byte, error) {
 	t, err := readTemplate(executor)
 	if err != nil {
 		return nil, err
 	}
-	t.PodNetwork = !c.config.Kubernetes.HostNetwork
+	t.PodNetwork = !config.Kubernetes.HostNetwork
 	return json.Marshal(t)
 }
 

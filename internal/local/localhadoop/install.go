@@ -12,11 +12,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/bobbin-project/bobbin/internal/local/usercache"
 	"github.com/bobbin-project/bobbin/internal/platform/child"
 )
 
@@ -82,82 +81,38 @@ func InstallVersion(ctx context.Context, log logrus.FieldLogger, version string)
 	if err != nil {
 		return nil, err
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, fmt.Errorf("no place to keep Hadoop: %w", err)
-	}
 	// Other embedded files make another folder, and leave this one to its users.
 	sum := sha256.Sum256(slices.Concat(pom, yarnScript))
-	dir := filepath.Join(cache, "bobbin", fmt.Sprintf("hadoop-%s-%x", version, sum[:4]))
-	if home, err := open(dir, javaHome); err == nil {
-		return home, nil
-	}
-
-	lock, err := Lock(ctx, log, dir+".lock")
+	dir, err := usercache.Dir(ctx, log, fmt.Sprintf("hadoop-%s-%x", version, sum[:4]), func(dir string) error {
+		if _, err := exec.LookPath("mvn"); err != nil {
+			return fmt.Errorf("mvn is needed once, to fetch Hadoop: install it with `%s`, or set HADOOP_HOME", installCommand("maven", "maven"))
+		}
+		log.Infof("Fetching Hadoop %s with Maven into the user's cache (about 100 MB, once)", version)
+		return build(ctx, dir, version, javaHome)
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
-	if home, err := open(dir, javaHome); err == nil {
-		return home, nil
-	}
-	if _, err := exec.LookPath("mvn"); err != nil {
-		return nil, fmt.Errorf("mvn is needed once, to fetch Hadoop: install it with `%s`, or set HADOOP_HOME", installCommand("maven", "maven"))
-	}
-	log.Infof("Fetching Hadoop %s with Maven into %s (about 100 MB, once)", version, dir)
-	if err := build(ctx, dir, version, javaHome); err != nil {
-		return nil, err
-	}
-	return open(dir, javaHome)
-}
-
-// Lock locks path until the file is closed or this process ends.
-func Lock(ctx context.Context, log logrus.FieldLogger, path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	f, err := os.Create(path)
+	home, err := open(dir, javaHome)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: remove that folder, and it is fetched anew", err)
 	}
-	for first := true; ; first = false {
-		err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return f, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			f.Close()
-			return nil, fmt.Errorf("locking %s: %w", path, err)
-		}
-		if first {
-			log.Info("Waiting for another run of Bobbin, which is fetching the same")
-		}
-		select {
-		case <-ctx.Done():
-			f.Close()
-			return nil, context.Cause(ctx)
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
+	return home, nil
 }
 
-// build works beside dir and renames, so that dir is whole or absent.
 func build(ctx context.Context, dir, version, javaHome string) error {
-	partial := dir + ".partial"
 	if err := errors.Join(
-		os.RemoveAll(dir),
-		os.RemoveAll(partial),
-		os.MkdirAll(filepath.Join(partial, "bin"), 0o755),
-		os.WriteFile(filepath.Join(partial, "pom.xml"), pom, 0o644),
-		os.WriteFile(filepath.Join(partial, "bin", "yarn"), yarnScript, 0o755),
-		os.Symlink("yarn", filepath.Join(partial, "bin", "mapred")),
+		os.Mkdir(filepath.Join(dir, "bin"), 0o755),
+		os.WriteFile(filepath.Join(dir, "pom.xml"), pom, 0o644),
+		os.WriteFile(filepath.Join(dir, "bin", "yarn"), yarnScript, 0o755),
+		os.Symlink("yarn", filepath.Join(dir, "bin", "mapred")),
 	); err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, "mvn", "--batch-mode", "-Dhadoop.version="+version)
-	cmd.Dir = partial
+	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "JAVA_HOME="+javaHome)
-	maven, err := child.Start(cmd, filepath.Join(partial, "mvn.log"))
+	maven, err := child.Start(cmd, filepath.Join(dir, "mvn.log"))
 	if err != nil {
 		return err
 	}
@@ -168,5 +123,5 @@ func build(ctx context.Context, dir, version, javaHome string) error {
 	if err := maven.Err(); err != nil {
 		return fmt.Errorf("mvn could not fetch Hadoop %s (%w): check that it reaches Maven Central, or set HADOOP_HOME\n%s", version, err, maven.LogTail())
 	}
-	return os.Rename(partial, dir)
+	return nil
 }

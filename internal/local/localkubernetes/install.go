@@ -14,7 +14,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/local/usercache"
 	"github.com/bobbin-project/bobbin/internal/platform/child"
 )
 
@@ -88,30 +88,10 @@ func inPath(names []string) map[string]string {
 	return paths
 }
 
-// cached returns the bin of a folder in the user's cache. It has that filled under another
-// name, so that the folder is whole or absent.
+// cached returns the bin of a folder in the user's cache.
 func cached(ctx context.Context, log logrus.FieldLogger, name string, fill func(prefix, bin string) error) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("no place to keep Kubernetes: %w", err)
-	}
-	dir := filepath.Join(cache, "bobbin", name)
-	bin, partial := filepath.Join(dir, "bin"), dir+".partial"
-	lock, err := localhadoop.Lock(ctx, log, dir+".lock")
-	if err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	if _, err := os.Stat(bin); err == nil {
-		return bin, nil
-	}
-	if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(partial), os.Mkdir(partial, 0o755)); err != nil {
-		return "", err
-	}
-	if err := fill(partial, filepath.Join(partial, "bin")); err != nil {
-		return "", err
-	}
-	return bin, os.Rename(partial, dir)
+	dir, err := usercache.Dir(ctx, log, name, func(dir string) error { return fill(dir, filepath.Join(dir, "bin")) })
+	return filepath.Join(dir, "bin"), err
 }
 
 // fetch uses Rattler, a conda client that pip can install.

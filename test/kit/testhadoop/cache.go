@@ -2,42 +2,21 @@ package testhadoop
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
+	"github.com/bobbin-project/bobbin/internal/local/usercache"
 )
 
-// cached returns the folder of that name in the user's cache. The first time, fetch fills
-// an empty one beside it, which is then renamed, so that the folder is whole or absent.
+// cached returns the folder of that name in the user's cache, which fetch fills the first time.
 func cached(ctx context.Context, log logrus.FieldLogger, name string, fetch func(dir string) error) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(cache, "bobbin", name)
-	lock, err := localhadoop.Lock(ctx, log, dir+".lock")
-	if err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
-	}
-	log.Infof("Fetching %s into %s", name, dir)
-	partial := dir + ".partial"
-	if err := errors.Join(os.RemoveAll(partial), os.Mkdir(partial, 0o755)); err != nil {
-		return "", err
-	}
-	if err := fetch(partial); err != nil {
-		return "", fmt.Errorf("could not fetch %s: %w", name, err)
-	}
-	return dir, os.Rename(partial, dir)
+	return usercache.Dir(ctx, log, name, func(dir string) error {
+		log.Infof("Fetching %s into the user's cache", name)
+		return fetch(dir)
+	})
 }
 
 // pip installs a package from PyPI into dir.

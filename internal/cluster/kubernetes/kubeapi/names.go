@@ -1,9 +1,12 @@
 package kubeapi
 
+// Name is the value of NameLabel.
+const Name = "bobbin"
+
 // These are the labels of Bobbin's objects. The chart's selectors and its admission policy name them too.
 const (
-	// NameLabel is always "bobbin", and InstanceLabel is the config's frameworkName.
-	NameLabel     = "app.kubernetes.io/name"
+	NameLabel = "app.kubernetes.io/name"
+	// InstanceLabel is the config's frameworkName.
 	InstanceLabel = "app.kubernetes.io/instance"
 	// ComponentLabel is node, service, claim or fence on a pod, store on a ConfigMap, and record on a Lease.
 	ComponentLabel = "app.kubernetes.io/component"
@@ -22,5 +25,5 @@ const (
 
 // Labels returns those of one component of the Bobbin with that name.
 func Labels(instance, component string) map[string]string {
-	return map[string]string{NameLabel: "bobbin", InstanceLabel: instance, ComponentLabel: component}
+	return map[string]string{NameLabel: Name, InstanceLabel: instance, ComponentLabel: component}
 }
