@@ -2,6 +2,7 @@ package nmexecutor
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -43,14 +44,14 @@ func CheckHandover(ctx context.Context, in io.Reader, out io.Writer, log logrus.
 	return rehearse(ctx, host, in, out, log)
 }
 
-// Install copies this program into a folder, as "bobbin". That is how a pod's init container
-// brings it into the site's Hadoop image.
+// Install copies this program into a folder, as "bobbin", and makes the sandbox beside it. That is how
+// a pod's init container brings it into the site's Hadoop image.
 func Install(dir string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	return copyFile(self, filepath.Join(dir, "bobbin"), 0o755)
+	return errors.Join(copyFile(self, filepath.Join(dir, "bobbin"), 0o755), os.MkdirAll(filepath.Join(dir, kubernetes.SandboxName), 0o755))
 }
 
 func openHost(ctx context.Context, log logrus.FieldLogger) (cluster.Host, error) {

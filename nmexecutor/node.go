@@ -102,6 +102,7 @@ func (n *node) options(data *task.NodeData) overlay.Options {
 	return overlay.Options{
 		Node:       n.ID,
 		Sandbox:    n.host.Sandbox(),
+		Private:    n.Private,
 		Host:       n.Hostname,
 		Ports:      data.Ports,
 		Properties: data.Properties,

@@ -57,6 +57,8 @@ type Launch struct {
 	Data task.Data
 	// Hostname is the machine's name, as the scheduler knows it.
 	Hostname string
+	// Private are the files with which the cluster has given the executor its rights and its secrets.
+	Private []string
 	// Err, if it is not nil, is why the task cannot run here. It must be reported as Failed.
 	Err error
 }

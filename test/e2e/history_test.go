@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -47,10 +48,18 @@ type end struct {
 
 // ends reads the containers from the ends of all leases, and checks each end's form.
 func (r *rig) ends(t require.TestingT) map[string]end {
-	ends := map[string]end{}
+	ends, logged := map[string]end{}, map[string]string{}
+	for _, path := range r.SandboxFiles("stderr") {
+		for _, m := range releaseInLog.FindAllStringSubmatch(r.read(path), -1) {
+			logged[m[1]] = m[2]
+		}
+	}
 	for _, lease := range r.tasks(t, isLease) {
 		if !lease.Ended {
 			continue
+		}
+		if r.OnKubernetes() { // A pod's note has room for only the last few containers, and its log names them all.
+			lease.Message = cmp.Or(logged[lease.ID], lease.Message)
 		}
 		named := endInMessage.FindAllStringSubmatch(lease.Message, -1)
 		for _, m := range named {
@@ -65,7 +74,10 @@ func (r *rig) ends(t require.TestingT) map[string]end {
 	return ends
 }
 
-var endInMessage = regexp.MustCompile(`(container_\w+) exited with status (-?\d+)`)
+var (
+	endInMessage = regexp.MustCompile(`(container_\w+) exited with status (-?\d+)`)
+	releaseInLog = regexp.MustCompile(`released (lease\S+): (.*)`)
+)
 
 // checkLabels holds a lease's status at Mesos against the containers that its message names.
 func checkLabels(t require.TestingT, lease localcluster.Task, named [][]string) {

@@ -59,6 +59,35 @@ func TestJobRunsOnASecuredClusterPastItsTickets(t *testing.T) {
 	}
 }
 
+func TestSecuredPairOfRMsFailsOverUnderAContainer(t *testing.T) {
+	long(t)
+	z, _ := startZooKeeper(t)
+	r, _ := newSecuredRig(t, localhadoop.Security{Protection: "privacy"}, localcluster.Options{Config: "nmInstances: {zero: 1}", Hadoop: localhadoop.Options{ZooKeeper: z.Address}})
+	r.startManager()
+	for _, rm := range r.Hadoop.Pair {
+		require.NoError(t, rm.Start(r.ctx))
+	}
+	require.NoError(t, r.StartScheduler(r.ctx))
+	require.NoError(t, r.AwaitNodes(r.ctx, 1))
+	r.assertDoctor(r.ConfigFile, "")
+	nodes := r.nodes()
+
+	ended := make(chan error, 1)
+	go func() {
+		_, err := r.Hadoop.Example(r.ctx, "teragen", "-Dmapreduce.job.maps=4", "-Dmapreduce.job.running.map.limit=2", "1000", r.Path("rows"))
+		ended <- err
+	}()
+	r.awaitNewMaps()
+	active, err := r.Hadoop.ActiveRM(r.ctx)
+	require.NoError(t, err)
+	active.Kill()
+
+	require.NoError(t, <-ended)
+	r.awaitOverheadOnly(1)
+	assert.Equal(t, nodes, r.nodes())
+	assert.Equal(t, 1+4, r.requireEveryContainerNamed(), "no container has had to run again")
+}
+
 // runPastTheFirstTickets runs a job whose maps ask for leases only when no daemon would
 // take the scheduler's first tickets any more.
 func (r *rig) runPastTheFirstTickets() {

@@ -91,8 +91,12 @@ func TestMain(m *testing.M) {
 	if total.used > 0 {
 		log.Print("all metered jobs: ", total)
 	}
-	if whole := *all && flag.Lookup("test.run").Value.String() == ""; whole && total.leased > 1.10*total.used {
-		log.Print("FAIL: that is more than 1.10")
+	limit := 1.10
+	if *onKubernetes { // Leases linger there.
+		limit = 1.25
+	}
+	if whole := *all && flag.Lookup("test.run").Value.String() == ""; whole && total.leased > limit*total.used {
+		log.Printf("FAIL: that is more than %.2f", limit)
 		status = 1
 	}
 	_ = os.RemoveAll(dir)

@@ -17,6 +17,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 )
 
 // outputOf runs a command in dir, and fails the test if it fails.
@@ -165,4 +167,25 @@ func TestBinaryBuiltFromACloneRunsTheDemo(t *testing.T) {
 	outputOf(t, clone, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", binary, "./cmd/bobbin")
 	require.NoError(t, os.RemoveAll(clone))
 	runsTheDemo(t, binary)
+}
+
+// The executor is this machine's own, since Debian's qemu-user lets no process become the reaper of its descendants.
+func TestARM64SchedulerRunsAJobUnderEmulation(t *testing.T) {
+	needsMesos(t)
+	long(t)
+	dir := t.TempDir()
+	program, wrapper := filepath.Join(dir, "arm64"), filepath.Join(dir, "bobbin")
+	outputOf(t, "../..", "env", "GOARCH=arm64", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", program, "./cmd/bobbin")
+	require.NoError(t, os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\nexec qemu-aarch64 %s \"$@\"\n", program), 0o755))
+
+	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}"})
+	r.rewrite(r.ConfigFile, "executor: {", "executor: {binary: "+binary+", ")
+	r.startManager()
+	require.NoError(t, r.StartRM(r.ctx))
+	r.UseBinary(wrapper)
+	require.NoError(t, r.StartScheduler(r.ctx))
+	require.NoError(t, r.AwaitNodes(r.ctx, 1))
+	assert.Len(t, r.processes("qemu-aarch64"), 1)
+	r.wordCount(2, 1)
+	r.awaitOverheadOnly(1)
 }

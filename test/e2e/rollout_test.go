@@ -22,13 +22,16 @@ import (
 )
 
 func TestRollingRestartUpgradesHadoopAndBobbinUnderJobs(t *testing.T) {
-	needsMesos(t)
 	long(t)
 	dir := t.TempDir()
 	old, err := localhadoop.InstallVersion(t.Context(), logrus.StandardLogger(), "3.4.2")
 	require.NoError(t, err)
-	archive := filepath.Join(dir, "hadoop-3.4.2.tar.gz")
-	require.NoError(t, testhadoop.Archive(old, archive))
+	executor := fmt.Sprintf("image: older, yarnEnvironment: {YARN_HOME: %s, HADOOP_HOME: %[1]s}", old.Dir) // A pod sees this machine's files.
+	if !*onKubernetes {
+		archive := filepath.Join(dir, "hadoop-3.4.2.tar.gz")
+		require.NoError(t, testhadoop.Archive(old, archive))
+		executor = fmt.Sprintf("archives: [%s], yarnEnvironment: {YARN_HOME: %s, HADOOP_HOME: %[2]s}", archive, testhadoop.ArchiveHome)
+	}
 	program, err := os.ReadFile(binary)
 	require.NoError(t, err)
 	installed := filepath.Join(dir, "bobbin")
@@ -41,8 +44,8 @@ func TestRollingRestartUpgradesHadoopAndBobbinUnderJobs(t *testing.T) {
 	r := newRig(t, localcluster.Options{Binary: installed, Agents: []localmesos.Agent{agentA, agentB}, Config: fmt.Sprintf(`
   legacy: {cpu: 0, mem: 0, executor: old}
 nmInstances: {zero: 1, legacy: 1}
-executors: {old: {archives: [%s], yarnEnvironment: {YARN_HOME: %s, HADOOP_HOME: %[2]s}}}
-`, archive, testhadoop.ArchiveHome)}).up(2)
+executors: {old: {%s}}
+`, executor)}).up(2)
 	assert.ElementsMatch(t, []string{"3.4.2", "3.5.0"}, r.hadoopVersions())
 
 	// A new scheduler drives the old executors.

@@ -30,16 +30,22 @@ var flexProfiles = []string{"a", "b", "c"}
 
 // startStores starts a ZooKeeper and an HDFS that end with the test.
 func startStores(t *testing.T) (*testhadoop.ZooKeeper, *testhadoop.HDFS) {
+	z, cluster := startZooKeeper(t)
+	fs, err := testhadoop.StartHDFS(t.Context(), cluster, testhadoop.HDFSOptions{})
+	require.NoError(t, err)
+	t.Cleanup(fs.Close)
+	return z, fs
+}
+
+// startZooKeeper also returns the cluster of its own in which that runs.
+func startZooKeeper(t *testing.T) (*testhadoop.ZooKeeper, *localhadoop.Cluster) {
 	cluster, err := hadoop.NewCluster(t.TempDir(), localhadoop.Options{})
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	z, err := testhadoop.StartZooKeeper(t.Context(), cluster)
 	require.NoError(t, err)
 	t.Cleanup(z.Close)
-	fs, err := testhadoop.StartHDFS(t.Context(), cluster, testhadoop.HDFSOptions{})
-	require.NoError(t, err)
-	t.Cleanup(fs.Close)
-	return z, fs
+	return z, cluster
 }
 
 // storeRig is local-mesos and a store. There is no YARN: a node's NodeManager is a

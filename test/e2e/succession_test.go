@@ -20,24 +20,15 @@ import (
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/platform/freeport"
+	"github.com/bobbin-project/bobbin/test/kit/program"
 )
 
-// release is the commit whose stores and nodes this Bobbin must take over.
-const release = "3a6dbe1"
-
-// buildRelease compiles that commit from the repository's history.
+// buildRelease compiles the last release from the repository's history.
 func buildRelease(t *testing.T) string {
 	dir := t.TempDir()
-	archive, program := filepath.Join(dir, "source.tar"), filepath.Join(dir, "bobbin")
-	out, err := exec.CommandContext(t.Context(), "git", "-C", "../..", "archive", "--output", archive, release).CombinedOutput()
-	require.NoError(t, err, "this test needs the commit %s, so run it in a clone with its history (git fetch --unshallow): %s", release, out)
-	for _, args := range [][]string{{"tar", "-xf", archive}, {"go", "build", "-buildvcs=false", "-o", program, "./cmd/bobbin"}} {
-		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
-	return program
+	require.NoError(t, program.ReleaseSource(t.Context(), dir))
+	outputOf(t, dir, "env", "CGO_ENABLED=0", "go", "build", "-buildvcs=false", "-o", "bobbin", "./cmd/bobbin")
+	return filepath.Join(dir, "bobbin")
 }
 
 // export returns what that program reads in the store.

@@ -75,7 +75,7 @@ func (s *survey) checkCgroups(v *verdict) {
 				fix("add %s to those agents' --isolation", c.Isolator)
 		}
 	}
-	if len(controllers) > 0 && files.Bool(lce.Prefix+"cgroups.v2.enabled", false) && !slices.Equal(nodeUsers(s.config), []string{"root"}) {
+	if len(controllers) > 0 && files.Bool(lce.V2, false) && !slices.Equal(nodeUsers(s.config), []string{"root"}) {
 		v.warn("on cgroups v2, Mesos lets only root give a node's cgroup children, so a node with YARN's cgroups would not start there").
 			fix("turn YARN's cgroups off in the agents' yarn-site.xml: Mesos confines each node as a whole")
 	}

@@ -74,7 +74,7 @@ func NewHost(terminated <-chan struct{}, log logrus.FieldLogger) (*Host, error) 
 	return h, nil
 }
 
-// Sandbox is an emptyDir. The logs are not in it, but with the kubelet.
+// Sandbox is in an emptyDir. The logs are not in it, but with the kubelet.
 func (*Host) Sandbox() string { return os.Getenv(sandboxVariable) }
 
 // change runs f with sole use of the tenant, and then has both goroutines look at it.
@@ -152,7 +152,10 @@ func (h *Host) Run(ctx context.Context, deliver func(cluster.Order)) error {
 // first is the launch of the node or the service. On the pods' network that goes by the name
 // which a headless Service gives it, and without one by its address.
 func (h *Host) first(ctx context.Context) cluster.Launch {
-	launch := cluster.Launch{ID: h.launch.ID, Hostname: h.launch.Hostname}
+	launch := cluster.Launch{
+		ID: h.launch.ID, Hostname: h.launch.Hostname,
+		Private: []string{filepath.Join(os.Getenv(accountVariable), "token"), filepath.Join(os.Getenv(launchVariable), launchFile)},
+	}
 	launch.Data, launch.Err = task.DecodeData(h.launch.Data)
 	if launch.Hostname == "" {
 		launch.Hostname = os.Getenv(addressVariable)

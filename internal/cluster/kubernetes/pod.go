@@ -48,6 +48,10 @@ const (
 // InstallFlag is the flag of `bobbin executor` with which an init container copies the program into a folder.
 const InstallFlag = "install"
 
+// SandboxName is the folder beside the program that the init container makes, and that the node has as its sandbox.
+// An emptyDir itself would not do: anybody may write in it, so a job's user could replace the node's files.
+const SandboxName = "sandbox"
+
 // launchData is the content of a node's Secret. The task's data may have passwords, which those who can read pods must not see.
 type launchData struct {
 	ID string `json:"id"`
@@ -140,7 +144,7 @@ func fitOut(c *corev1.Container, t template, size resource.Amount, ports map[str
 		field(nameVariable, "metadata.name"), field(namespaceVariable, "metadata.namespace"), field(addressVariable, "status.podIP"),
 		corev1.EnvVar{Name: sandboxVariable, Value: sandboxDir}, corev1.EnvVar{Name: accountVariable, Value: accountDir}, corev1.EnvVar{Name: launchVariable, Value: launchDir})
 	c.VolumeMounts = append(c.VolumeMounts,
-		corev1.VolumeMount{Name: "bobbin", MountPath: binDir, ReadOnly: true}, corev1.VolumeMount{Name: "bobbin-sandbox", MountPath: sandboxDir},
+		corev1.VolumeMount{Name: "bobbin", MountPath: binDir, ReadOnly: true}, corev1.VolumeMount{Name: "bobbin", SubPath: SandboxName, MountPath: sandboxDir},
 		corev1.VolumeMount{Name: "bobbin-account", MountPath: accountDir, ReadOnly: true}, corev1.VolumeMount{Name: "bobbin-launch", MountPath: launchDir, ReadOnly: true})
 }
 
@@ -152,8 +156,8 @@ func installer(config *conf.Config, node *corev1.Container) corev1.Container {
 		VolumeMounts: []corev1.VolumeMount{{Name: "bobbin", MountPath: binDir}},
 	}
 	if c.Image == "" {
-		const fetch = `curl --fail --silent --show-error --location --retry 3 --output "$1" "$(cat "$2")" && chmod 755 "$1"`
-		c.Image, c.ImagePullPolicy, c.Command = node.Image, node.ImagePullPolicy, []string{"/bin/sh", "-c", fetch, "fetch", binDir + "/bobbin", launchDir + "/" + urlFile}
+		const fetch = `curl --fail --silent --show-error --location --retry 3 --output "$1" "$(cat "$2")" && chmod 755 "$1" && mkdir -p -m 755 "$3"`
+		c.Image, c.ImagePullPolicy, c.Command = node.Image, node.ImagePullPolicy, []string{"/bin/sh", "-c", fetch, "fetch", binDir + "/bobbin", launchDir + "/" + urlFile, binDir + "/" + SandboxName}
 		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "bobbin-launch", MountPath: launchDir, ReadOnly: true})
 	}
 	return c
@@ -167,10 +171,8 @@ func volumes(secret string, spec *corev1.PodSpec) []corev1.Volume {
 	if spec.SecurityContext != nil && spec.SecurityContext.FSGroup != nil {
 		mode = new(int32(0o440))
 	}
-	empty := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	return []corev1.Volume{
-		{Name: "bobbin", VolumeSource: empty},
-		{Name: "bobbin-sandbox", VolumeSource: empty},
+		{Name: "bobbin", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 		{Name: "bobbin-launch", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret, DefaultMode: mode}}},
 		{Name: "bobbin-account", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
 			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: seconds(tokenLife)}},

@@ -35,7 +35,7 @@ func Find(config *site.Config, yarnHome string) (Binary, error) {
 	if err != nil {
 		return "", fmt.Errorf("LinuxContainerExecutor needs its binary: %w: name it in %spath, and put frameworkUser in its group", err, Prefix)
 	}
-	return Binary(path), nil
+	return Binary(path), checkPrivileges(path)
 }
 
 // Kill kills a user's processes in a process group.

@@ -7,80 +7,107 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
-// Hierarchy is the property that names the parent of the containers' cgroups.
-const Hierarchy = Prefix + "cgroups.hierarchy"
+const (
+	// Hierarchy is the property that names the parent of the containers' cgroups.
+	Hierarchy = Prefix + "cgroups.hierarchy"
+	// V2 is the property without which a NodeManager looks only for cgroups v1.
+	V2 = Prefix + "cgroups.v2.enabled"
 
-// Nest returns a Hierarchy inside the caller's own cgroup, or "" if the site's
-// containers get no cgroups. The site's would take them out of Mesos's accounts, and
-// on cgroups v2 out of its reach. On v2, Nest moves the caller, which must have no
-// children yet. self is /proc/self.
-func Nest(config *site.Config, self string) (string, error) {
+	containers = "hadoop-yarn"
+)
+
+// Nest returns a Hierarchy inside the caller's own cgroup, or "" if the site's containers get
+// no cgroups. The site's would take them out of the cluster's accounts, and on cgroups v2 out
+// of its reach. On v2, Nest moves the caller, which must have no children yet. proc is /proc.
+func Nest(config *site.Config, proc string) (string, error) {
 	controllers := Controllers(config)
 	if len(controllers) == 0 {
 		return "", nil
 	}
-	cgroups, err := cgroupsOf(self)
-	if err != nil {
-		return "", err
-	}
-	var own string
-	var unified bool
+	var nested []cgroup
 	for _, c := range controllers {
-		cgroup, v1 := cgroups[c.Name]
-		if !v1 {
-			cgroup, unified = cgroups[""], true
-		}
-		if own = cmp.Or(own, cgroup); cgroup != own {
+		own, err := ownCgroup(proc, c.Name)
+		switch {
+		case err != nil:
+			return "", err
+		case own.unified && !config.Bool(V2, false):
+			return "", fmt.Errorf("this machine has the controller %s in cgroups v2, where YARN does not look: set %s, which needs Hadoop 3.5, or turn YARN's cgroups off", c.Name, V2)
+		case len(nested) > 0 && own.path != nested[0].path:
 			first := controllers[0]
 			return "", fmt.Errorf("YARN has one path for all its cgroups, but the executor is in %s for %s and in %s for %s: give the agent's --isolation both %s and %s",
-				own, first.Name, cgroup, c.Name, first.Isolator, c.Isolator)
+				nested[0].path, first.Name, own.path, c.Name, first.Isolator, c.Isolator)
+		case !slices.Contains(nested, own):
+			nested = append(nested, own)
 		}
 	}
+	for _, own := range nested {
+		if err := own.makeRoom(); err != nil {
+			return "", fmt.Errorf("cannot make room for YARN's cgroups in the node's: %w: turn YARN's cgroups off, since the cluster confines the node as a whole; "+
+				"or run the node as root, and on Kubernetes as a privileged container", err)
+		}
+	}
+	return path.Join(nested[0].path, containers), nil
+}
+
+// cgroup is a process's place in one hierarchy.
+type cgroup struct {
+	mount string
+	// path is below the mount. In a container that is often shorter than the one which the kernel names.
+	path    string
+	unified bool
+}
+
+func ownCgroup(proc, controller string) (cgroup, error) {
+	fs, err := procfs.NewFS(proc)
+	if err != nil {
+		return cgroup{}, err
+	}
+	self, err := fs.Self()
+	if err != nil {
+		return cgroup{}, err
+	}
+	cgroups, errCgroups := self.Cgroups()
+	mounts, errMounts := self.MountInfo()
+	if err := cmp.Or(errCgroups, errMounts); err != nil {
+		return cgroup{}, err
+	}
+	// A controller that no hierarchy of v1 has is in that of v2, whose ID is 0.
+	i := slices.IndexFunc(cgroups, func(c procfs.Cgroup) bool { return slices.Contains(c.Controllers, controller) })
+	unified := i < 0
 	if unified {
-		if err := delegate(self, own); err != nil {
-			return "", fmt.Errorf("cannot make room for YARN's cgroups in the executor's: %w: on cgroups v2 that cgroup must hold no other process, "+
-				"and frameworkUser must be able to write its files; or else turn YARN's cgroups off, since Mesos confines the node as a whole", err)
+		i = slices.IndexFunc(cgroups, func(c procfs.Cgroup) bool { return c.HierarchyID == 0 })
+	}
+	for _, m := range mounts {
+		_, named := m.SuperOptions[controller]
+		if i < 0 || m.FSType != "cgroup2" && unified || (m.FSType != "cgroup" || !named) && !unified {
+			continue
+		}
+		if below, err := filepath.Rel(m.Root, cgroups[i].Path); err == nil && filepath.IsLocal(below) {
+			return cgroup{m.MountPoint, path.Join("/", below), unified}, nil
 		}
 	}
-	return path.Join(own, "hadoop-yarn"), nil
+	return cgroup{}, fmt.Errorf("YARN wants the cgroup controller %s, which is not mounted where the node runs: mount it, or turn that part of YARN's cgroups off", controller)
 }
 
-// cgroupsOf returns a process's cgroups by controller, and that of v2 under "".
-func cgroupsOf(process string) (map[string]string, error) {
-	text, err := os.ReadFile(filepath.Join(process, "cgroup"))
-	cgroups := map[string]string{}
-	for line := range strings.Lines(string(text)) {
-		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); len(fields) == 3 {
-			for controller := range strings.SplitSeq(fields[1], ",") {
-				cgroups[controller] = fields[2]
-			}
-		}
-	}
-	return cgroups, err
-}
-
-// delegate hands a v2 cgroup's controllers to its children, which the kernel allows only
-// once it holds no process itself.
-func delegate(self, cgroup string) error {
-	mount, err := unifiedMount(self)
-	if err != nil {
+// makeRoom makes the parent of the containers' cgroups. On v2 it hands the controllers to the
+// cgroup's children, which the kernel allows only once it holds no process itself.
+func (c cgroup) makeRoom() error {
+	dir := filepath.Join(c.mount, c.path)
+	if err := os.MkdirAll(filepath.Join(dir, containers), 0o755); err != nil || !c.unified {
 		return err
 	}
-	dir := filepath.Join(mount, cgroup)
 	controllers, err := os.ReadFile(filepath.Join(dir, "cgroup.controllers"))
-	if err != nil {
+	if err := errors.Join(err, os.MkdirAll(filepath.Join(dir, "executor"), 0o755)); err != nil {
 		return err
-	}
-	for _, child := range []string{"executor", "hadoop-yarn"} {
-		if err := os.MkdirAll(filepath.Join(dir, child), 0o755); err != nil {
-			return err
-		}
 	}
 	if err := os.WriteFile(filepath.Join(dir, "executor", "cgroup.procs"), []byte(strconv.Itoa(os.Getpid())), 0o644); err != nil {
 		return err
@@ -88,17 +115,4 @@ func delegate(self, cgroup string) error {
 	// All of them, because Hadoop overlooks the last in a list.
 	all := "+" + strings.Join(strings.Fields(string(controllers)), " +")
 	return os.WriteFile(filepath.Join(dir, "cgroup.subtree_control"), []byte(all), 0o644)
-}
-
-func unifiedMount(self string) (string, error) {
-	mounts, err := os.ReadFile(filepath.Join(self, "mounts"))
-	if err != nil {
-		return "", err
-	}
-	for line := range strings.Lines(string(mounts)) {
-		if fields := strings.Fields(line); len(fields) > 2 && fields[2] == "cgroup2" {
-			return fields[1], nil
-		}
-	}
-	return "", errors.New("a controller that YARN wants is mounted neither in v1 nor in v2")
 }

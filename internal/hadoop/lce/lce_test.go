@@ -1,9 +1,11 @@
 package lce
 
 import (
+	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -30,6 +32,7 @@ func limiting(resources ...string) *site.Config {
 	for _, name := range resources {
 		properties["yarn.nodemanager.resource."+name+".enabled"] = "true"
 	}
+	properties[V2] = strconv.FormatBool(slices.Contains(resources, "v2"))
 	return site.New(properties)
 }
 
@@ -47,32 +50,59 @@ func TestBinaryGetsTheArgumentsThatANodeManagerWouldGive(t *testing.T) {
 	assert.EqualError(t, binary.Kill(os.Getuid(), 1), "1 names no process group")
 }
 
-func TestNestOnV1(t *testing.T) {
-	self := t.TempDir()
-	put(t, self+"/cgroup", "5:blkio:/\n4:memory:/mesos/c1\n3:cpu,cpuacct:/mesos/c1\n0::/agent\n")
+// procOf returns a /proc whose process has those cgroups and mounts. A mount is its root, its place, its type and its options.
+func procOf(t *testing.T, cgroups string, mounts ...[4]string) string {
+	proc, info := t.TempDir(), ""
+	for _, m := range mounts {
+		info += fmt.Sprintf("1 1 0:1 %s %s rw - %s none %s\n", m[0], m[1], m[2], m[3])
+	}
+	put(t, proc+"/7/cgroup", cgroups)
+	put(t, proc+"/7/mountinfo", info)
+	require.NoError(t, os.Symlink("7", proc+"/self"))
+	return proc
+}
 
-	hierarchy, err := Nest(limiting(), self)
+func TestNestOnV1(t *testing.T) {
+	sys := t.TempDir()
+	proc := procOf(t, "5:blkio:/\n4:memory:/mesos/c1\n3:cpu,cpuacct:/mesos/c1\n0::/agent\n",
+		[4]string{"/", sys + "/blkio", "cgroup", "rw,blkio"}, [4]string{"/", sys + "/memory", "cgroup", "rw,memory"}, [4]string{"/", sys + "/cpu", "cgroup", "rw,cpu,cpuacct"})
+
+	hierarchy, err := Nest(limiting(), proc)
 	require.NoError(t, err)
 	assert.Empty(t, hierarchy)
 
-	hierarchy, err = Nest(limiting("cpu", "memory"), self)
+	hierarchy, err = Nest(limiting("cpu", "memory"), proc)
 	require.NoError(t, err)
 	assert.Equal(t, "/mesos/c1/hadoop-yarn", hierarchy)
+	assert.DirExists(t, sys+"/memory"+hierarchy)
 
-	_, err = Nest(limiting("cpu", "disk"), self)
+	_, err = Nest(limiting("cpu", "disk"), proc)
 	assert.ErrorContains(t, err, "both cgroups/cpu and cgroups/blkio")
+	_, err = Nest(limiting("network"), proc)
+	assert.ErrorContains(t, err, "net_cls, which is not mounted")
+}
+
+func TestNestGoesByWhatAContainerHasMounted(t *testing.T) {
+	sys := t.TempDir()
+	hierarchy, err := Nest(limiting("cpu"), procOf(t, "3:cpu:/kubepods/pod1/c1\n", [4]string{"/kubepods/pod1/c1", sys, "cgroup", "rw,cpu"}))
+	require.NoError(t, err)
+	assert.Equal(t, "/hadoop-yarn", hierarchy)
+	assert.DirExists(t, sys+hierarchy)
 }
 
 func TestNestOnV2LeavesTheCgroupToItsChildren(t *testing.T) {
-	self, mount := t.TempDir(), t.TempDir()
-	put(t, self+"/cgroup", "0::/mesos/c1/leaf\n")
-	put(t, self+"/mounts", "proc /proc proc rw 0 0\nnone "+mount+" cgroup2 rw 0 0\n")
-	_, err := Nest(limiting("cpu"), self)
+	mount := t.TempDir()
+	proc := procOf(t, "0::/mesos/c1/leaf\n", [4]string{"/", "/proc", "proc", "rw"}, [4]string{"/", mount, "cgroup2", "rw"})
+	_, err := Nest(limiting("cpu"), proc)
+	assert.ErrorContains(t, err, "set "+V2)
+
+	config := limiting("cpu", "v2")
+	_, err = Nest(config, proc)
 	assert.ErrorContains(t, err, "turn YARN's cgroups off")
 
 	own := mount + "/mesos/c1/leaf"
 	put(t, own+"/cgroup.controllers", "cpu memory pids\n")
-	hierarchy, err := Nest(limiting("cpu"), self)
+	hierarchy, err := Nest(config, proc)
 	require.NoError(t, err)
 	assert.Equal(t, "/mesos/c1/leaf/hadoop-yarn", hierarchy)
 	assert.DirExists(t, mount+hierarchy)

@@ -37,7 +37,7 @@ func (c *Cluster) podFiles(name string) (paths []string) {
 	if name == "stdout" || name == "stderr" {
 		name = "node." + name
 	} else {
-		name = filepath.Join("bobbin-sandbox", name)
+		name = filepath.Join("bobbin", "sandbox", name)
 	}
 	tasks, _ := c.pods.list() // Those that were seen before an outage are still there.
 	for _, t := range tasks {

@@ -1,6 +1,7 @@
 package localhadoop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ const StartTimeout = 2 * time.Minute
 
 // Options are the choices that a cluster leaves open.
 type Options struct {
+	// Host is the address of this machine on which the daemons listen. The default is 127.0.0.1.
+	Host string
 	// Properties go into yarn-site.xml, over the cluster's own.
 	Properties map[string]string
 	// Mapred goes into mapred-site.xml, over the cluster's own.
@@ -39,9 +42,11 @@ type Options struct {
 	Security *Security
 }
 
-// Cluster is a Hadoop configuration on loopback, and its ResourceManager. It
+// Cluster is a Hadoop configuration, and its ResourceManager. It
 // starts no NodeManager unless asked to.
 type Cluster struct {
+	// Host is the address on which the daemons listen.
+	Host string
 	// ConfDir holds the *-site.xml files.
 	ConfDir string
 	// Pair takes the place of StartRM if the options name a ZooKeeper.
@@ -77,7 +82,7 @@ func (h *Home) NewCluster(dir string, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports, Security: options.Security, capacity: maps.Clone(capacityScheduler)}
+	c := &Cluster{Host: cmp.Or(options.Host, "127.0.0.1"), ConfDir: filepath.Join(dir, "conf"), home: h, dir: dir, ports: ports, Security: options.Security, capacity: maps.Clone(capacityScheduler)}
 	if err := c.configure(options); err != nil {
 		ports.Release()
 		return nil, err

@@ -94,7 +94,7 @@ func (c *Cluster) writeCapacity(changes map[string]string) error {
 func (c *Cluster) addresses(rm int) map[string]string {
 	addresses := map[string]string{}
 	for i, name := range rmAddresses {
-		addresses[name] = fmt.Sprintf("127.0.0.1:%d", c.ports.First+rm*len(rmAddresses)+i)
+		addresses[name] = fmt.Sprintf("%s:%d", c.Host, c.ports.First+rm*len(rmAddresses)+i)
 	}
 	return addresses
 }
@@ -102,7 +102,7 @@ func (c *Cluster) addresses(rm int) map[string]string {
 func (c *Cluster) yarnSite(options Options) map[string]string {
 	properties := map[string]string{
 		"yarn.application.classpath":                     c.Classpath(),
-		"yarn.resourcemanager.hostname":                  "127.0.0.1",
+		"yarn.resourcemanager.hostname":                  c.Host,
 		"yarn.resourcemanager.connect.retry-interval.ms": "1000",
 		"yarn.resourcemanager.nodes.include-path":        c.Path(includeList),
 		"yarn.resourcemanager.nodes.exclude-path":        c.Path(excludeList),

@@ -21,7 +21,7 @@ func (c *Cluster) pairSite(zooKeeper string) map[string]string {
 	}
 	for rm := range 2 {
 		id := "rm" + strconv.Itoa(rm)
-		properties["yarn.resourcemanager.hostname."+id] = "127.0.0.1"
+		properties["yarn.resourcemanager.hostname."+id] = c.Host
 		for name, address := range c.addresses(rm) {
 			properties[name+"."+id] = address
 		}

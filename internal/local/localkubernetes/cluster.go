@@ -4,6 +4,7 @@
 package localkubernetes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type Options struct {
 	Log logrus.FieldLogger
 	// Binary is what a pod finds as bobbin in its PATH. The default is this program.
 	Binary string
+	// Address is where the API server listens, for real kubelets on other machines. The default is 127.0.0.1.
+	Address string
 }
 
 // Cluster is a running cluster. It is safe for concurrent use, except for StopAPIServer,
@@ -45,6 +48,7 @@ type Cluster struct {
 	Kubeconfig string
 	Client     *kubeapi.Client
 
+	address   string
 	dir       string
 	log       logrus.FieldLogger
 	lock      *os.File
@@ -89,7 +93,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{log: o.Log, processes: map[string]*child.Process{}, kubelets: map[string]*kubelet.Kubelet{}}
+	c := &Cluster{address: cmp.Or(o.Address, loopback), log: o.Log, processes: map[string]*child.Process{}, kubelets: map[string]*kubelet.Kubelet{}}
 	if c.log == nil {
 		c.log = logrus.StandardLogger()
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,10 @@ import (
 )
 
 const (
-	host         = "127.0.0.1"
+	loopback = "127.0.0.1"
+	// Services have their addresses in this range, and the API server's has the first.
+	services, ownService = "10.96.0.0/24", "10.96.0.1"
+
 	startTimeout = 3 * time.Minute
 )
 
@@ -35,11 +39,11 @@ func (c *Cluster) startControlPlane(ctx context.Context) (err error) {
 	if c.ports, err = freeport.Reserve(3); err != nil {
 		return err
 	}
-	certificate, key, err := newIdentity()
+	certificate, key, err := newIdentity(loopback, c.address, ownService)
 	if err != nil {
 		return err
 	}
-	config := &rest.Config{Host: c.url(0), TLSClientConfig: rest.TLSClientConfig{CAData: certificate, CertData: certificate, KeyData: key}}
+	config := &rest.Config{Host: fmt.Sprintf("https://%s:%d", c.address, c.ports.First), TLSClientConfig: rest.TLSClientConfig{CAData: certificate, CertData: certificate, KeyData: key}}
 	if c.Client, err = kubeapi.New(config); err != nil {
 		return err
 	}
@@ -63,19 +67,26 @@ func (c *Cluster) startControlPlane(ctx context.Context) (err error) {
 		return err
 	}
 	common := []string{"--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=4000"}
+	manager := []string{"--controllers=" + strings.Join(controllers, ","), "--node-monitor-period=1s", "--node-monitor-grace-period=10s"}
+	if c.address != loopback { // Real kubelets keep their own pace, and their pods have addresses for Services.
+		manager = []string{"--controllers=endpointslice," + strings.Join(controllers, ",")}
+	}
 	return errors.Join(
 		c.spawn("kube-scheduler", common...),
-		c.spawn("kube-controller-manager", append(common, "--controllers="+strings.Join(controllers, ","),
-			"--root-ca-file=cert.pem", "--service-account-private-key-file=key.pem", "--feature-gates=WatchListClient=false",
-			"--node-monitor-period=1s", "--node-monitor-grace-period=10s")...),
+		c.spawn("kube-controller-manager", slices.Concat(common, manager,
+			[]string{"--root-ca-file=cert.pem", "--service-account-private-key-file=key.pem", "--feature-gates=WatchListClient=false"})...),
 	)
 }
 
 // StartAPIServer undoes StopAPIServer. It returns once the server is ready, at its old address.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	c.StopAPIServer()
-	if err := c.spawn("kube-apiserver", "--bind-address="+host, fmt.Sprint("--secure-port=", c.ports.First),
-		"--advertise-address="+host, "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/24",
+	endpoints := "lease"
+	if c.address == loopback {
+		endpoints = "none"
+	}
+	if err := c.spawn("kube-apiserver", "--bind-address="+c.address, fmt.Sprint("--secure-port=", c.ports.First),
+		"--advertise-address="+c.address, "--endpoint-reconciler-type="+endpoints, "--service-cluster-ip-range="+services, "--allow-privileged",
 		"--tls-cert-file=cert.pem", "--tls-private-key-file=key.pem", "--client-ca-file=cert.pem", "--authorization-mode=RBAC",
 		"--etcd-servers="+c.url(1), "--etcd-cafile=cert.pem", "--etcd-certfile=cert.pem", "--etcd-keyfile=key.pem",
 		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file=cert.pem", "--service-account-signing-key-file=key.pem",
@@ -97,8 +108,10 @@ func (c *Cluster) StopAPIServer() {
 	}
 }
 
-// url returns the address of the API server for 0, of etcd for 1, and of etcd's port for peers for 2.
-func (c *Cluster) url(port int) string { return fmt.Sprintf("https://%s:%d", host, c.ports.First+port) }
+// url returns the address of etcd for 1, and of its port for peers for 2.
+func (c *Cluster) url(port int) string {
+	return fmt.Sprintf("https://%s:%d", loopback, c.ports.First+port)
+}
 
 // private returns a path in the folder that the servers run in, which only this user can read.
 func (c *Cluster) private(name string) string { return filepath.Join(c.dir, "control-plane", name) }

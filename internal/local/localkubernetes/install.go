@@ -48,7 +48,7 @@ func Install(ctx context.Context, log logrus.FieldLogger) (binDir string, err er
 	}
 	return cached(ctx, log, "kubernetes-"+version, func(prefix, bin string) error {
 		log.Infof("Fetching Kubernetes %s from conda-forge into the user's cache (about 130 MB, once)", version)
-		if err := fetch(ctx, prefix); err != nil {
+		if err := fetch(ctx, prefix, packages...); err != nil {
 			return fmt.Errorf("fetch Kubernetes: put %s into PATH, or check that python3 has pip and reaches PyPI and conda-forge: %w", strings.Join(programs, ", "), err)
 		}
 		// The packages also have programs that would change this machine, such as kubeadm.
@@ -56,6 +56,24 @@ func Install(ctx context.Context, log logrus.FieldLogger) (binDir string, err er
 		for _, file := range files {
 			if !slices.Contains(programs, file.Name()) {
 				err = errors.Join(err, os.Remove(filepath.Join(bin, file.Name())))
+			}
+		}
+		return err
+	})
+}
+
+// InstallNode returns a folder in the user's cache that has coredns, the kubelet and kube-proxy. The last
+// two are for a virtual machine. They would change this one, so their files cannot be run.
+func InstallNode(ctx context.Context, log logrus.FieldLogger) (binDir string, err error) {
+	return cached(ctx, log, "kubernetes-node-"+version, func(prefix, bin string) error {
+		log.Infof("Fetching the kubelet of Kubernetes %s from conda-forge into the user's cache (once)", version)
+		if err := fetch(ctx, prefix, "kubernetes-node=="+version, "coredns"); err != nil {
+			return err
+		}
+		files, err := os.ReadDir(bin)
+		for _, file := range files {
+			if file.Name() != "coredns" && file.Type().IsRegular() {
+				err = errors.Join(err, os.Chmod(filepath.Join(bin, file.Name()), 0o644))
 			}
 		}
 		return err
@@ -95,7 +113,7 @@ func cached(ctx context.Context, log logrus.FieldLogger, name string, fill func(
 }
 
 // fetch uses Rattler, a conda client that pip can install.
-func fetch(ctx context.Context, prefix string) error {
+func fetch(ctx context.Context, prefix string, packages ...string) error {
 	scratch := filepath.Join(prefix, "scratch")
 	defer os.RemoveAll(scratch)
 	for _, args := range [][]string{

@@ -84,7 +84,7 @@ func nodesOf(agents []localmesos.Agent) (nodes []*corev1.Node, err error) {
 func nodeOf(agent localmesos.Agent) (*corev1.Node, error) {
 	address := agent.Hostname
 	if address == "localhost" {
-		address = host
+		address = loopback
 	}
 	if ip, err := netip.ParseAddr(address); err != nil || !ip.Is4() || !ip.IsLoopback() {
 		return nil, errors.New("hostname: it must be localhost or 127.x.y.z")

@@ -14,29 +14,51 @@ import (
 )
 
 // findBinary sets o.Binary, if the site uses LinuxContainerExecutor.
-func (o *Overlay) findBinary() (err error) {
+func (o *Overlay) findBinary(private []string) (err error) {
 	if !lce.Used(o.Site) {
 		return nil
 	}
 	for _, name := range []string{"YARN_HOME", "JAVA_HOME"} {
-		if within(o.sandbox, o.env[name]) {
+		if o.shutsOut(o.env[name]) {
 			return fmt.Errorf("%s, where %s is: install that where the nodes run, and name it in yarnEnvironment", closedSandbox, name)
+		}
+	}
+	for _, path := range private {
+		if othersMay(read, path) {
+			return fmt.Errorf("under LinuxContainerExecutor, jobs could read %s, which is the node's alone: give the pod's securityContext an fsGroup that no job's user is in", path)
 		}
 	}
 	o.Binary, err = lce.Find(o.Site, cmp.Or(o.env["HADOOP_YARN_HOME"], o.env["YARN_HOME"]))
 	return err
 }
 
-// closedSandbox holds because a sandbox has the mode 0750.
 const closedSandbox = "under LinuxContainerExecutor, jobs cannot enter the node's sandbox"
+
+// shutsOut reports whether the path is in a sandbox that other users cannot enter. That of Mesos has the mode 0750.
+func (o *Overlay) shutsOut(path string) bool {
+	return within(o.sandbox, path) && !othersMay(enter, o.sandbox)
+}
+
+// These are what a file's mode may allow to anybody.
+const enter, write, read fs.FileMode = 0o001, 0o002, 0o004
+
+// othersMay takes a sticky folder for one in which they may not write, since they cannot touch what is not theirs.
+func othersMay(act fs.FileMode, path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&act != 0 && (act != write || info.Mode()&fs.ModeSticky == 0)
+}
 
 // admitJobUsers returns a place for the NM's configuration, which containers read too.
 // It adds to the settings what keeps their cgroups inside the executor's.
 func (o *Overlay) admitJobUsers(settings map[string]string, local, logs []string) (confDir string, err error) {
-	if slices.ContainsFunc(slices.Concat(local, logs), func(dir string) bool { return within(o.sandbox, dir) }) {
+	if slices.ContainsFunc(slices.Concat(local, logs), o.shutsOut) {
 		return "", errors.New(closedSandbox + ": name folders outside it in yarn.nodemanager.local-dirs and yarn.nodemanager.log-dirs")
 	}
-	hierarchy, err := lce.Nest(o.Site, "/proc/self")
+	if parent := filepath.Dir(local[0]); othersMay(write, parent) {
+		return "", fmt.Errorf("under LinuxContainerExecutor, any job could replace the node's configuration in %s, where everybody may write: "+
+			"give that folder the mode 755 or 1777, or on Kubernetes leave yarn.nodemanager.local-dirs unset", parent)
+	}
+	hierarchy, err := lce.Nest(o.Site, "/proc")
 	if hierarchy != "" {
 		settings[lce.Hierarchy] = hierarchy
 	}

@@ -19,6 +19,8 @@ type Options struct {
 	// Node is a unique ID that is safe as a folder name.
 	Node    string
 	Sandbox string
+	// Private are files that containers must not read if they run as other users.
+	Private []string
 	// Host is the agent's host name.
 	Host string
 	// Relay is the host:port that the NM must take for the RM's resource tracker.
@@ -105,7 +107,7 @@ const (
 )
 
 func (o *Overlay) lay(options Options) error {
-	if err := o.findBinary(); err != nil {
+	if err := o.findBinary(options.Private); err != nil {
 		return err
 	}
 	local, err := o.claimAll(localDirs, options.Node)

@@ -41,6 +41,8 @@ type Request struct {
 	Label    string
 	// Life is how long each container runs. With 0 it runs until End.
 	Life time.Duration
+	// Script is a line of shell that each container runs in place of that. It is for a node on another machine, which End cannot reach.
+	Script string
 
 	// Hosts are where the containers would like to be, and with Strict where they must be.
 	Hosts  []string
@@ -113,7 +115,7 @@ func (a *App) Ask(ctx context.Context, r Request) error {
 		other = append(other, fmt.Sprint(name, ":", amount))
 	}
 	a.asks++
-	return a.order(ctx, "done", "do=ask", fmt.Sprint("serial=", a.asks-1), "command=echo running $CONTAINER_ID ><LOG_DIR>/stdout; "+work,
+	return a.order(ctx, "done", "do=ask", fmt.Sprint("serial=", a.asks-1), "command=echo running $CONTAINER_ID ><LOG_DIR>/stdout; "+cmp.Or(r.Script, work),
 		fmt.Sprint("count=", r.Count), fmt.Sprint("mb=", r.MemoryMB), fmt.Sprint("vcores=", cmp.Or(r.VCores, 1)), "other="+strings.Join(other, ","),
 		fmt.Sprint("priority=", r.Priority), "label="+r.Label, fmt.Sprint("opportunistic=", r.Opportunistic),
 		"hosts="+strings.Join(r.Hosts, ","), fmt.Sprint("strict=", r.Strict), fmt.Sprint("ownHosts=", r.OwnHosts),

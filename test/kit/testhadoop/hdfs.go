@@ -23,7 +23,7 @@ const (
 
 // HDFSOptions are the choices that a file system leaves open.
 type HDFSOptions struct {
-	// Hosts are the loopback addresses that get a DataNode. The default is 127.0.0.1.
+	// Hosts are the addresses of this machine that get a DataNode. The default is the cluster's.
 	Hosts []string
 	// HA adds a second NameNode, as a standby.
 	HA bool
@@ -63,7 +63,7 @@ func StartHDFS(ctx context.Context, c *localhadoop.Cluster, options HDFSOptions)
 		fs.addDataNode(host)
 	}
 	if len(options.Hosts) == 0 {
-		fs.addDataNode("127.0.0.1")
+		fs.addDataNode(c.Host)
 	}
 	if err := fs.start(ctx); err != nil {
 		fs.Close()
@@ -75,7 +75,7 @@ func StartHDFS(ctx context.Context, c *localhadoop.Cluster, options HDFSOptions)
 func (fs *HDFS) addNameNode() {
 	i := len(fs.NameNodes)
 	port := fs.ports.First + 2*i
-	n := &NameNode{id: fmt.Sprint("namenode", i), rpc: fmt.Sprint("127.0.0.1:", port), web: fmt.Sprint("127.0.0.1:", port+1)}
+	n := &NameNode{id: fmt.Sprint("namenode", i), rpc: fmt.Sprint(fs.cluster.Host, ":", port), web: fmt.Sprint(fs.cluster.Host, ":", port+1)}
 	n.Daemon = &localhadoop.Daemon{
 		Cluster: fs.cluster, Name: n.id,
 		Args:  []string{nameNodeClass, "-Ddfs.ha.namenode.id=" + n.id, "-Ddfs.namenode.name.dir=file://" + fs.cluster.Path(n.id)},
