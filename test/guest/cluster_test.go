@@ -53,6 +53,16 @@ func joinCluster(t *testing.T) *cluster {
 	return shared
 }
 
+// names has CoreDNS answer for the two machines, and for Services.
+const names = `. {
+	hosts {
+		fallthrough
+	}
+	kubernetes cluster.local in-addr.arpa {
+		kubeconfig %s
+	}
+}`
+
 func startCluster(t *testing.T) *cluster {
 	dir, err := os.MkdirTemp("", "bobbin-guest-") //nolint:usetesting // it outlasts the test
 	require.NoError(t, err)
@@ -63,7 +73,7 @@ func startCluster(t *testing.T) *cluster {
 	endings = append(endings, control.Close)
 
 	corefile := filepath.Join(dir, "Corefile")
-	require.NoError(t, os.WriteFile(corefile, fmt.Appendf(nil, ". {\n kubernetes cluster.local in-addr.arpa {\n kubeconfig %s\n }\n}\n", control.Kubeconfig), 0o644))
+	require.NoError(t, os.WriteFile(corefile, fmt.Appendf(nil, names, control.Kubeconfig), 0o644))
 	dns, err := child.Start(exec.Command(filepath.Join(nodePrograms, "coredns"), "-conf", corefile), filepath.Join(dir, "coredns.log"))
 	require.NoError(t, err)
 	endings = append(endings, dns.Kill)

@@ -39,7 +39,7 @@ podTemplate:
     volumes: [{name: scratch, emptyDir: {}}]
     containers: [{volumeMounts: [{name: scratch, mountPath: /scratch}]}]`)
 	node := r.awaitNode()
-	assert.NotContains(t, r.bobbin(t, "doctor", "--config", "/etc/bobbin/config/bobbin.yml"), "fault:")
+	assert.Contains(t, r.bobbin(t, "doctor", "--config", "/etc/bobbin/config/bobbin.yml"), "resizes pods in place")
 
 	job, err := child.Start(r.hadoop.Command("jar", r.hadoop.Examples(), "pi", "-fs", hdfs.URL, "-Dmapreduce.jobhistory.address=",
 		"-Dmapreduce.map.memory.mb=512", "-Dmapreduce.reduce.memory.mb=512", "-Dmapreduce.job.running.map.limit=2", "4", "1000"), filepath.Join(r.dir, "job.log"))

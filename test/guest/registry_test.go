@@ -62,8 +62,8 @@ func newRegistry(t *testing.T, dir string) *registry {
 	return r
 }
 
-// quickJava halves the time in which an emulated JVM starts.
-const quickJava = "-XX:TieredStopAtLevel=1 -XX:-BytecodeVerificationRemote"
+// quickJava shortens the start of an emulated JVM.
+const quickJava = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 // additions is a layer with what a distribution has beyond Maven's jars.
 func additions(t *testing.T) []byte {

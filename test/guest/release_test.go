@@ -117,6 +117,7 @@ func (r *release) awaitNode() (name string) {
 	await(r.T, "a node to run", func(t *assert.CollectT) {
 		pods := r.nodes(t)
 		require.Len(t, pods, 1)
+		require.Equal(t, corev1.PodRunning, pods[0].Status.Phase)
 		require.Contains(t, pods[0].Annotations["bobbin/report"], `"running"`)
 		name = pods[0].Name
 	})

@@ -65,13 +65,10 @@ func (l *kubelet) see(p *pod, gone bool) {
 	case gone:
 		l.end(r, "it is gone")
 		l.residents = without(l.residents, r)
-	case p.Deleted && p.Grace != before.Grace:
-		if at := w.now.Add(p.Grace); r.killAt.IsZero() || at.Before(r.killAt) {
-			r.killAt = at
-		}
-		if r.executor == nil {
+	case p.Deleted && !before.Deleted: // A kubelet overlooks a shorter grace that comes later.
+		if r.killAt = w.now.Add(p.Grace); r.executor == nil {
 			l.end(r, "it never started")
-		} else if !before.Deleted {
+		} else {
 			r.executor.terminate()
 		}
 	}

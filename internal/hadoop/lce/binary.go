@@ -29,11 +29,14 @@ const lookupTimeout = 30 * time.Second
 // NodeManager's user acts as a job's.
 type Binary string
 
+// Path is the property that names the Binary.
+const Path = Prefix + "path"
+
 // Find looks where a NodeManager with that HADOOP_YARN_HOME does.
 func Find(config *site.Config, yarnHome string) (Binary, error) {
-	path, err := exec.LookPath(cmp.Or(config.Get(Prefix+"path"), filepath.Join(yarnHome, "bin", "container-executor")))
+	path, err := exec.LookPath(cmp.Or(config.Get(Path), filepath.Join(yarnHome, "bin", "container-executor")))
 	if err != nil {
-		return "", fmt.Errorf("LinuxContainerExecutor needs its binary: %w: name it in %spath, and put frameworkUser in its group", err, Prefix)
+		return "", fmt.Errorf("LinuxContainerExecutor needs its binary: %w: name it in %s, and put the node's user in its group", err, Path)
 	}
 	return Binary(path), checkPrivileges(path)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -107,7 +108,7 @@ func TestKubeletServesPartsOfALogAndFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, "one\ntwo\nthree\nfour\n", string(all))
 }
 
-func TestKubeletKillsAPodAtTheShorterGraceAndReportsThatBeforeItGoes(t *testing.T) {
+func TestKubeletKillsAPodAtItsFirstGraceAndReportsThatBeforeItGoes(t *testing.T) {
 	r := parallelRig(t)
 	r.create(r.pod("a", 10, "trap 'echo term' TERM; sleep 600 & echo up; wait; wait; echo child ended"))
 	r.awaitLog("a", "up")
@@ -117,12 +118,15 @@ func TestKubeletKillsAPodAtTheShorterGraceAndReportsThatBeforeItGoes(t *testing.
 	defer cancel()
 	changes, err := r.pods.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
 	require.NoError(t, err)
-	r.delete("a", 600)
+	const grace = 20
+	began := time.Now()
+	r.delete("a", grace)
 	r.awaitLog("a", "term")
 	r.delete("a", 1)
 	for change := range changes.ResultChan() {
 		if change.Type == watch.Deleted {
 			pod := change.Object.(*corev1.Pod)
+			assert.GreaterOrEqual(t, time.Since(began), grace*time.Second, "the shorter grace has counted")
 			assert.Equal(t, corev1.PodFailed, pod.Status.Phase)
 			assert.EqualValues(t, 137, ending(pod).ExitCode, "SIGTERM goes to the first process alone")
 			return

@@ -49,7 +49,7 @@ func othersMay(act fs.FileMode, path string) bool {
 }
 
 // admitJobUsers returns a place for the NM's configuration, which containers read too.
-// It adds to the settings what keeps their cgroups inside the executor's.
+// It adds to the settings the binary that the executor uses too, and what keeps their cgroups inside the executor's.
 func (o *Overlay) admitJobUsers(settings map[string]string, local, logs []string) (confDir string, err error) {
 	if slices.ContainsFunc(slices.Concat(local, logs), o.shutsOut) {
 		return "", errors.New(closedSandbox + ": name folders outside it in yarn.nodemanager.local-dirs and yarn.nodemanager.log-dirs")
@@ -58,6 +58,7 @@ func (o *Overlay) admitJobUsers(settings map[string]string, local, logs []string
 		return "", fmt.Errorf("under LinuxContainerExecutor, any job could replace the node's configuration in %s, where everybody may write: "+
 			"give that folder the mode 755 or 1777, or on Kubernetes leave yarn.nodemanager.local-dirs unset", parent)
 	}
+	settings[lce.Path] = string(o.Binary)
 	hierarchy, err := lce.Nest(o.Site, "/proc")
 	if hierarchy != "" {
 		settings[lce.Hierarchy] = hierarchy

@@ -53,11 +53,11 @@ func TestSandboxThatJobsCanEnterMayHaveTheirFolders(t *testing.T) {
 
 func TestWhatJobUsersCouldNotRunOnIsRefused(t *testing.T) {
 	for want, spoil := range map[string]func(*Options){
-		"name folders outside it":        func(o *Options) { o.Env["DISK"] = o.Sandbox },
-		"where JAVA_HOME is":             func(o *Options) { o.Env["JAVA_HOME"] = "jdk" },
-		"an fsGroup":                     func(o *Options) { o.Private = []string{o.Env["JAVA_HOME"] + "/bin/java"} },
-		"where everybody may write":      func(o *Options) { require.NoError(t, os.Chmod(o.Env["DISK"], 0o777)) },
-		"put frameworkUser in its group": func(o *Options) { o.Env["HADOOP_YARN_HOME"] = "/absent" },
+		"name folders outside it":   func(o *Options) { o.Env["DISK"] = o.Sandbox },
+		"where JAVA_HOME is":        func(o *Options) { o.Env["JAVA_HOME"] = "jdk" },
+		"an fsGroup":                func(o *Options) { o.Private = []string{o.Env["JAVA_HOME"] + "/bin/java"} },
+		"where everybody may write": func(o *Options) { require.NoError(t, os.Chmod(o.Env["DISK"], 0o777)) },
+		"in its group":              func(o *Options) { o.Env["HADOOP_YARN_HOME"] = "/absent" },
 	} {
 		options := newLCESite(t, "${env.DISK}")
 		options.Env["DISK"] = t.TempDir()

@@ -3,7 +3,7 @@
 set -euo pipefail
 [[ $(hostname) == guest ]] || { echo "This starts a kubelet, so it is only for the tests' virtual machine." >&2 && exit 1; }
 
-modprobe -a overlay br_netfilter
+modprobe -a overlay br_netfilter nf_conntrack
 sysctl -q net.ipv4.ip_forward=1
 mkdir -p /etc/cni/net.d
 

@@ -119,8 +119,12 @@ func (p *pod) fail(reason, message string) {
 	}
 }
 
-// stop may be called again. The grace that ends first counts.
+// stop may be called again, but only the first grace counts. A kubelet waits for its runtime
+// meanwhile, and so overlooks a shorter one: kubernetes/kubernetes#83916.
 func (p *pod) stop(grace time.Duration) {
+	if p.stopping.Err() != nil {
+		return
+	}
 	p.terminate()
 	timer := time.AfterFunc(max(grace, leastGrace), p.kill)
 	context.AfterFunc(p.alive, func() { timer.Stop() })
