@@ -24,8 +24,8 @@ func TestKubeletConforms(t *testing.T) {
 		"../../internal/local/localkubernetes", "-kubeconfig", c.kubeconfig, "-image", c.hadoopImage)))
 }
 
-// piOfFourMaps is what Hadoop's example makes of 4 times 1,000 points.
-const piOfFourMaps = "Estimated value of Pi is 3.14000000000000000000"
+// pi is what Hadoop's example makes of 4,000 points.
+const pi = "Estimated value of Pi is 3.14000000000000000000"
 
 func TestJobOnAVolumeOutlivesItsScheduler(t *testing.T) {
 	r := newRelease(t, "privileged")
@@ -33,6 +33,7 @@ func TestJobOnAVolumeOutlivesItsScheduler(t *testing.T) {
 	hdfs, err := testhadoop.StartHDFS(t.Context(), r.hadoop, testhadoop.HDFSOptions{})
 	require.NoError(t, err)
 	defer hdfs.Close()
+	require.NoError(t, r.hadoop.Write("core-site.xml", map[string]string{"fs.defaultFS": hdfs.URL}))
 	r.install(`
 podTemplate:
   spec:
@@ -41,21 +42,22 @@ podTemplate:
 	node := r.awaitNode()
 	assert.Contains(t, r.bobbin(t, "doctor", "--config", "/etc/bobbin/config/bobbin.yml"), "resizes pods in place")
 
-	job, err := child.Start(r.hadoop.Command("jar", r.hadoop.Examples(), "pi", "-fs", hdfs.URL, "-Dmapreduce.jobhistory.address=",
-		"-Dmapreduce.map.memory.mb=512", "-Dmapreduce.reduce.memory.mb=512", "-Dmapreduce.job.running.map.limit=2", "4", "1000"), filepath.Join(r.dir, "job.log"))
+	job, err := child.Start(r.hadoop.Command("jar", r.hadoop.Examples(), "pi", "-Dmapreduce.jobhistory.address=",
+		"-Dmapreduce.map.memory.mb=512", "-Dmapreduce.reduce.memory.mb=768", "1", "4000"), filepath.Join(r.dir, "job.log"))
 	require.NoError(t, err)
 	defer job.Kill()
 	const amMB = 768
-	await(t, "two maps to run", func(t *assert.CollectT) {
-		assert.Equal(t, "2", r.shell(t, node, "pgrep -fc '^/usr.*YarnChild'"))
+	await(t, "the map to run", func(t *assert.CollectT) {
+		assert.Equal(t, "1", r.shell(t, node, "pgrep -fc '^/usr.*YarnChild'"))
 	})
 	assert.NotEmpty(t, r.shell(t, node, "ls /scratch/bobbin-local-*/usercache/*/appcache"))
 
+	// The map's lease ends with no scheduler. The reducer is too large for it, and so needs the next scheduler.
 	r.kubectl(t, "scale", "deploy/bobbin-scheduler", "--replicas=0")
 	r.kubectl(t, "delete", "pods", "-l", "app.kubernetes.io/component=scheduler", "--force", "--grace-period=0", "--ignore-not-found")
 	r.awaitLeased(amMB)
 	r.kubectl(t, "scale", "deploy/bobbin-scheduler", "--replicas=1")
-	await(t, "the job to end", func(t *assert.CollectT) { assert.Contains(t, string(read(r.T, job.Log())), piOfFourMaps) })
+	await(t, "the job to end", func(t *assert.CollectT) { assert.Contains(t, string(read(r.T, job.Log())), pi) })
 	assert.NotContains(t, string(read(t, job.Log())), "Status : FAILED")
 	r.awaitLeased(0)
 	assert.Equal(t, node, r.awaitNode())
@@ -74,7 +76,7 @@ func TestTrialRunsAJob(t *testing.T) {
 	node := r.awaitNode()
 	assert.Contains(t, r.bobbin(t, "nodes"), node+".bobbin-node."+r.namespace+".svc.")
 	assert.Contains(t, r.kubectl(t, "exec", "deploy/bobbin-trial", "-c", "resourcemanager", "--", "sh", "-c",
-		"$HADOOP_HOME/bin/yarn jar $HADOOP_HOME/share/hadoop/mapreduce/hadoop-mapreduce-examples-*.jar pi 1 4000"), piOfFourMaps)
+		"$HADOOP_HOME/bin/yarn jar $HADOOP_HOME/share/hadoop/mapreduce/hadoop-mapreduce-examples-*.jar pi 1 4000"), pi)
 	r.awaitLeased(0)
 }
 

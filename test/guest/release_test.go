@@ -91,7 +91,7 @@ func (r *release) install(values string) {
 		"-n", r.namespace, "install", "bobbin", packaged(r.T, *dist, "bobbin-*.tgz"), "--values", path,
 		"--set", "image.repository=" + r.bobbinImage, "--set", "hadoop.image=" + r.hadoopImage,
 		// So a machine of two cores has room for several containers.
-		"--set-json", `config.cpusPerVcore=0.25`, "--set-json", `config.nodemanager={"cpus": 0.2, "jvmMaxMemoryMB": 512}`,
+		"--set-json", "config.cpusPerVcore=0.25", "--set-json", `config.nodemanager={"cpus": 0.2, "jvmMaxMemoryMB": 512}`,
 	}
 	if r.hadoop != nil {
 		r.kubectl(r, "create", "configmap", "site", "--from-file", r.hadoop.ConfDir)

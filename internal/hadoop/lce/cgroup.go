@@ -80,20 +80,19 @@ func ownCgroup(proc, controller string) (cgroup, error) {
 	if err := cmp.Or(errCgroups, errMounts); err != nil {
 		return cgroup{}, err
 	}
-	// A controller that no hierarchy of v1 has is in that of v2, whose ID is 0.
-	i := slices.IndexFunc(cgroups, func(c procfs.Cgroup) bool { return slices.Contains(c.Controllers, controller) })
-	unified := i < 0
-	if unified {
-		i = slices.IndexFunc(cgroups, func(c procfs.Cgroup) bool { return c.HierarchyID == 0 })
-	}
-	for _, m := range mounts {
-		_, named := m.SuperOptions[controller]
-		if i < 0 || m.FSType != "cgroup2" && unified || (m.FSType != "cgroup" || !named) && !unified {
+	for _, own := range cgroups { // The kernel lists the hierarchy of v2 last. That has each controller which no other has.
+		unified := own.HierarchyID == 0
+		if !unified && !slices.Contains(own.Controllers, controller) {
 			continue
 		}
-		if below, err := filepath.Rel(m.Root, cgroups[i].Path); err == nil && filepath.IsLocal(below) {
-			return cgroup{m.MountPoint, path.Join("/", below), unified}, nil
+		for _, m := range mounts {
+			_, named := m.SuperOptions[controller]
+			shows := unified && m.FSType == "cgroup2" || !unified && m.FSType == "cgroup" && named
+			if below, _ := filepath.Rel(m.Root, own.Path); shows && filepath.IsLocal(below) {
+				return cgroup{m.MountPoint, path.Join("/", below), unified}, nil
+			}
 		}
+		break
 	}
 	return cgroup{}, fmt.Errorf("YARN wants the cgroup controller %s, which is not mounted where the node runs: mount it, or turn that part of YARN's cgroups off", controller)
 }

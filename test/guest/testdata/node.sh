@@ -12,7 +12,7 @@ cat >/etc/cni/net.d/pods.conflist <<-JSON
 	 "ipam": {"type": "host-local", "subnet": "$PODS"}}]}
 JSON
 
-# Each pod's first container only has to wait, which Bobbin's tests have no image of their own for.
+# containerd keeps each pod's namespaces open with a container that only waits. Its usual image is out of reach here.
 pause=$(mktemp -d)
 mkdir "$pause/rootfs"
 ldd /usr/bin/sleep | grep -o '/[^ ]*' | xargs cp --parents --dereference -t "$pause/rootfs" /usr/bin/sleep
