@@ -81,7 +81,8 @@ func startCluster(t *testing.T) *cluster {
 	listener, err := net.Listen("tcp", guest.Outside+":5000")
 	require.NoError(t, err)
 	endings = append(endings, func() { listener.Close() })
-	go http.Serve(listener, newRegistry(t, dir).handler()) //nolint:errcheck // it ends with the listener
+	images := newRegistry(t, dir).handler()
+	go http.Serve(listener, images) //nolint:errcheck // it ends with the listener
 
 	c := &cluster{kubeconfig: control.Kubeconfig, outside: guest.Outside, hadoopImage: "outside:5000/hadoop:any", bobbinImage: "outside:5000/bobbin"}
 	c.machine, err = guest.Boot(t.Context(), image, *cgroups, filepath.Join(dir, "console.log"))

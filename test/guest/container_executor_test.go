@@ -104,7 +104,9 @@ podTemplate:
 	r.bobbin(t, "pause")
 	r.kubectl(t, "delete", "pod", node, "--force", "--grace-period=0")
 	r.awaitNoProcess("alice")
-	await(t, "the cgroups to go", func(t *assert.CollectT) { assert.Empty(t, inGuest(t, r.machine, "find /sys/fs/cgroup -name hadoop-yarn")) })
+	await(t, "the cgroups to go", func(t *assert.CollectT) {
+		assert.Empty(t, inGuest(t, r.machine, "find /sys/fs/cgroup -name hadoop-yarn"))
+	})
 }
 
 func TestPodThatCannotServeTheSiteIsRefusedAtItsStart(t *testing.T) {

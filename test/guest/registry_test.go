@@ -53,7 +53,9 @@ func newRegistry(t *testing.T, dir string) *registry {
 	}
 	config := r.add(t, "config.v1+json", encode(t, map[string]any{
 		"architecture": "amd64", "os": "linux", "rootfs": map[string]any{"type": "layers", "diff_ids": digests},
-		"config": map[string]any{"User": "hadoop", "Env": []string{"PATH=/usr/bin", "JAVA_HOME=/usr/lib/jvm/java-17-openjdk-amd64", "JAVA_TOOL_OPTIONS=" + quickJava}},
+		"config": map[string]any{"User": "hadoop", "Env": []string{
+			"PATH=/usr/bin", "JAVA_HOME=/usr/lib/jvm/java-17-openjdk-amd64", "JAVA_TOOL_OPTIONS=" + quickJava, "HADOOP_CLASSPATH=/opt/hadoop/share/hadoop/hdfs",
+		}},
 	}))
 	manifest := r.add(t, "manifest.v1+json", encode(t, map[string]any{
 		"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json", "config": config, "layers": layers,
@@ -74,6 +76,9 @@ func additions(t *testing.T) []byte {
 		_, err := archive.Write(content)
 		require.NoError(t, err)
 	}
+	// HDFS's daemons insist on their folders of web pages.
+	add("share/hadoop/hdfs/webapps/hdfs/index.html", 0o644, nil)
+	add("share/hadoop/hdfs/webapps/datanode/index.html", 0o644, nil)
 	if path := os.Getenv(executorVariable); path != "" {
 		add("bin/container-executor", 0o6050, read(t, path))
 		add("etc/hadoop/container-executor.cfg", 0o400, []byte("yarn.nodemanager.linux-container-executor.group=hadoop\nmin.user.id=1000\n"))
