@@ -74,7 +74,7 @@ func TestSecuredPairOfRMsFailsOverUnderAContainer(t *testing.T) {
 
 	ended := make(chan error, 1)
 	go func() {
-		_, err := r.Hadoop.Example(r.ctx, "teragen", "-Dmapreduce.job.maps=4", "-Dmapreduce.job.running.map.limit=2", "1000", r.Path("rows"))
+		_, err := r.Hadoop.Example(r.ctx, "teragen", "-Dmapreduce.job.maps=4", "-D"+amMB+"=1024", "1000", r.Path("rows"))
 		ended <- err
 	}()
 	r.awaitNewMaps()

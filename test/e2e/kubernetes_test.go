@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
@@ -52,8 +54,9 @@ func (r *rig) awaitRequests(node string, want resource.Amount) {
 func (r *rig) occupyWithPods(sizes map[string]resource.Amount) (leave func()) {
 	r.t.Helper()
 	pods := r.Kubernetes.Client.Pods("default")
-	for host, size := range sizes {
-		require.NoError(r.t, r.Kubernetes.Client.Apply(r.ctx, fmt.Appendf(nil, `
+	create := func(t require.TestingT, host string) {
+		size := sizes[host]
+		require.NoError(t, r.Kubernetes.Client.Apply(r.ctx, fmt.Appendf(nil, `
 apiVersion: v1
 kind: Pod
 metadata: {name: rival-%s, namespace: default}
@@ -61,10 +64,21 @@ spec:
   nodeSelector: {kubernetes.io/hostname: %[1]q}
   containers: [{name: rival, image: none, resources: {requests: {cpu: %dm, memory: %dMi}}}]`, host, size.MilliCPU, size.MemMB)))
 	}
+	for host := range sizes {
+		create(r.t, host)
+	}
 	r.await("the neighbours to run", func(t *assert.CollectT) {
-		running, err := pods.List(r.ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
-		require.NoError(t, err)
-		assert.Len(t, running.Items, len(sizes))
+		for host := range sizes {
+			pod, err := pods.Get(r.ctx, "rival-"+host, metav1.GetOptions{})
+			require.NoError(t, err)
+			// A scheduler that was killed may have left a fence, which ends by itself. kube-scheduler 1.34
+			// would then take five minutes to try this pod again: kubernetes/kubernetes#134393.
+			if strings.Contains(pod.Status.String(), "anti-affinity") {
+				require.NoError(t, pods.Delete(r.ctx, pod.Name, *metav1.NewDeleteOptions(0)))
+				create(t, host)
+			}
+			assert.Equal(t, corev1.PodRunning, pod.Status.Phase, &pod.Status)
+		}
 	})
 	return func() {
 		require.NoError(r.t, pods.DeleteCollection(context.WithoutCancel(r.ctx), metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{}))
