@@ -130,7 +130,9 @@ func TestNodeUnderAShortageOfMemory(t *testing.T) {
 	statuses, err := app.AwaitEnded(t.Context(), within)
 	require.NoError(t, err)
 	assert.Negative(t, statuses[0], "YARN is to count it as no failure of the application's")
-	assert.NotEqual(t, node, r.awaitNode())
+	// A pod shows as running for some time after its container's end.
+	await(t, "the pod to go", func(t *assert.CollectT) { assert.NotContains(t, r.kubectl(t, "get", "pods", "-o", "name"), node) })
+	r.awaitNode()
 }
 
 func number(t require.TestingT, text string) int {
