@@ -96,12 +96,7 @@ func newHARig(t *testing.T) haRig {
 			"yarn.nodemanager.health-checker.interval-ms": "1000",
 		}},
 	})
-	r.startManager()
-	for _, rm := range r.Hadoop.Pair {
-		require.NoError(t, rm.Start(r.ctx))
-	}
-	require.NoError(t, r.StartScheduler(r.ctx))
-	require.NoError(t, r.AwaitNodes(r.ctx, 2))
+	r.up(2)
 
 	port, err := freeport.Reserve(1)
 	require.NoError(t, err)

@@ -49,19 +49,18 @@ type end struct {
 // ends reads the containers from the ends of all leases, and checks each end's form.
 func (r *rig) ends(t require.TestingT) map[string]end {
 	ends, logged := map[string]end{}, map[string]string{}
-	for _, path := range r.SandboxFiles("stderr") {
-		for _, m := range releaseInLog.FindAllStringSubmatch(r.read(path), -1) {
-			logged[m[1]] = m[2]
+	if r.OnKubernetes() { // A pod's note has room for only the last few containers, and its log names them all.
+		for _, path := range r.SandboxFiles("stderr") {
+			for _, m := range releaseInLog.FindAllStringSubmatch(r.read(path), -1) {
+				logged[m[1]] = m[2]
+			}
 		}
 	}
 	for _, lease := range r.tasks(t, isLease) {
 		if !lease.Ended {
 			continue
 		}
-		if r.OnKubernetes() { // A pod's note has room for only the last few containers, and its log names them all.
-			lease.Message = cmp.Or(logged[lease.ID], lease.Message)
-		}
-		named := endInMessage.FindAllStringSubmatch(lease.Message, -1)
+		named := endInMessage.FindAllStringSubmatch(cmp.Or(logged[lease.ID], lease.Message), -1)
 		for _, m := range named {
 			exitStatus, _ := strconv.Atoi(m[2])
 			assert.NotContains(t, ends, m[1], "two leases name one container")

@@ -63,12 +63,7 @@ func TestSecuredPairOfRMsFailsOverUnderAContainer(t *testing.T) {
 	long(t)
 	z, _ := startZooKeeper(t)
 	r, _ := newSecuredRig(t, localhadoop.Security{Protection: "privacy"}, localcluster.Options{Config: "nmInstances: {zero: 1}", Hadoop: localhadoop.Options{ZooKeeper: z.Address}})
-	r.startManager()
-	for _, rm := range r.Hadoop.Pair {
-		require.NoError(t, rm.Start(r.ctx))
-	}
-	require.NoError(t, r.StartScheduler(r.ctx))
-	require.NoError(t, r.AwaitNodes(r.ctx, 1))
+	r.up(1)
 	r.assertDoctor(r.ConfigFile, "")
 	nodes := r.nodes()
 

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"crypto/sha256"
 	"debug/buildinfo"
 	"encoding/json"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/opencontainers/go-digest"
+	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -69,20 +70,13 @@ func TestPackagesHoldABinaryThatRunsTheDemo(t *testing.T) {
 }
 
 // descriptor is how one part of an OCI image refers to another.
-type descriptor struct {
-	MediaType, Digest string
-	Size              int64
-	Annotations       map[string]string
-	Platform          struct{ OS, Architecture string }
-}
-
-// in returns the path of what d refers to, once it has checked its type, size and digest.
-func (d descriptor) in(t *testing.T, layout, mediaType string) string {
-	path := filepath.Join(layout, "blobs", strings.Replace(d.Digest, ":", "/", 1))
+// blob returns the path of what d refers to, once it has checked its type, size and digest.
+func blob(t *testing.T, layout string, d oci.Descriptor, mediaType string) string {
+	path := filepath.Join(layout, "blobs/sha256", d.Digest.Encoded())
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, "application/vnd.oci.image."+mediaType, d.MediaType)
-	assert.Equal(t, d.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(content)))
+	assert.Equal(t, mediaType, d.MediaType)
+	assert.Equal(t, d.Digest, digest.FromBytes(content))
 	assert.Equal(t, d.Size, int64(len(content)))
 	return path
 }
@@ -96,37 +90,23 @@ func jsonOfFile[T any](t *testing.T, path string) (value T) {
 
 // unpackImages checks an OCI archive as a runtime would, and returns the folder with each architecture's files.
 func unpackImages(t *testing.T, archive, tag string) map[string]string {
-	type manifest struct {
-		Config            descriptor
-		Manifests, Layers []descriptor
-	}
-	type config struct {
-		OS, Architecture string
-		Config           struct {
-			User            string
-			Env, Entrypoint []string
-		}
-		RootFS struct {
-			DiffIDs []string `json:"diff_ids"`
-		}
-	}
 	layout, roots := t.TempDir(), map[string]string{}
 	outputOf(t, layout, "tar", "-xf", archive)
 	assert.FileExists(t, filepath.Join(layout, "oci-layout"))
-	named := jsonOfFile[manifest](t, filepath.Join(layout, "index.json")).Manifests
+	named := jsonOfFile[oci.Index](t, filepath.Join(layout, "index.json")).Manifests
 	require.Len(t, named, 1)
 	assert.Equal(t, tag, named[0].Annotations["org.opencontainers.image.ref.name"])
 
-	for _, entry := range jsonOfFile[manifest](t, named[0].in(t, layout, "index.v1+json")).Manifests {
-		image := jsonOfFile[manifest](t, entry.in(t, layout, "manifest.v1+json"))
+	for _, entry := range jsonOfFile[oci.Index](t, blob(t, layout, named[0], oci.MediaTypeImageIndex)).Manifests {
+		image := jsonOfFile[oci.Manifest](t, blob(t, layout, entry, oci.MediaTypeImageManifest))
 		require.Len(t, image.Layers, 1)
-		c, layer := jsonOfFile[config](t, image.Config.in(t, layout, "config.v1+json")), image.Layers[0].in(t, layout, "layer.v1.tar+gzip")
+		c, layer := jsonOfFile[oci.Image](t, blob(t, layout, image.Config, oci.MediaTypeImageConfig)), blob(t, layout, image.Layers[0], oci.MediaTypeImageLayerGzip)
 		assert.Equal(t, "linux/"+c.Architecture, entry.Platform.OS+"/"+entry.Platform.Architecture)
 		assert.Equal(t, "linux", c.OS)
 		assert.Equal(t, "1000:1000", c.Config.User)
 		assert.Equal(t, []string{"PATH=/usr/bin"}, c.Config.Env)
 		assert.Equal(t, []string{"bobbin"}, c.Config.Entrypoint)
-		assert.Equal(t, []string{fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(outputOf(t, layout, "gzip", "-dc", layer))))}, c.RootFS.DiffIDs)
+		assert.Equal(t, []digest.Digest{digest.FromString(outputOf(t, layout, "gzip", "-dc", layer))}, c.RootFS.DiffIDs)
 		assert.Regexp(t, `(?m)^-rwxr-xr-x 0/0 .* usr/bin/bobbin$`, outputOf(t, layout, "tar", "-tvzf", layer))
 		roots[c.Architecture] = t.TempDir()
 		outputOf(t, roots[c.Architecture], "tar", "-xzf", layer)

@@ -107,7 +107,12 @@ func (r *rig) startManager() { startManager(r.t, r.Cluster) }
 func (r *rig) up(nodes int) *rig {
 	r.t.Helper()
 	r.startManager()
-	require.NoError(r.t, r.StartRM(r.ctx))
+	for _, rm := range r.Hadoop.Pair {
+		require.NoError(r.t, rm.Start(r.ctx))
+	}
+	if r.Hadoop.Pair == nil {
+		require.NoError(r.t, r.StartRM(r.ctx))
+	}
 	require.NoError(r.t, r.StartScheduler(r.ctx))
 	require.NoError(r.t, r.AwaitNodes(r.ctx, nodes))
 	return r

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes"
 )
 
 // FrameworkDirs returns the folders that have the sandboxes of this cluster's frameworks, or its pods.
@@ -37,7 +39,7 @@ func (c *Cluster) podFiles(name string) (paths []string) {
 	if name == "stdout" || name == "stderr" {
 		name = "node." + name
 	} else {
-		name = filepath.Join("bobbin", "sandbox", name)
+		name = filepath.Join("bobbin", kubernetes.SandboxName, name)
 	}
 	tasks, _ := c.pods.list() // Those that were seen before an outage are still there.
 	for _, t := range tasks {

@@ -16,8 +16,8 @@ async def main(prefix, cache, *packages):
         virtual_packages=VirtualPackage.detect(),
     )
     # The server's package asks for that of a node, which has only the kubelet and its kin.
-    if any(p.startswith("kubernetes-server") for p in packages):
-        records = [r for r in records if r.name.normalized != "kubernetes-node"]
+    unwanted = {"kubernetes-node"} - {p.partition("=")[0] for p in packages}
+    records = [r for r in records if r.name.normalized not in unwanted]
     await install(records, prefix, cache_dir=Path(cache, "packages"), show_progress=False)
 
 
