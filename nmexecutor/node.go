@@ -103,6 +103,7 @@ func (n *node) options(data *task.NodeData) overlay.Options {
 		Node:       n.ID,
 		Sandbox:    n.host.Sandbox(),
 		Private:    n.Private,
+		NoCgroups:  n.NoCgroups,
 		Host:       n.Hostname,
 		Ports:      data.Ports,
 		Properties: data.Properties,

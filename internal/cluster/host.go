@@ -59,6 +59,8 @@ type Launch struct {
 	Hostname string
 	// Private are the files with which the cluster has given the executor its rights and its secrets.
 	Private []string
+	// NoCgroups, if it is not nil, is why the executor must make no cgroups below its own.
+	NoCgroups error
 	// Err, if it is not nil, is why the task cannot run here. It must be reported as Failed.
 	Err error
 }

@@ -54,6 +54,12 @@ func (s *survey) checkConfinement(v *verdict) {
 	}
 	s.checkCgroups(v)
 	s.checkUsers(v)
+	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
+		elastic := s.hasProfile(func(p conf.Profile) bool { return p.Elastic && p.Executor == name })
+		if c := s.config.Executors[name].Container; elastic && c != nil && c.Type == "DOCKER" {
+			v.note("Docker's containerizer cannot enlarge a node on cgroups v2, so an elastic node of the executor %s refuses to start on such agents: type MESOS runs the same image there", name)
+		}
+	}
 
 	agents := s.master.agents.value
 	if silent := hostsOf(only(agents, func(a agent) bool { return a.flags == nil })); len(silent) > 0 {
@@ -75,9 +81,17 @@ func (s *survey) checkCgroups(v *verdict) {
 				fix("add %s to those agents' --isolation", c.Isolator)
 		}
 	}
-	if len(controllers) > 0 && files.Bool(lce.V2, false) && !slices.Equal(nodeUsers(s.config), []string{"root"}) {
-		v.warn("on cgroups v2, Mesos lets only root give a node's cgroup children, so a node with YARN's cgroups would not start there").
+	if len(controllers) == 0 {
+		return
+	}
+	if files.Bool(lce.V2, false) {
+		v.warn("on cgroups v2, a node with YARN's cgroups refuses to start, since its agent could not restart beside them").
 			fix("turn YARN's cgroups off in the agents' yarn-site.xml: Mesos confines each node as a whole")
+	}
+	limits := lce.CPULimits(files.Config)
+	if hosts := s.hostsWhere(func(flags map[string]string) bool { return flags["cgroups_enable_cfs"] == "true" }); len(hosts) > 0 && len(limits) > 0 {
+		v.warn("the agents on %s give a node a quota of cpu time, and the kernel refuses YARN's own where those are larger, so a node refuses to start there", some(hosts)).
+			fix("remove %s from the agents' yarn-site.xml", strings.Join(limits, " and "))
 	}
 }
 

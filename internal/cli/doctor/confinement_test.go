@@ -18,6 +18,7 @@ func TestConfinementRules(t *testing.T) {
 	}
 	const runtimes = "yarn.nodemanager.runtime.linux.allowed-runtimes"
 	memory, v2 := linux("yarn.nodemanager.resource.memory.enabled", "true"), linux(lce.Prefix+"cgroups.v2.enabled", "true")
+	quotas := flags(properties{"isolation": "cgroups/all", "cgroups_enable_cfs": "true"})
 	play(t, map[string]scene{
 		"silent agents":   {notes: []string{`confinement: the agents on h1, h2 do not show`}},
 		"linux launcher":  {change: flags(properties{"launcher": "linux", "switch_user": "true"})},
@@ -27,9 +28,11 @@ func TestConfinementRules(t *testing.T) {
 		"one isolator":    {hadoop: memory, change: flags(properties{"isolation": "cgroups/cpu,posix/mem"}), want: []string{`memory cgroups.*add cgroups/mem`}},
 		"all isolators":   {hadoop: memory, change: flags(properties{"isolation": "cgroups/all"})},
 		"v2":              {hadoop: v2, want: []string{`^warning confinement: on cgroups v2`}},
-		"v2 as root":      {hadoop: v2, config: "frameworkUser: root", change: flags(properties{"isolation": "cgroups/cpu", "switch_user": "false"})},
+		"root":            {config: "frameworkUser: root", change: flags(properties{"switch_user": "false"})},
+		"Mesos's quota":   {hadoop: memory, change: quotas},
+		"two quotas":      {hadoop: linux(lce.Prefix+"cgroups.strict-resource-usage", "true"), change: quotas, want: []string{`h1, h2.*quota.*remove .*strict-resource-usage`}},
 		"no switch":       {change: flags(properties{"switch_user": "false"}), want: []string{`not as yarn.*--switch_user`}},
-		"an image's user": {config: "containerInfo: {type: DOCKER, dockerInfo: {image: i}}", notes: []string{`the image i.*parameter user`}},
+		"an image's user": {config: "containerInfo: {type: DOCKER, dockerInfo: {image: i}}", notes: []string{`the image i.*parameter user`, `cannot enlarge.*type MESOS`}},
 	})
 }
 

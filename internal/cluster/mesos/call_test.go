@@ -168,7 +168,8 @@ func TestTemplateHasTheExecutorsArchivesUserAndContainer(t *testing.T) {
 			uris {value: "http://s/config.tgz" extract: true cache: false}
 			user: "yarn" shell: true value: 'exec "$MESOS_SANDBOX/bobbin" executor'`).String(), info.GetCommand().String())
 	}
-	assertHas(`type: DOCKER docker {image: "site/hadoop" network: HOST privileged: false force_pull_image: false parameters {key: "ulimit" value: "nofile=9"}}`)
+	assertHas(`type: DOCKER docker {image: "site/hadoop" network: HOST privileged: false force_pull_image: false
+		parameters {key: "memory-swap" value: "-1"} parameters {key: "ulimit" value: "nofile=9"}}`)
 	executor.Container.Type = "MESOS"
 	assertHas(`type: MESOS mesos {image {type: DOCKER docker {name: "site/hadoop"} cached: true}}`)
 }

@@ -88,6 +88,9 @@ func (h *Host) launchOf(info *mesospb.TaskInfo) cluster.Launch {
 	launch.Data, launch.Err = task.DecodeData(info.GetData())
 	if h.grace == nil {
 		launch.Err = cmp.Or(launch.Err, checkUser(h.subscribed, os.Geteuid()))
+		if hasCgroupsV2() {
+			launch.Err, launch.NoCgroups = cmp.Or(launch.Err, checkGrowthOnV2(h.subscribed.GetExecutorInfo(), launch.Data)), errChildCgroups
+		}
 		h.grace = cmp.Or(graceOf(info.GetKillPolicy()), new(task.StopGrace))
 	}
 	return launch

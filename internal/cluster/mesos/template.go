@@ -55,7 +55,9 @@ func containerInfo(c *conf.Container) *mesospb.ContainerInfo {
 		info.Docker = &mesospb.ContainerInfo_DockerInfo{
 			Image: &c.Image, Network: mesospb.ContainerInfo_DockerInfo_HOST.Enum(), Privileged: &c.Privileged, ForcePullImage: &c.ForcePullImage,
 		}
-		for _, p := range c.Parameters {
+		// Docker would hold memory and swap together to twice the node's first size. Mesos does not raise that
+		// limit, so it would fail to enlarge the node, and end it. Of two equal options, Docker takes the later.
+		for _, p := range slices.Concat([]conf.Parameter{{Key: "memory-swap", Value: "-1"}}, c.Parameters) {
 			info.Docker.Parameters = append(info.Docker.Parameters, &mesospb.Parameter{Key: &p.Key, Value: &p.Value})
 		}
 	case c.Image != "":

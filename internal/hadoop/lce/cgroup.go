@@ -22,6 +22,9 @@ const (
 	// V2 is the property without which a NodeManager looks only for cgroups v1.
 	V2 = Prefix + "cgroups.v2.enabled"
 
+	// WithoutCgroups is the way out wherever YARN's cgroups cannot work.
+	WithoutCgroups = "turn YARN's cgroups off, since the cluster confines the node as a whole"
+
 	containers = "hadoop-yarn"
 )
 
@@ -33,14 +36,21 @@ func Nest(config *site.Config, proc string) (string, error) {
 	if len(controllers) == 0 {
 		return "", nil
 	}
+	self, err := readProcess(proc)
+	if err != nil {
+		return "", err
+	}
 	var nested []cgroup
 	for _, c := range controllers {
-		own, err := ownCgroup(proc, c.Name)
+		own, err := self.cgroup(c.Name)
 		switch {
 		case err != nil:
 			return "", err
 		case own.unified && !config.Bool(V2, false):
 			return "", fmt.Errorf("this machine has the controller %s in cgroups v2, where YARN does not look: set %s, which needs Hadoop 3.5, or turn YARN's cgroups off", c.Name, V2)
+		case len(CPULimits(config)) > 0 && own.hasQuota():
+			return "", fmt.Errorf("the cluster holds this node to a quota of cpu time, and cgroups v1 refuse one of YARN's that is larger: "+
+				"remove %s; or lift the node's quota, which comes from a Mesos agent's --cgroups_enable_cfs or from a pod's limit on cpu", strings.Join(CPULimits(config), " and "))
 		case len(nested) > 0 && own.path != nested[0].path:
 			first := controllers[0]
 			return "", fmt.Errorf("YARN has one path for all its cgroups, but the executor is in %s for %s and in %s for %s: give the agent's --isolation both %s and %s",
@@ -51,8 +61,8 @@ func Nest(config *site.Config, proc string) (string, error) {
 	}
 	for _, own := range nested {
 		if err := own.makeRoom(); err != nil {
-			return "", fmt.Errorf("cannot make room for YARN's cgroups in the node's: %w: turn YARN's cgroups off, since the cluster confines the node as a whole; "+
-				"or run the node as root, and on Kubernetes as a privileged container", err)
+			return "", fmt.Errorf("cannot make room for YARN's cgroups in the node's: %w: %s; "+
+				"or run the node as root, and on Kubernetes as a privileged container", err, WithoutCgroups)
 		}
 	}
 	return path.Join(nested[0].path, containers), nil
@@ -66,26 +76,33 @@ type cgroup struct {
 	unified bool
 }
 
-func ownCgroup(proc, controller string) (cgroup, error) {
+// process is what the kernel says of the caller.
+type process struct {
+	cgroups []procfs.Cgroup
+	mounts  []*procfs.MountInfo
+}
+
+func readProcess(proc string) (process, error) {
 	fs, err := procfs.NewFS(proc)
 	if err != nil {
-		return cgroup{}, err
+		return process{}, err
 	}
 	self, err := fs.Self()
 	if err != nil {
-		return cgroup{}, err
+		return process{}, err
 	}
 	cgroups, errCgroups := self.Cgroups()
 	mounts, errMounts := self.MountInfo()
-	if err := cmp.Or(errCgroups, errMounts); err != nil {
-		return cgroup{}, err
-	}
-	for _, own := range cgroups { // The kernel lists the hierarchy of v2 last. That has each controller which no other has.
+	return process{cgroups, mounts}, cmp.Or(errCgroups, errMounts)
+}
+
+func (p process) cgroup(controller string) (cgroup, error) {
+	for _, own := range p.cgroups { // The kernel lists the hierarchy of v2 last. That has each controller which no other has.
 		unified := own.HierarchyID == 0
 		if !unified && !slices.Contains(own.Controllers, controller) {
 			continue
 		}
-		for _, m := range mounts {
+		for _, m := range p.mounts {
 			_, named := m.SuperOptions[controller]
 			shows := unified && m.FSType == "cgroup2" || !unified && m.FSType == "cgroup" && named
 			if below, _ := filepath.Rel(m.Root, own.Path); shows && filepath.IsLocal(below) {
@@ -95,6 +112,12 @@ func ownCgroup(proc, controller string) (cgroup, error) {
 		break
 	}
 	return cgroup{}, fmt.Errorf("YARN wants the cgroup controller %s, which is not mounted where the node runs: mount it, or turn that part of YARN's cgroups off", controller)
+}
+
+// hasQuota reports whether it is a cgroup of v1 with a quota of cpu time. In v2 a child's quota may exceed its parent's.
+func (c cgroup) hasQuota() bool {
+	quota, err := os.ReadFile(filepath.Join(c.mount, c.path, "cpu.cfs_quota_us"))
+	return err == nil && strings.TrimSpace(string(quota)) != "-1"
 }
 
 // makeRoom makes the parent of the containers' cgroups. On v2 it hands the controllers to the

@@ -16,6 +16,29 @@ func Used(config *site.Config) bool {
 	return strings.HasSuffix(config.Get("yarn.nodemanager.container-executor.class"), ".LinuxContainerExecutor")
 }
 
+// Mount returns the properties that show a folder to each container that YARN runs in an image.
+// A site has mounted its own configuration there, but HADOOP_CONF_DIR names the node's.
+func Mount(config *site.Config, dir string) map[string]string {
+	properties := map[string]string{}
+	for _, runtime := range []string{"docker", "runc"} {
+		name := "yarn.nodemanager.runtime.linux." + runtime + ".default-ro-mounts"
+		properties[name] = strings.Join(append(config.List(name), dir+":"+dir), ",")
+	}
+	return properties
+}
+
+// CPULimits returns the properties by which the site has a NodeManager write quotas of cpu time.
+func CPULimits(config *site.Config) (names []string) {
+	const strict, share = Prefix + "cgroups.strict-resource-usage", "yarn.nodemanager.resource.percentage-physical-cpu-limit"
+	if config.Bool(strict, false) {
+		names = append(names, strict)
+	}
+	if percent, err := config.Int(share, 100); err == nil && percent < 100 { // The NodeManager refuses what is no number.
+		names = append(names, share)
+	}
+	return names
+}
+
 // A Controller is one of the kernel's cgroup controllers.
 type Controller struct {
 	Name     string

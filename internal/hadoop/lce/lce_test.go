@@ -82,6 +82,30 @@ func TestNestOnV1(t *testing.T) {
 	assert.ErrorContains(t, err, "net_cls, which is not mounted")
 }
 
+func TestYARNsQuotasAreRefusedInsideTheClustersOnV1(t *testing.T) {
+	sys := t.TempDir()
+	proc := procOf(t, "3:cpu:/c1\n", [4]string{"/", sys, "cgroup", "rw,cpu"})
+	for name, value := range map[string]string{Prefix + "cgroups.strict-resource-usage": "true", "yarn.nodemanager.resource.percentage-physical-cpu-limit": "80"} {
+		config := site.New(map[string]string{
+			"yarn.nodemanager.container-executor.class": "a.LinuxContainerExecutor", "yarn.nodemanager.resource.cpu.enabled": "true", name: value,
+		})
+		put(t, sys+"/c1/cpu.cfs_quota_us", "-1\n")
+		_, err := Nest(config, proc)
+		require.NoError(t, err)
+
+		put(t, sys+"/c1/cpu.cfs_quota_us", "30000\n")
+		_, err = Nest(config, proc)
+		assert.ErrorContains(t, err, "remove "+name+";")
+	}
+	_, err := Nest(limiting("cpu"), proc)
+	assert.NoError(t, err, "weights need no quota")
+}
+
+func TestMountKeepsTheSitesOwn(t *testing.T) {
+	const docker, runc = "yarn.nodemanager.runtime.linux.docker.default-ro-mounts", "yarn.nodemanager.runtime.linux.runc.default-ro-mounts"
+	assert.Equal(t, map[string]string{docker: "/a:/a,/b:/c,/conf:/conf", runc: "/conf:/conf"}, Mount(site.New(map[string]string{docker: "/a:/a, /b:/c"}), "/conf"))
+}
+
 func TestNestGoesByWhatAContainerHasMounted(t *testing.T) {
 	sys := t.TempDir()
 	hierarchy, err := Nest(limiting("cpu"), procOf(t, "3:cpu:/kubepods/pod1/c1\n", [4]string{"/kubepods/pod1/c1", sys, "cgroup", "rw,cpu"}))

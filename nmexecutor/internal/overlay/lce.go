@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,7 @@ import (
 )
 
 // findBinary sets o.Binary, if the site uses LinuxContainerExecutor.
-func (o *Overlay) findBinary(private []string) (err error) {
+func (o *Overlay) findBinary(options Options) (err error) {
 	if !lce.Used(o.Site) {
 		return nil
 	}
@@ -23,10 +24,13 @@ func (o *Overlay) findBinary(private []string) (err error) {
 			return fmt.Errorf("%s, where %s is: install that where the nodes run, and name it in yarnEnvironment", closedSandbox, name)
 		}
 	}
-	for _, path := range private {
+	for _, path := range options.Private {
 		if othersMay(read, path) {
 			return fmt.Errorf("under LinuxContainerExecutor, jobs could read %s, which is the node's alone: give the pod's securityContext an fsGroup that no job's user is in", path)
 		}
+	}
+	if options.NoCgroups != nil && len(lce.Controllers(o.Site)) > 0 {
+		return fmt.Errorf("YARN's containers cannot have cgroups here, since %w: %s", options.NoCgroups, lce.WithoutCgroups)
 	}
 	o.Binary, err = lce.Find(o.Site, cmp.Or(o.env["HADOOP_YARN_HOME"], o.env["YARN_HOME"]))
 	return err
@@ -49,7 +53,8 @@ func othersMay(act fs.FileMode, path string) bool {
 }
 
 // admitJobUsers returns a place for the NM's configuration, which containers read too.
-// It adds to the settings the binary that the executor uses too, and what keeps their cgroups inside the executor's.
+// It adds to the settings the binary that the executor uses too, what shows that place
+// to containers in an image, and what keeps their cgroups inside the executor's.
 func (o *Overlay) admitJobUsers(settings map[string]string, local, logs []string) (confDir string, err error) {
 	if slices.ContainsFunc(slices.Concat(local, logs), o.shutsOut) {
 		return "", errors.New(closedSandbox + ": name folders outside it in yarn.nodemanager.local-dirs and yarn.nodemanager.log-dirs")
@@ -58,12 +63,14 @@ func (o *Overlay) admitJobUsers(settings map[string]string, local, logs []string
 		return "", fmt.Errorf("under LinuxContainerExecutor, any job could replace the node's configuration in %s, where everybody may write: "+
 			"give that folder the mode 755 or 1777, or on Kubernetes leave yarn.nodemanager.local-dirs unset", parent)
 	}
+	confDir = filepath.Join(local[0], nodeConf)
 	settings[lce.Path] = string(o.Binary)
+	maps.Copy(settings, lce.Mount(o.Site, confDir))
 	hierarchy, err := lce.Nest(o.Site, "/proc")
 	if hierarchy != "" {
 		settings[lce.Hierarchy] = hierarchy
 	}
-	return filepath.Join(local[0], nodeConf), err
+	return confDir, err
 }
 
 // removeJobFolders removes the folders in dir that belong to other users.

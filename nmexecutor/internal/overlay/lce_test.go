@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 
 // newLCESite keeps its files and logs on disk.
@@ -17,6 +20,7 @@ func newLCESite(t *testing.T, disk string) Options {
 		"yarn.nodemanager.container-executor.class": "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor",
 		"yarn.nodemanager.local-dirs":               disk,
 		"yarn.nodemanager.log-dirs":                 disk,
+		"yarn.nodemanager.resource.cpu.enabled":     "${env.CGROUPS}",
 	})
 	put(t, options.Env["YARN_HOME"]+"/bin/container-executor", "")
 	return options
@@ -34,6 +38,9 @@ func TestOtherUsersCanReadAFetchedConfWhateverTheUmask(t *testing.T) {
 	o, _ := prepare(t, options)
 	conf := disk + "/bobbin-local-n1/nodemanager-conf"
 	assert.Contains(t, o.Command().Env, "HADOOP_CONF_DIR="+conf)
+	laid, err := site.Load(conf)
+	require.NoError(t, err)
+	assert.Equal(t, conf+":"+conf, laid.Get("yarn.nodemanager.runtime.linux.docker.default-ro-mounts"))
 	for path, want := range map[string]fs.FileMode{
 		filepath.Dir(conf): fs.ModeDir | 0o755, conf: fs.ModeDir | 0o755, disk + "/bobbin-logs-n1": fs.ModeDir | 0o755,
 		conf + "/core-site.xml": 0o644, conf + "/yarn-site.xml": 0o644, conf + "/hadoop-env.sh": 0o644, conf + "/ssl-client.xml": 0o755,
@@ -57,6 +64,7 @@ func TestWhatJobUsersCouldNotRunOnIsRefused(t *testing.T) {
 		"where JAVA_HOME is":        func(o *Options) { o.Env["JAVA_HOME"] = "jdk" },
 		"an fsGroup":                func(o *Options) { o.Private = []string{o.Env["JAVA_HOME"] + "/bin/java"} },
 		"where everybody may write": func(o *Options) { require.NoError(t, os.Chmod(o.Env["DISK"], 0o777)) },
+		"since the agent objects":   func(o *Options) { o.Env["CGROUPS"], o.NoCgroups = "true", errors.New("the agent objects") },
 		"in its group":              func(o *Options) { o.Env["HADOOP_YARN_HOME"] = "/absent" },
 	} {
 		options := newLCESite(t, "${env.DISK}")

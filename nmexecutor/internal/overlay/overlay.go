@@ -21,6 +21,8 @@ type Options struct {
 	Sandbox string
 	// Private are files that containers must not read if they run as other users.
 	Private []string
+	// NoCgroups, if it is not nil, is why containers cannot have cgroups of their own.
+	NoCgroups error
 	// Host is the agent's host name.
 	Host string
 	// Relay is the host:port that the NM must take for the RM's resource tracker.
@@ -107,7 +109,7 @@ const (
 )
 
 func (o *Overlay) lay(options Options) error {
-	if err := o.findBinary(options.Private); err != nil {
+	if err := o.findBinary(options); err != nil {
 		return err
 	}
 	local, err := o.claimAll(localDirs, options.Node)
