@@ -3,34 +3,18 @@
 package guest_test
 
 import (
-	"fmt"
-	"maps"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/bobbin-project/bobbin/internal/hadoop/lce"
 )
 
 // newLCERelease starts the RM of a site whose containers run as their jobs' users.
 func newLCERelease(t *testing.T, withCgroups bool) *release {
 	needsGuest(t)
-	require.NotEmpty(t, os.Getenv(executorVariable), "name the bin/container-executor of a Hadoop distribution in %s", executorVariable)
-	properties := map[string]string{
-		"yarn.nodemanager.container-executor.class": "org.apache.hadoop.yarn.server.nodemanager.LinuxContainerExecutor",
-		lce.Prefix + "group":                        "hadoop",
-		lce.Prefix + "nonsecure-mode.limit-users":   "false",
-	}
-	if withCgroups {
-		maps.Copy(properties, map[string]string{
-			"yarn.nodemanager.resource.cpu.enabled": "true", "yarn.nodemanager.resource.memory.enabled": "true", lce.V2: fmt.Sprint(*cgroups == 2),
-		})
-	}
 	r := newRelease(t, "privileged")
-	r.startRM(properties)
+	r.startRM(withUsers(t, withCgroups))
 	return r
 }
 
@@ -47,11 +31,6 @@ podTemplate:
 // awaitRefusal waits until a node has failed at its start, for that cause.
 func (r *release) awaitRefusal(cause string) {
 	await(r.T, "the node's refusal", func(t *assert.CollectT) { assert.Contains(t, r.kubectl(t, "logs", "deploy/bobbin-scheduler"), cause) })
-}
-
-// awaitNoProcess waits until the machine has none of those users.
-func (r *release) awaitNoProcess(users string) {
-	await(r.T, "the jobs' processes to end", func(t *assert.CollectT) { assert.Empty(t, inGuest(t, r.machine, "pgrep -a -u "+users+" || true")) })
 }
 
 func TestJobsOfTwoUsersAreKeptApart(t *testing.T) {
@@ -80,7 +59,7 @@ func TestJobsOfTwoUsersAreKeptApart(t *testing.T) {
 	await(t, "the executor's report", func(t *assert.CollectT) {
 		assert.Contains(t, r.kubectl(t, "logs", "deploy/bobbin-scheduler"), "the NodeManager was ended by signal 9")
 	})
-	r.awaitNoProcess("alice,bob")
+	awaitNoProcess(t, r.machine, "alice,bob")
 }
 
 func TestContainersGetCgroupsInsideTheirPod(t *testing.T) {
@@ -93,17 +72,13 @@ podTemplate:
 	r.run(r.startApp("alice"), node, 512, "true")
 	r.awaitLeased(512)
 
-	memory, limit := "0::", "/sys/fs/cgroup%s/memory.max"
-	if *cgroups == 1 {
-		memory, limit = ":memory:", "/sys/fs/cgroup/memory%s/memory.limit_in_bytes"
-	}
-	_, cgroup, _ := strings.Cut(inGuest(t, r.machine, "grep "+memory+" /proc/$(pgrep -n -u alice sleep)/cgroup"), memory)
+	cgroup := memoryCgroup(t, r.machine, "-u alice sleep")
 	assert.Regexp(t, `^/kubepods/burstable/pod`+string(r.nodes(t)[0].UID)+`/\w+/hadoop-yarn/container_\w+$`, cgroup)
-	assert.Equal(t, fmt.Sprint(512<<20), inGuest(t, r.machine, "cat "+fmt.Sprintf(limit, cgroup)))
+	assert.Equal(t, 512, memoryLimitMB(t, r.machine, cgroup))
 
 	r.bobbin(t, "pause")
 	r.kubectl(t, "delete", "pod", node, "--force", "--grace-period=0")
-	r.awaitNoProcess("alice")
+	awaitNoProcess(t, r.machine, "alice")
 	await(t, "the cgroups to go", func(t *assert.CollectT) {
 		assert.Empty(t, inGuest(t, r.machine, "find /sys/fs/cgroup -name hadoop-yarn"))
 	})

@@ -80,11 +80,6 @@ func TestTrialRunsAJob(t *testing.T) {
 	r.awaitLeased(0)
 }
 
-// fill is a script that takes that much memory, and leaves a process behind which keeps it.
-func fill(memoryMB int) string {
-	return fmt.Sprintf("dd if=/dev/zero bs=%dM count=1 iflag=fullblock | (head -c 1 >/dev/null; touch full; sleep 3600) & until [ -e full ]; do sleep 1; done", memoryMB)
-}
-
 func TestNodeUnderAShortageOfMemory(t *testing.T) {
 	needsGuest(t)
 	r := newRelease(t, "privileged")

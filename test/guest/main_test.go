@@ -1,7 +1,7 @@
 //go:build guest
 
-// Package guest_test runs what needs a kernel of its own: a kubelet with containerd, LinuxContainerExecutor,
-// cgroups and systemd. Those are in a virtual machine. The control plane, Hadoop's masters and the clients are outside.
+// Package guest_test runs what needs a kernel of its own: a kubelet with containerd, an agent of Apache Mesos, Docker,
+// LinuxContainerExecutor, cgroups and systemd. Those are in a virtual machine. All masters and the clients are outside.
 package guest_test
 
 import (
@@ -131,9 +131,8 @@ func keptOnFailure(t *testing.T) string {
 	return dir
 }
 
-// inGuest runs a script that must succeed.
-func inGuest(t require.TestingT, g *guest.Guest, script string) string {
-	out, err := g.Run(script)
-	require.NoError(t, err)
-	return out
+// unpackDeb unpacks the package for this machine into dir, and returns the path of its program.
+func unpackDeb(t *testing.T, dir string) string {
+	output(t, exec.CommandContext(t.Context(), "dpkg-deb", "--extract", packaged(t, *dist, "bobbin_*_amd64.deb"), dir))
+	return filepath.Join(dir, "usr/bin/bobbin")
 }

@@ -3,7 +3,6 @@
 package guest_test
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,20 +14,19 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
-	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
 
 // release is one installation of the chart, in a namespace of its own.
 type release struct {
-	*testing.T
+	*yarn
 	*cluster
-	dir, namespace string
-	hadoop         *localhadoop.Cluster
+	namespace string
 }
 
 func newRelease(t *testing.T, podSecurity string) *release {
-	r := &release{T: t, cluster: joinCluster(t), dir: keptOnFailure(t)}
+	r := &release{cluster: joinCluster(t)}
+	r.yarn = &yarn{T: t, dir: keptOnFailure(t), host: r.outside}
 	r.namespace = filepath.Base(r.dir)
 	r.kubectl(t, "create", "namespace", r.namespace)
 	r.kubectl(t, "label", "namespace", r.namespace, "pod-security.kubernetes.io/enforce="+podSecurity)
@@ -56,31 +54,6 @@ func (r *release) saveLogs() {
 
 func (r *release) kubectl(t require.TestingT, args ...string) string {
 	return strings.TrimSpace(output(t, r.tool("kubectl", append([]string{"-n", r.namespace}, args...)...)))
-}
-
-// startRM runs a ResourceManager on this machine, for nodes that have Hadoop in /opt/hadoop.
-func (r *release) startRM(properties map[string]string) {
-	const classpath = "$HADOOP_CONF_DIR,/opt/hadoop/share/hadoop/common/*,/opt/hadoop/share/hadoop/common/lib/*,/opt/hadoop/share/hadoop/hdfs/*," +
-		"/opt/hadoop/share/hadoop/yarn/*,/opt/hadoop/share/hadoop/yarn/lib/*,/opt/hadoop/share/hadoop/mapreduce/*"
-	options := localhadoop.Options{
-		Host: r.outside,
-		Properties: map[string]string{
-			"yarn.application.classpath": classpath, "yarn.nodemanager.local-dirs": "", "yarn.nodemanager.log-dirs": "",
-			"yarn.scheduler.minimum-allocation-mb": "256", "yarn.admin.acl": "hadoop",
-		},
-		Mapred: map[string]string{
-			"mapreduce.application.classpath": classpath, "mapreduce.jobhistory.intermediate-done-dir": "/history",
-			"yarn.app.mapreduce.am.staging-dir": "/staging", "yarn.app.mapreduce.am.resource.mb": "768", "yarn.app.mapreduce.am.command-opts": "-Xmx512m",
-		},
-		Capacity: map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": "1"},
-	}
-	maps.Copy(options.Properties, properties)
-	var err error
-	r.hadoop, err = hadoop.NewCluster(filepath.Join(r.dir, "hadoop"), options)
-	require.NoError(r, err)
-	r.Cleanup(r.hadoop.Close)
-	_, err = r.hadoop.StartRM(r.Context())
-	require.NoError(r, err)
 }
 
 // install installs the packaged chart with those values, and with the files of the RM if one runs.
@@ -124,9 +97,6 @@ func (r *release) awaitNode() (name string) {
 	return name
 }
 
-// overheadMB is what a node requests beyond its containers.
-const overheadMB = 512 + 64
-
 // awaitLeased waits until kube-scheduler counts just so much for the node beyond its overhead. That
 // is the largest of what the pod asks for, what the kubelet has allocated, and what it has put into the cgroup.
 func (r *release) awaitLeased(memoryMB int64) {
@@ -142,22 +112,7 @@ func (r *release) shell(t require.TestingT, pod, script string) string {
 	return r.kubectl(t, "exec", pod, "-c", "node", "--", "sh", "-ec", script)
 }
 
-func (r *release) startApp(user string) *testhadoop.App {
-	app, err := testhadoop.StartApp(r.Context(), r.hadoop, testhadoop.AppOptions{User: user})
-	require.NoError(r, err)
-	r.Cleanup(app.Kill)
-	return app
-}
-
-// run starts a container that stays after its script, and returns what that has printed.
+// run is yarn.run, for a container in that pod.
 func (r *release) run(app *testhadoop.App, pod string, memoryMB int, script string) (testhadoop.AppContainer, string) {
-	count := len(app.Containers()) + 1
-	require.NoError(r, app.Ask(r.Context(), testhadoop.Request{
-		Count: 1, MemoryMB: memoryMB,
-		Script: "(" + script + ") >out 2>&1; install -m 644 out /tmp/$CONTAINER_ID.part; mv /tmp/$CONTAINER_ID.part /tmp/$CONTAINER_ID; sleep 3600",
-	}))
-	await(r.T, "a container to start", func(t *assert.CollectT) { assert.Len(t, app.Containers(), count) })
-	c, out := app.Containers()[count-1], ""
-	await(r.T, "its script to end", func(t *assert.CollectT) { out = r.shell(t, pod, "cat /tmp/"+c.ID) })
-	return c, out
+	return r.yarn.run(app, memoryMB, script, func(t require.TestingT, script string) string { return r.shell(t, pod, script) })
 }

@@ -42,10 +42,8 @@ func TestDebIsInstalledUpgradedAndRemovedUnderSystemd(t *testing.T) {
 	needsGuest(t)
 	leaveCluster()
 	dir := keptOnFailure(t)
-	deb := packaged(t, *dist, "bobbin_*_amd64.deb")
-	output(t, exec.CommandContext(t.Context(), "dpkg-deb", "--extract", deb, dir))
 	site, err := localcluster.New(localcluster.Options{
-		Binary: filepath.Join(dir, "usr/bin/bobbin"), Dir: dir, Home: hadoop, Hadoop: localhadoop.Options{Host: guest.Outside},
+		Binary: unpackDeb(t, dir), Dir: dir, Home: hadoop, Hadoop: localhadoop.Options{Host: guest.Outside},
 		Agents: []localmesos.Agent{{Hostname: "127.0.0.2", Resources: "cpus:4;mem:4096"}},
 	})
 	require.NoError(t, err)
@@ -63,10 +61,8 @@ func TestDebIsInstalledUpgradedAndRemovedUnderSystemd(t *testing.T) {
 	}()
 	require.NoError(t, g.Lend(site.Master))
 	require.NoError(t, g.Copy("/tmp/old.deb", packaged(t, releaseDist, "bobbin_*_amd64.deb")))
-	require.NoError(t, g.Copy("/tmp/new.deb", deb))
-	for _, name := range []string{"core-site.xml", "yarn-site.xml", "mapred-site.xml", "capacity-scheduler.xml"} {
-		require.NoError(t, g.Copy("/etc/hadoop/conf/"+name, filepath.Join(site.Hadoop.ConfDir, name)))
-	}
+	require.NoError(t, g.Copy("/tmp/new.deb", packaged(t, *dist, "bobbin_*_amd64.deb")))
+	copyConf(t, g, site.Hadoop)
 	const pid, config = "systemctl show --value -p MainPID bobbin", "/etc/bobbin/bobbin.yml"
 	awaitAnswer := func(command, want string) {
 		await(t, command+" to say "+want, func(t *assert.CollectT) { assert.Contains(t, inGuest(t, g, command), want) })

@@ -86,6 +86,12 @@ func (g *Guest) Copy(path, from string) error {
 	return g.put(path, "755", file)
 }
 
+// Unpack adds the files of a tar archive to the guest. Those that it has already stay as they are.
+func (g *Guest) Unpack(archive []byte) error {
+	_, err := g.run("tar -x -C / --skip-old-files", bytes.NewReader(archive))
+	return err
+}
+
 func (g *Guest) put(path, mode string, content io.Reader) error {
 	_, err := g.run(fmt.Sprintf("install -D -m %s /dev/stdin '%s'", mode, path), content)
 	return err

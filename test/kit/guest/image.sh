@@ -8,7 +8,7 @@ trap 'rm -rf --one-file-system root' EXIT
 
 packages=(
 	linux-image-cloud-amd64 systemd-sysv dbus openssh-server iproute2 procps curl
-	containerd runc containernetworking-plugins iptables conntrack
+	containerd runc containernetworking-plugins iptables conntrack docker.io
 	openjdk-17-jre-headless
 )
 # debootstrap starts no service of the packages that it installs.
@@ -27,10 +27,12 @@ tar -cf java.tar -C root --exclude-from - . <<-PATHS
 	./etc/ssh
 	./usr/bin/containerd*
 	./usr/bin/ctr
+	./usr/bin/docker*
 	./usr/lib/cni
 	./usr/lib/modules
 	./usr/lib/systemd
 	./usr/lib/udev
+	./usr/sbin/dockerd
 	./usr/sbin/runc
 	./var/lib/dpkg
 PATHS
@@ -46,8 +48,8 @@ cat >root/etc/systemd/system/link.service <<-'UNIT'
 	ExecStart=sh -ec 'ip link set eth0 up; ip address add ${ADDRESS}/24 dev eth0; ip route add default via ${GATEWAY}'
 UNIT
 systemctl --root root add-wants multi-user.target link.service
-# Each of these would cost the emulated machine seconds, and a test starts containerd when it needs that.
-systemctl --root root disable containerd
+# Each of these would cost the emulated machine seconds, and a test starts a runtime when it needs one.
+systemctl --root root disable containerd docker.service docker.socket
 systemctl --root root mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer e2scrub_reap.service fstrim.timer \
 	getty.target systemd-logind.service
 mke2fs -q -t ext4 -E lazy_itable_init=0 -d root disk 12G

@@ -2,9 +2,11 @@
 package testca
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -32,11 +34,22 @@ type Authority struct {
 
 // New returns one that nothing trusts yet.
 func New(t testing.TB) Authority {
-	return Authority{sign(t, &x509.Certificate{Subject: pkix.Name{CommonName: rand.Text()}, IsCA: true, BasicConstraintsValid: true}, nil), t}
+	return Authority{sign(t, newKey(t), &x509.Certificate{Subject: pkix.Name{CommonName: rand.Text()}, IsCA: true, BasicConstraintsValid: true}, nil), t}
 }
 
 // Issue returns a pair with that common name, for a client or for a server at those hosts.
 func (a Authority) Issue(name string, hosts ...string) Pair {
+	return sign(a.t, newKey(a.t), leaf(name, hosts), &a.Certificate)
+}
+
+// IssueRSA is Issue for a server that has only ciphers with RSA, as Mesos has by default.
+func (a Authority) IssueRSA(name string, hosts ...string) Pair {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(a.t, err)
+	return sign(a.t, key, leaf(name, hosts), &a.Certificate)
+}
+
+func leaf(name string, hosts []string) *x509.Certificate {
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}}
 	for _, host := range hosts {
 		if ip := net.ParseIP(host); ip != nil {
@@ -45,7 +58,7 @@ func (a Authority) Issue(name string, hosts ...string) Pair {
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return sign(a.t, template, &a.Certificate)
+	return template
 }
 
 // Client trusts this authority alone, and shows a certificate if it is given one.
@@ -58,9 +71,13 @@ func (a Authority) Client(own ...Pair) *tls.Config {
 	return config
 }
 
-func sign(t testing.TB, template *x509.Certificate, signer *tls.Certificate) Pair {
+func newKey(t testing.TB) crypto.Signer {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
+	return key
+}
+
+func sign(t testing.TB, key crypto.Signer, template *x509.Certificate, signer *tls.Certificate) Pair {
 	if signer == nil {
 		signer = &tls.Certificate{Leaf: template, PrivateKey: key}
 	}
