@@ -83,7 +83,8 @@ func (m *mesos) startMaster(t *testing.T, i int) {
 	cmd.Env = []string{
 		"LIBPROCESS_SSL_ENABLED=true", "LIBPROCESS_SSL_CA_FILE=" + m.authority.CertFile,
 		"LIBPROCESS_SSL_CERT_FILE=" + m.certificate.CertFile, "LIBPROCESS_SSL_KEY_FILE=" + m.certificate.KeyFile,
-		"LIBPROCESS_SSL_VERIFY_SERVER_CERT=true", "LIBPROCESS_SSL_REQUIRE_CLIENT_CERT=true", "LIBPROCESS_SSL_HOSTNAME_VALIDATION_SCHEME=openssl",
+		"LIBPROCESS_SSL_VERIFY_SERVER_CERT=true", "LIBPROCESS_SSL_REQUIRE_CLIENT_CERT=true",
+		"LIBPROCESS_SSL_HOSTNAME_VALIDATION_SCHEME=openssl", "LIBPROCESS_SSL_VERIFY_IPADD=true",
 	}
 	var err error
 	m.masters[i], err = child.Start(cmd, name+".log")
@@ -91,7 +92,8 @@ func (m *mesos) startMaster(t *testing.T, i int) {
 }
 
 func (m *mesos) startAgent(t *testing.T) {
-	const programs = `set -o pipefail; { echo "$1/libexec/mesos"; echo "$1/sbin/mesos-agent"; ldd "$1/sbin/mesos-agent" | grep -o '/[^ ]*'; } | tar -c --dereference -T -`
+	// This archive has the agent's programs, and the libraries that they need.
+	const programs = `set -- "$1"/sbin/mesos-agent "$1"/libexec/mesos/mesos-*; ldd "$@" | grep -o '/[^ :]*' | sort -u | tar -c --dereference -T -`
 	for _, archive := range [][]byte{[]byte(output(t, exec.CommandContext(t.Context(), "bash", "-c", programs, "bash", m.home))), hadoopFiles(t), additions(t)} {
 		require.NoError(t, m.machine.Unpack(archive))
 	}

@@ -21,6 +21,7 @@ cat >/etc/mesos-agent <<-ENV
 	LIBPROCESS_SSL_VERIFY_SERVER_CERT=true
 	LIBPROCESS_SSL_REQUIRE_CLIENT_CERT=true
 	LIBPROCESS_SSL_HOSTNAME_VALIDATION_SCHEME=openssl
+	LIBPROCESS_SSL_VERIFY_IPADD=true
 ENV
 variables=$(sed -E 's/(.*)=(.*)/"\1": "\2",/' /etc/mesos-agent)
 echo "{$variables \"PATH\": \"/usr/bin\"}" >/etc/mesos-executor.json

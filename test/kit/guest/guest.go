@@ -33,8 +33,11 @@ func Boot(ctx context.Context, image Image, cgroups int, console string) (*Guest
 	if err != nil {
 		return nil, err
 	}
-	kernel := fmt.Sprintf("root=/dev/vda rw console=ttyS0 quiet mitigations=off net.ifnames=0 "+
+	kernel := fmt.Sprintf("root=/dev/vda rw console=ttyS0 quiet mitigations=off apparmor=0 net.ifnames=0 "+
 		"systemd.setenv=ADDRESS=%s systemd.setenv=GATEWAY=%s systemd.unified_cgroup_hierarchy=%d", Address, Outside, cgroups-1)
+	if cgroups == 1 { // Otherwise systemd mounts an empty hierarchy of v2 as well, beside which a Mesos agent does not start.
+		kernel += " systemd.legacy_systemd_cgroup_controller=1"
+	}
 	g := &Guest{}
 	g.qemu, err = child.Start(exec.Command("qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "6G",
 		"-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio", "-device", "virtio-rng",
