@@ -37,6 +37,8 @@ flags=(
 	# The emulated machine is slow.
 	--executor_registration_timeout=10mins --executor_reregistration_timeout=15secs
 )
+# Mesos looks for systemd's hierarchy of cgroups v1, and does not start without it.
+[[ -d /sys/fs/cgroup/systemd ]] || flags+=(--no-systemd_enable_support)
 cat >/etc/systemd/system/mesos-agent.service <<-UNIT
 	[Service]
 	EnvironmentFile=/etc/mesos-agent
