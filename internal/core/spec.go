@@ -104,6 +104,6 @@ func (s spec) data(ports map[string]int, addresses map[string]string) task.Data 
 		return task.Data{Service: &data}
 	}
 	data := s.executor.Data
-	data.Size, data.Elastic, data.Label, data.Ports, data.Properties = s.Size, s.Elastic, s.Label, ports, addresses
+	data.Size, data.Label, data.Ports, data.Properties = s.Size, s.Label, ports, addresses
 	return task.Data{Node: &data}
 }

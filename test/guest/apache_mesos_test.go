@@ -25,9 +25,7 @@ func TestOnApacheMesos(t *testing.T) {
 		t.Run("YARNsQuotasAreRefused", m.refuseQuotas)
 		return
 	}
-	t.Run("ElasticNodeInDockerIsRefused", func(t *testing.T) {
-		m.newFramework(t, nil, inAnImage("DOCKER")).awaitRefusal("set containerInfo.type to MESOS")
-	})
+	t.Run("DockersContainerizerIsRefused", m.refuseDocker)
 	t.Run("YARNsCgroupsAreRefused", m.refuseCgroups)
 }
 
@@ -39,17 +37,18 @@ func (f *framework) nodesCgroup() string {
 	return strings.TrimSuffix(memoryCgroup(f, f.machine, nodeManager), "/leaf")
 }
 
+func (f *framework) doctor() string {
+	out, _ := exec.CommandContext(f.Context(), f.mesos.program, "doctor", "--config", f.path("bobbin.yml")).CombinedOutput() // The text has its verdict.
+	return string(out)
+}
+
 func (m *mesos) outlast(t *testing.T) {
 	f := m.newFramework(t, withUsers(t, *cgroups == 1), "")
 	node, alices, bobs := f.awaitNode(), f.startApp("alice"), f.startApp("bob")
 	assert.Contains(t, f.bobbin(t, "logs", node), "NodeManager")
-	doctor := func() string {
-		out, _ := exec.CommandContext(t.Context(), m.program, "doctor", "--config", f.path("bobbin.yml")).CombinedOutput() // The text has its verdict.
-		return string(out)
-	}
-	assert.Contains(t, doctor(), "the agents end all of a node's processes with it")
+	assert.Contains(t, f.doctor(), "the agents end all of a node's processes with it")
 	require.NoError(t, os.WriteFile(f.path("secret"), []byte("wrong"), 0o600))
-	assert.Contains(t, doctor(), "mesosAuthenticationSecretFilename")
+	assert.Contains(t, f.doctor(), "mesosAuthenticationSecretFilename")
 	require.NoError(t, os.WriteFile(f.path("secret"), []byte(secret), 0o600))
 
 	// The kernel holds the node to its overhead, and then to that and its lease.
@@ -145,6 +144,15 @@ func (m *mesos) refuseQuotas(t *testing.T) {
 	// This is the reason.
 	_, err := m.machine.Run("cd /sys/fs/cgroup/cpu; mkdir -p node/container; echo 30000 >node/cpu.cfs_quota_us; echo 40000 >node/container/cpu.cfs_quota_us")
 	assert.ErrorContains(t, err, "Invalid argument")
+}
+
+func (m *mesos) refuseDocker(t *testing.T) {
+	assert.Contains(t, m.newFramework(t, nil, inAnImage("DOCKER")).doctor(), "set containerInfo.type to MESOS")
+
+	// This is the reason.
+	out := inGuest(t, m.machine, "! "+m.home+"/sbin/mesos-agent --master=127.0.0.1:1 --ip=127.0.0.1 --port=5052 "+
+		"--work_dir=/tmp/docker --no-systemd_enable_support --containerizers=docker 2>&1")
+	assert.Contains(t, out, "Failed to find a mounted cgroups hierarchy")
 }
 
 // It leaves the agent dead.

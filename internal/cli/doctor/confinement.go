@@ -54,12 +54,7 @@ func (s *survey) checkConfinement(v *verdict) {
 	}
 	s.checkCgroups(v)
 	s.checkUsers(v)
-	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
-		elastic := s.hasProfile(func(p conf.Profile) bool { return p.Elastic && p.Executor == name })
-		if c := s.config.Executors[name].Container; elastic && c != nil && c.Type == "DOCKER" {
-			v.note("Docker's containerizer cannot enlarge a node on cgroups v2, so an elastic node of the executor %s refuses to start on such agents: type MESOS runs the same image there", name)
-		}
-	}
+	s.checkDocker(v)
 
 	agents := s.master.agents.value
 	if silent := hostsOf(only(agents, func(a agent) bool { return a.flags == nil })); len(silent) > 0 {
@@ -92,6 +87,16 @@ func (s *survey) checkCgroups(v *verdict) {
 	if hosts := s.hostsWhere(func(flags map[string]string) bool { return flags["cgroups_enable_cfs"] == "true" }); len(hosts) > 0 && len(limits) > 0 {
 		v.warn("the agents on %s give a node a quota of cpu time, and the kernel refuses YARN's own where those are larger, so a node refuses to start there", some(hosts)).
 			fix("remove %s from the agents' yarn-site.xml", strings.Join(limits, " and "))
+	}
+}
+
+func (s *survey) checkDocker(v *verdict) {
+	hosts := s.hostsWhere(func(flags map[string]string) bool { return !strings.Contains(flags["containerizers"], "docker") })
+	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
+		if c := s.config.Executors[name].Container; len(hosts) > 0 && c != nil && c.Type == "DOCKER" {
+			v.warn("the agents on %s lack Docker's containerizer, so the executor %s cannot start there", some(hosts), name).
+				fix("set containerInfo.type to MESOS, which runs the same image; only on cgroups v1 can an agent have docker in its --containerizers")
+		}
 	}
 }
 

@@ -32,7 +32,8 @@ func TestConfinementRules(t *testing.T) {
 		"Mesos's quota":   {hadoop: memory, change: quotas},
 		"two quotas":      {hadoop: linux(lce.Prefix+"cgroups.strict-resource-usage", "true"), change: quotas, want: []string{`h1, h2.*quota.*remove .*strict-resource-usage`}},
 		"no switch":       {change: flags(properties{"switch_user": "false"}), want: []string{`not as yarn.*--switch_user`}},
-		"an image's user": {config: "containerInfo: {type: DOCKER, dockerInfo: {image: i}}", notes: []string{`the image i.*parameter user`, `cannot enlarge.*type MESOS`}},
+		"an image's user": {config: "containerInfo: {type: DOCKER, dockerInfo: {image: i}}", change: flags(properties{"containerizers": "mesos,docker"}), notes: []string{`the image i.*parameter user`}},
+		"no Docker":       {config: "frameworkUser: root\ncontainerInfo: {type: DOCKER, dockerInfo: {image: i}}", change: flags(properties{"containerizers": "mesos"}), want: []string{`h1, h2 lack Docker's.*type to MESOS`}},
 	})
 }
 

@@ -89,7 +89,7 @@ func (h *Host) launchOf(info *mesospb.TaskInfo) cluster.Launch {
 	if h.grace == nil {
 		launch.Err = cmp.Or(launch.Err, checkUser(h.subscribed, os.Geteuid()))
 		if hasCgroupsV2() {
-			launch.Err, launch.NoCgroups = cmp.Or(launch.Err, checkGrowthOnV2(h.subscribed.GetExecutorInfo(), launch.Data)), errChildCgroups
+			launch.NoCgroups = errChildCgroups
 		}
 		h.grace = cmp.Or(graceOf(info.GetKillPolicy()), new(task.StopGrace))
 	}

@@ -34,8 +34,6 @@ type NodeData struct {
 	MemoryMB   int64             `json:"memoryMB"`        // It is for the whole JVM.
 	JVMOptions string            `json:"jvmOptions,omitempty"`
 	Env        map[string]string `json:"env"`
-	// Elastic says that the node will get leases.
-	Elastic bool `json:"elastic,omitempty"`
 	// MemoryOnly says that the RM ignores vcores, so the node must too.
 	MemoryOnly bool `json:"memoryOnly,omitempty"`
 	// Properties are laid over the site's configuration: the addresses of services.

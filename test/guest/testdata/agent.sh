@@ -30,15 +30,19 @@ head -c 32 /dev/urandom | base64 | install -m 600 /dev/stdin /etc/mesos-executor
 flags=(
 	--master="$MASTER" --ip="$ADDRESS" --hostname=guest --work_dir=/var/lib/mesos --launcher_dir="$MESOS/libexec/mesos"
 	--resources='cpus:8;mem:4096' --gc_delay=1days
-	--containerizers='mesos,docker' --isolation='cgroups/cpu,cgroups/mem,filesystem/linux,docker/runtime' --cgroups_enable_cfs
+	--isolation='cgroups/cpu,cgroups/mem,filesystem/linux,docker/runtime' --cgroups_enable_cfs
 	--image_providers=docker --docker_registry=/var/lib/images
 	--authenticate_http_readwrite --http_credentials=/etc/mesos-credentials
 	--authenticate_http_executors --jwt_secret_key=/etc/mesos-executor.key --executor_environment_variables=file:///etc/mesos-executor.json
 	# The emulated machine is slow.
 	--executor_registration_timeout=10mins --executor_reregistration_timeout=15secs
 )
-# Mesos looks for systemd's hierarchy of cgroups v1, and does not start without it.
-[[ -d /sys/fs/cgroup/systemd ]] || flags+=(--no-systemd_enable_support)
+# Both its support for systemd and Docker's containerizer need cgroups v1.
+if [[ -d /sys/fs/cgroup/systemd ]]; then
+	flags+=(--containerizers='mesos,docker')
+else
+	flags+=(--no-systemd_enable_support)
+fi
 cat >/etc/systemd/system/mesos-agent.service <<-UNIT
 	[Service]
 	EnvironmentFile=/etc/mesos-agent
