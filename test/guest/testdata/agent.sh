@@ -37,11 +37,11 @@ flags=(
 	# The emulated machine is slow.
 	--executor_registration_timeout=10mins --executor_reregistration_timeout=15secs
 )
-# Both its support for systemd and Docker's containerizer need cgroups v1.
+# Both its support for systemd and Docker's containerizer need cgroups v1. On v2 it makes its root only for --agent_subsystems.
 if [[ -d /sys/fs/cgroup/systemd ]]; then
 	flags+=(--containerizers='mesos,docker')
 else
-	flags+=(--no-systemd_enable_support)
+	flags+=(--no-systemd_enable_support --agent_subsystems='cpu,memory')
 fi
 cat >/etc/systemd/system/mesos-agent.service <<-UNIT
 	[Service]
