@@ -37,11 +37,14 @@ flags=(
 	# The emulated machine is slow.
 	--executor_registration_timeout=10mins --executor_reregistration_timeout=15secs
 )
-# Both its support for systemd and Docker's containerizer need cgroups v1. On v2 it makes its root only for --agent_subsystems.
+# Both its support for systemd and Docker's containerizer need cgroups v1.
 if [[ -d /sys/fs/cgroup/systemd ]]; then
 	flags+=(--containerizers='mesos,docker')
 else
-	flags+=(--no-systemd_enable_support --agent_subsystems='cpu,memory')
+	flags+=(--no-systemd_enable_support)
+	# The agent takes it for granted that its root is there, with the controllers.
+	mkdir /sys/fs/cgroup/mesos
+	echo +cpu +memory | tee /sys/fs/cgroup/{.,mesos}/cgroup.subtree_control
 fi
 cat >/etc/systemd/system/mesos-agent.service <<-UNIT
 	[Service]
