@@ -81,8 +81,13 @@ func TestKubeletRestartsAContainerAndKeepsItsPreviousLog(t *testing.T) {
 	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "work", MountPath: "/sandbox"}}
 	r.create(pod)
 	assert.Equal(t, "up\n", r.awaitLog("a", "up"))
-	pod = r.await("a", func(pod *corev1.Pod) bool { return pod.Status.ContainerStatuses[0].RestartCount == 1 })
-	assert.EqualValues(t, 4, pod.Status.ContainerStatuses[0].LastTerminationState.Terminated.ExitCode)
+	// A kubelet may report the count before the last end.
+	status := r.await("a", func(pod *corev1.Pod) bool {
+		status := pod.Status.ContainerStatuses[0]
+		return status.RestartCount > 0 && status.LastTerminationState.Terminated != nil
+	}).Status.ContainerStatuses[0]
+	assert.EqualValues(t, 1, status.RestartCount)
+	assert.EqualValues(t, 4, status.LastTerminationState.Terminated.ExitCode)
 	previous, err := r.log("a", "previous", "true")
 	require.NoError(t, err)
 	assert.Equal(t, "first\n", previous)
