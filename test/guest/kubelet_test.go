@@ -74,7 +74,9 @@ func TestTrialRunsAJob(t *testing.T) {
 	r.install("trial: true")
 	r.kubectl(t, "rollout", "status", "deploy/bobbin-trial", "--timeout", (2 * patience).String())
 	node := r.awaitNode()
-	assert.Contains(t, r.kubectl(t, "logs", "deploy/bobbin-scheduler"), "is running at "+node+".bobbin-node."+r.namespace+".svc.")
+	await(t, "the scheduler to hear of it", func(t *assert.CollectT) {
+		assert.Contains(t, r.kubectl(t, "logs", "deploy/bobbin-scheduler"), "is running at "+node+".bobbin-node."+r.namespace+".svc.")
+	})
 	assert.Contains(t, r.kubectl(t, "exec", "deploy/bobbin-trial", "-c", "resourcemanager", "--", "sh", "-c",
 		"$HADOOP_HOME/bin/yarn jar $HADOOP_HOME/share/hadoop/mapreduce/hadoop-mapreduce-examples-*.jar pi 1 4000"), pi)
 	r.awaitLeased(0)
