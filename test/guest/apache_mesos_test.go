@@ -88,9 +88,7 @@ func (m *mesos) outlast(t *testing.T) {
 	inGuest(t, f.machine, "pkill -KILL -u hadoop -x bobbin")
 	awaitNoProcess(t, f.machine, "hadoop,bob")
 	m.awaitMetric(t, "master/mem_used", 0)
-	await(t, "the cgroups to go", func(t *assert.CollectT) {
-		assert.Empty(t, inGuest(t, f.machine, "find /sys/fs/cgroup -name "+path.Base(cgroup)))
-	})
+	awaitNoCgroup(t, f.machine, path.Base(cgroup))
 }
 
 // inAnImage is the config of nodes in the image of testdata/agent.sh.

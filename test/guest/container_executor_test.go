@@ -79,9 +79,7 @@ podTemplate:
 	r.bobbin(t, "pause")
 	r.kubectl(t, "delete", "pod", node, "--force", "--grace-period=0")
 	awaitNoProcess(t, r.machine, "alice")
-	await(t, "the cgroups to go", func(t *assert.CollectT) {
-		assert.Empty(t, inGuest(t, r.machine, "find /sys/fs/cgroup -name hadoop-yarn"))
-	})
+	awaitNoCgroup(t, r.machine, "hadoop-yarn")
 }
 
 func TestPodThatCannotServeTheSiteIsRefusedAtItsStart(t *testing.T) {

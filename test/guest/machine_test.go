@@ -30,6 +30,10 @@ func awaitNoProcess(t *testing.T, g *guest.Guest, users string) {
 	await(t, "the jobs' processes to end", func(t *assert.CollectT) { assert.Empty(t, inGuest(t, g, "pgrep -a -u "+users+" || true")) })
 }
 
+func awaitNoCgroup(t *testing.T, g *guest.Guest, name string) {
+	await(t, "the cgroups to go", func(t *assert.CollectT) { assert.Empty(t, inGuest(t, g, "find /sys/fs/cgroup -name "+name)) })
+}
+
 // memoryCgroup returns that of the newest process which pgrep finds with those arguments.
 func memoryCgroup(t require.TestingT, g *guest.Guest, pgrep string) string {
 	mark := map[int]string{1: ":memory:", 2: "0::"}[*cgroups]

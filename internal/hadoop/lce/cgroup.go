@@ -40,6 +40,7 @@ func Nest(config *site.Config, proc string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	limits := CPULimits(config)
 	var nested []cgroup
 	for _, c := range controllers {
 		own, err := self.cgroup(c.Name)
@@ -48,9 +49,9 @@ func Nest(config *site.Config, proc string) (string, error) {
 			return "", err
 		case own.unified && !config.Bool(V2, false):
 			return "", fmt.Errorf("this machine has the controller %s in cgroups v2, where YARN does not look: set %s, which needs Hadoop 3.5, or turn YARN's cgroups off", c.Name, V2)
-		case len(CPULimits(config)) > 0 && own.hasQuota():
+		case len(limits) > 0 && own.hasQuota():
 			return "", fmt.Errorf("the cluster holds this node to a quota of cpu time, and cgroups v1 refuse one of YARN's that is larger: "+
-				"remove %s; or lift the node's quota, which comes from a Mesos agent's --cgroups_enable_cfs or from a pod's limit on cpu", strings.Join(CPULimits(config), " and "))
+				"remove %s; or lift the node's quota, which comes from a Mesos agent's --cgroups_enable_cfs or from a pod's limit on cpu", strings.Join(limits, " and "))
 		case len(nested) > 0 && own.path != nested[0].path:
 			first := controllers[0]
 			return "", fmt.Errorf("YARN has one path for all its cgroups, but the executor is in %s for %s and in %s for %s: give the agent's --isolation both %s and %s",
