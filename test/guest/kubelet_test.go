@@ -80,6 +80,10 @@ func TestTrialRunsAJob(t *testing.T) {
 	assert.Contains(t, r.kubectl(t, "exec", "deploy/bobbin-trial", "-c", "resourcemanager", "--", "sh", "-c",
 		"$HADOOP_HOME/bin/yarn jar $HADOOP_HOME/share/hadoop/mapreduce/hadoop-mapreduce-examples-*.jar pi 1 4000"), pi)
 	r.awaitLeased(0)
+	await(t, "the JobHistory server to know the job", func(t *assert.CollectT) {
+		assert.Contains(t, r.kubectl(t, "exec", "deploy/bobbin-trial", "-c", "resourcemanager", "--", "bash", "-c",
+			`exec 3<>/dev/tcp/bobbin-trial/19888; printf 'GET /ws/v1/history/mapreduce/jobs HTTP/1.0\r\n\r\n' >&3; cat <&3`), "SUCCEEDED")
+	})
 }
 
 func TestNodeUnderAShortageOfMemory(t *testing.T) {

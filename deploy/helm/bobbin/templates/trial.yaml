@@ -1,4 +1,5 @@
-{{/* The trial has an HDFS because a job's client and its nodes need a file system in common, if only for the job's jar. */}}
+{{/* The trial has an HDFS because a job's client and its nodes need a file system in common, if only for the job's jar.
+It has a JobHistory server because a client that misses its AM's last seconds asks that one how the job has ended. */}}
 {{- define "bobbin.trialProperties" -}}
 core-site.xml:
   fs.defaultFS: hdfs://{{ .Release.Name }}-trial:8020
@@ -11,6 +12,8 @@ yarn-site.xml:
   {{- /* A laptop's disk is often fuller than the 90% at which a node turns unhealthy. */}}
   yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage: 99
 mapred-site.xml:
+  mapreduce.jobhistory.address: {{ .Release.Name }}-trial:10020
+  mapreduce.jobhistory.webapp.address: {{ .Release.Name }}-trial:19888
   yarn.app.mapreduce.am.resource.mb: 768
   yarn.app.mapreduce.am.command-opts: -Xmx512m
   mapreduce.map.memory.mb: 512
@@ -74,6 +77,8 @@ spec:
           readinessProbe: {tcpSocket: {port: 8020}, periodSeconds: 2}
         - {{- include "bobbin.trialContainer" (list . "datanode" "org.apache.hadoop.hdfs.server.datanode.DataNode") | nindent 10 }}
           readinessProbe: {tcpSocket: {port: 9867}, periodSeconds: 2}
+        - {{- include "bobbin.trialContainer" (list . "jobhistory" "org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer") | nindent 10 }}
+          readinessProbe: {tcpSocket: {port: 10020}, periodSeconds: 2}
 ---
 apiVersion: v1
 kind: Service
@@ -87,4 +92,6 @@ spec:
     - {name: client, port: 8032}
     - {name: admin, port: 8033}
     - {name: web, port: 8088}
+    - {name: history, port: 10020}
+    - {name: history-web, port: 19888}
 {{- end }}
