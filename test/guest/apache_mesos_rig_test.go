@@ -138,13 +138,12 @@ func (m *mesos) awaitMetric(t *testing.T, name string, want int) {
 type framework struct {
 	*yarn
 	mesos     *mesos
-	machine   *guest.Guest
 	scheduler *child.Process
 }
 
 // newFramework starts the RM of a site that has those properties, and a scheduler whose file ends in more.
 func (m *mesos) newFramework(t *testing.T, properties map[string]string, more string) *framework {
-	f := &framework{yarn: &yarn{T: t, dir: keptOnFailure(t), host: guest.Outside}, mesos: m, machine: m.machine}
+	f := &framework{yarn: &yarn{T: t, dir: keptOnFailure(t), host: guest.Outside}, mesos: m}
 	site := map[string]string{"yarn.nodemanager.local-dirs": "/var/lib/yarn", "yarn.nodemanager.log-dirs": "/var/lib/yarn"}
 	maps.Copy(site, properties)
 	f.startRM(site)
@@ -184,13 +183,13 @@ func (f *framework) startScheduler() {
 // leave removes the framework, so that the next test has the agent to itself.
 func (f *framework) leave() {
 	if f.Failed() {
-		logs, _ := f.machine.Run("journalctl -u mesos-agent; tail -n 100 /var/lib/mesos/slaves/*/frameworks/*/executors/*/runs/latest/std*") // It shows its own failure.
+		logs, _ := f.mesos.machine.Run("journalctl -u mesos-agent; tail -n 100 /var/lib/mesos/slaves/*/frameworks/*/executors/*/runs/latest/std*") // It shows its own failure.
 		assert.NoError(f, os.WriteFile(f.path("agent.log"), []byte(logs), 0o644))
 	}
 	defer f.scheduler.Kill()
 	f.bobbin(f, "teardown", "--yes", "--force", "--wait")
 	f.mesos.awaitMetric(f.T, "master/frameworks_active", 0)
-	awaitNoProcess(f.T, f.machine, "hadoop,alice,bob")
+	awaitNoProcess(f.T, f.mesos.machine, "hadoop,alice,bob")
 }
 
 func (f *framework) bobbin(t require.TestingT, args ...string) string {
@@ -220,6 +219,6 @@ func (f *framework) awaitRefusal(cause string) {
 
 // run is yarn.run, for a container that has the machine's /tmp.
 func (f *framework) run(app *testhadoop.App, memoryMB int, script string) string {
-	_, out := f.yarn.run(app, memoryMB, script, func(t require.TestingT, script string) string { return inGuest(t, f.machine, script) })
+	_, out := f.yarn.run(app, memoryMB, script, func(t require.TestingT, script string) string { return inGuest(t, f.mesos.machine, script) })
 	return out
 }

@@ -34,7 +34,7 @@ const nodeManager = "-f '^/usr.*[N]odeManager'"
 
 // nodesCgroup is where Mesos limits the node's memory.
 func (f *framework) nodesCgroup() string {
-	return strings.TrimSuffix(memoryCgroup(f, f.machine, nodeManager), "/leaf")
+	return strings.TrimSuffix(memoryCgroup(f, f.mesos.machine, nodeManager), "/leaf")
 }
 
 func (f *framework) doctor() string {
@@ -53,14 +53,14 @@ func (m *mesos) outlast(t *testing.T) {
 
 	// The kernel holds the node to its overhead, and then to that and its lease.
 	cgroup := f.nodesCgroup()
-	assert.Equal(t, overheadMB, memoryLimitMB(t, f.machine, cgroup))
+	assert.Equal(t, overheadMB, memoryLimitMB(t, f.mesos.machine, cgroup))
 	assert.Equal(t, "alice\n<?xml", f.run(alices, 1024, "id -un; head -c 5 $HADOOP_CONF_DIR/yarn-site.xml; "+fill(800)))
 	f.awaitLeased(1024)
-	assert.Equal(t, overheadMB+1024, memoryLimitMB(t, f.machine, cgroup))
+	assert.Equal(t, overheadMB+1024, memoryLimitMB(t, f.mesos.machine, cgroup))
 	if *cgroups == 1 {
-		own := memoryCgroup(t, f.machine, "-u alice sleep")
+		own := memoryCgroup(t, f.mesos.machine, "-u alice sleep")
 		assert.Equal(t, cgroup+"/hadoop-yarn", path.Dir(own))
-		assert.Equal(t, 1024, memoryLimitMB(t, f.machine, own))
+		assert.Equal(t, 1024, memoryLimitMB(t, f.mesos.machine, own))
 	}
 
 	// Under that container the leader dies, and then the agent.
@@ -68,7 +68,7 @@ func (m *mesos) outlast(t *testing.T) {
 	m.masters[leader].Kill()
 	f.awaitLeased(1024)
 	m.startMaster(t, leader)
-	inGuest(t, f.machine, "systemctl kill --kill-whom=main -s KILL mesos-agent; systemctl restart mesos-agent")
+	inGuest(t, f.mesos.machine, "systemctl kill --kill-whom=main -s KILL mesos-agent; systemctl restart mesos-agent")
 	out := f.run(bobs, 512, "id -un; cat /etc/mesos-executor.key; ls /var/lib/mesos/slaves/*/frameworks/*/executors/"+node+"/runs/latest/")
 	assert.True(t, strings.HasPrefix(out, "bob\n"), out)
 	assert.Equal(t, 2, strings.Count(out, "Permission denied"), out)
@@ -78,17 +78,17 @@ func (m *mesos) outlast(t *testing.T) {
 
 	// A lease ends with no scheduler. Mesos leaves the node's hard limit where it was.
 	f.scheduler.Kill()
-	inGuest(t, f.machine, "pkill -u alice sleep")
+	inGuest(t, f.mesos.machine, "pkill -u alice sleep")
 	f.awaitLeased(512)
-	assert.Equal(t, overheadMB+1024+512, memoryLimitMB(t, f.machine, cgroup))
+	assert.Equal(t, overheadMB+1024+512, memoryLimitMB(t, f.mesos.machine, cgroup))
 	f.startScheduler()
 	f.awaitNode()
 	f.bobbin(t, "pause")
 
-	inGuest(t, f.machine, "pkill -KILL -u hadoop -x bobbin")
-	awaitNoProcess(t, f.machine, "hadoop,bob")
+	inGuest(t, f.mesos.machine, "pkill -KILL -u hadoop -x bobbin")
+	awaitNoProcess(t, f.mesos.machine, "hadoop,bob")
 	m.awaitMetric(t, "master/mem_used", 0)
-	awaitNoCgroup(t, f.machine, path.Base(cgroup))
+	awaitNoCgroup(t, f.mesos.machine, path.Base(cgroup))
 }
 
 // inAnImage is the config of nodes in the image of testdata/agent.sh.
@@ -111,8 +111,8 @@ func (m *mesos) growInAnImage(t *testing.T) {
 	node := f.awaitNode()
 	assert.Equal(t, "hadoop\nin the image", f.run(f.startApp(""), 1536, "id -un; [ -e /root ] || echo in the image; "+fill(1300)))
 	f.awaitLeased(1536)
-	assert.Equal(t, overheadMB+1536, memoryLimitMB(t, f.machine, f.nodesCgroup()))
-	inGuest(t, f.machine, "pkill -u hadoop -fx 'sleep 3600'")
+	assert.Equal(t, overheadMB+1536, memoryLimitMB(t, f.mesos.machine, f.nodesCgroup()))
+	inGuest(t, f.mesos.machine, "pkill -u hadoop -fx 'sleep 3600'")
 	f.awaitLeased(0)
 	assert.Equal(t, node, f.awaitNode())
 }
@@ -131,7 +131,7 @@ func (m *mesos) containerInDocker(t *testing.T) {
 	f.awaitLeased(512)
 	require.NoError(t, app.Finish(t.Context()))
 	f.awaitLeased(0)
-	assert.Empty(t, inGuest(t, f.machine, "docker ps -q"))
+	assert.Empty(t, inGuest(t, f.mesos.machine, "docker ps -q"))
 }
 
 func (m *mesos) refuseQuotas(t *testing.T) {

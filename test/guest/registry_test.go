@@ -65,6 +65,10 @@ func (r *registry) handler() http.Handler {
 		if err != nil { // It is a tag.
 			blob = r.images[request.PathValue("name")]
 		}
+		if blob == "" {
+			http.NotFound(w, request)
+			return
+		}
 		if request.PathValue("kind") == "manifests" {
 			var manifest oci.Manifest
 			text, _ := os.ReadFile(r.path(blob)) // ServeFile reports a file that is missing.

@@ -93,25 +93,25 @@ func (s *survey) checkCgroups(v *verdict) {
 func (s *survey) checkDocker(v *verdict) {
 	hosts := s.hostsWhere(func(flags map[string]string) bool { return !strings.Contains(flags["containerizers"], "docker") })
 	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
-		if c := s.config.Executors[name].Container; len(hosts) > 0 && c != nil && c.Type == "DOCKER" {
+		c := s.config.Executors[name].Container
+		if c == nil || c.Type != "DOCKER" {
+			continue
+		}
+		if !s.nodesAreRoot() && !slices.ContainsFunc(c.Parameters, func(p conf.Parameter) bool { return p.Key == "user" }) {
+			v.note("Docker runs the executor %s as the user of the image %s, and a node refuses to be root: if that is root, give dockerInfo the parameter user", name, c.Image)
+		}
+		if len(hosts) > 0 {
 			v.warn("the agents on %s lack Docker's containerizer, so the executor %s cannot start there", some(hosts), name).
 				fix("set containerInfo.type to MESOS, which runs the same image; only on cgroups v1 can an agent have docker in its --containerizers")
 		}
 	}
 }
 
+func (s *survey) nodesAreRoot() bool { return slices.Equal(nodeUsers(s.config), []string{"root"}) }
+
 func (s *survey) checkUsers(v *verdict) {
-	if slices.Equal(nodeUsers(s.config), []string{"root"}) {
-		return
-	}
-	if hosts := s.hostsWhere(func(flags map[string]string) bool { return flags["switch_user"] == "false" }); len(hosts) > 0 {
+	if hosts := s.hostsWhere(func(flags map[string]string) bool { return flags["switch_user"] == "false" }); len(hosts) > 0 && !s.nodesAreRoot() {
 		v.warn("the agents on %s run each task as their own user and not as %s, and a node refuses to be root instead", some(hosts), some(nodeUsers(s.config))).
 			fix("run them with --switch_user")
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.config.Executors)) {
-		c := s.config.Executors[name].Container
-		if c != nil && c.Type == "DOCKER" && !slices.ContainsFunc(c.Parameters, func(p conf.Parameter) bool { return p.Key == "user" }) {
-			v.note("Docker runs the executor %s as the user of the image %s, and a node refuses to be root: if that is root, give dockerInfo the parameter user", name, c.Image)
-		}
 	}
 }
