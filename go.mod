@@ -45,6 +45,8 @@ require (
 	software.sslmate.com/src/go-pkcs12 v0.8.0
 )
 
+require github.com/klauspost/compress v1.20.1
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

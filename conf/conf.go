@@ -38,6 +38,7 @@ type Config struct {
 
 	HadoopConfDir string // It is a folder on the scheduler's machine.
 	StateStore    string // It is a file://, hdfs://, zk:// or kubernetes:// URL. See Store.
+	HistoryFile   string // See HistoryPath.
 
 	HAEnabled bool     // The schedulers of one StateStore elect a leader.
 	ZKServers []string // Each is a host:port. There are some if HAEnabled is true on Mesos.

@@ -19,6 +19,12 @@ func defaultExecutor() Executor {
 	return e
 }
 
+// DefaultOverhead returns what a node takes from the cluster beside its size, unless the config says otherwise.
+func DefaultOverhead() (cpus float64, memMB int64) {
+	e := defaultExecutor()
+	return e.CPUs + e.NodeManager.CPUs, e.JVMMaxMemoryMB + e.NodeManager.JVMMaxMemoryMB
+}
+
 func (c *Config) readExecutors(v value) {
 	inherited := c.Executors[DefaultExecutor]
 	for _, entry := range v.named() {

@@ -172,6 +172,7 @@ func (c *Config) fixedKeys() section {
 		"hadoopConfDir": to(&c.HadoopConfDir, folder(dir)),
 		"anchor":        to(&c.Anchor, autoOrOff).spelt(either(c.Anchor, "auto", "off")),
 		"stateStore":    to(&c.StateStore, c.storeURL),
+		"historyFile":   to(&c.HistoryFile, folder(dir)),
 		"haEnabled":     to(&c.HAEnabled, boolean),
 		"zkServers":     key{reader: c.readZKServers, field: &c.ZKServers}.mesosOnly("remove it, since the election is a Lease there"),
 		"zkTimeout":     to(&c.ZKTimeout, zkTimeout).emptyIf(!c.HAEnabled),

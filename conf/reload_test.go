@@ -21,7 +21,7 @@ func TestReloadKeepsWhatNeedsARestart(t *testing.T) {
 	assert.Equal(t, want, present)
 	assert.Equal(t, []string{
 		"mesosMaster", "frameworkName", "frameworkRole", "frameworkUser", "frameworkFailoverTimeout", "checkpoint", "restApiHost",
-		"restApiPort", "hadoopConfDir", "restApiTokenFile", "stateStore", "haEnabled", "zkServers", "zkTimeout", "profiles", "anchor",
+		"restApiPort", "hadoopConfDir", "restApiTokenFile", "historyFile", "stateStore", "haEnabled", "zkServers", "zkTimeout", "profiles", "anchor",
 		"restApiAnonymous", "restApiCleartext", "restApiHostNames", "restApiTls",
 		"mesosAuthenticationPrincipal", "mesosAuthenticationSecretFilename", "mesosTls", "zkAuthFile",
 	}, subjects(warnings))

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,8 +22,19 @@ func (c *Config) TokenFile() string {
 	return filepath.Join(secretsDir(), "api-token")
 }
 
-// secretsDir is where a scheduler keeps the secrets that it makes. systemd names it for a
-// service. A user who cannot enter the usual folder has one in their home.
+// HistoryPath returns the path of the scheduler's history. The port tells the schedulers of one machine apart.
+func (c *Config) HistoryPath() string {
+	if c.HistoryFile != "" {
+		return c.HistoryFile
+	}
+	if store := c.Store(); store.Scheme == "file" {
+		return filepath.Join(store.Path, "history.db")
+	}
+	return filepath.Join(secretsDir(), fmt.Sprintf("history-%d.db", c.RestAPIPort))
+}
+
+// secretsDir is where a scheduler keeps the files that it makes, if its store is no folder. systemd
+// names it for a service. A user who cannot enter the usual folder has one in their home.
 func secretsDir() string {
 	if dir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":"); dir != "" {
 		return dir

@@ -19,6 +19,7 @@ restApiHost: "::"
 restApiPort: 1
 hadoopConfDir: conf
 restApiTokenFile: token
+historyFile: past.db
 stateStore: zk://[::1],b/c
 haEnabled: true
 zkServers: [a, "b:1"]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -21,10 +22,14 @@ func (s *scheduler) record(ctx context.Context, r *round) {
 	if r.frameworkID != nil {
 		s.storedID.Store(r.frameworkID)
 	}
+	s.api.Record(r.now, r.plan)
 	for _, note := range r.plan.Notes {
-		if note.Warning {
+		switch note.Level {
+		case core.Error:
+			s.log.Error(note.Text)
+		case core.Warning:
 			s.log.Warn(note.Text)
-		} else {
+		case core.Info:
 			s.log.Info(note.Text)
 		}
 	}

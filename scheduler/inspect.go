@@ -37,7 +37,7 @@ func (s *scheduler) Health() []apiv1.Health {
 	if s.anchor != nil {
 		all = append(all, health("anchor", "", s.anchor.Ready()))
 	}
-	return all
+	return append(all, health("history", "", s.history.Fault()))
 }
 
 // Ready returns why the scheduler cannot serve jobs, or nil.

@@ -21,12 +21,13 @@ func TestMesosLinksToTheDashboardAndStatusLinksBack(t *testing.T) {
 
 	status := get[apiv1.Status](t, r, "status")
 	assert.Equal(t, r.framework(), status.Framework.ID)
-	require.Len(t, status.Health, 3)
+	require.Len(t, status.Health, 4)
 	assert.NotEmpty(t, status.Health[1].Message)
 	assert.Equal(t, []apiv1.Health{
 		{Name: "mesos", OK: true, URL: "http://" + r.master},
 		{Name: "resourcemanager", Message: status.Health[1].Message, URL: "http://" + r.rm},
 		{Name: "store", OK: true},
+		{Name: "history", OK: true},
 	}, status.Health)
 }
 

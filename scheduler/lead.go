@@ -16,6 +16,7 @@ import (
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
 	"github.com/bobbin-project/bobbin/scheduler/internal/estimator"
+	"github.com/bobbin-project/bobbin/scheduler/internal/history"
 	"github.com/bobbin-project/bobbin/scheduler/internal/store"
 )
 
@@ -29,6 +30,7 @@ type scheduler struct {
 	estimators *estimator.Set
 	anchor     *anchor.Anchor // It is nil if the anchor is off.
 	api        *api.API
+	recorder   *history.Recorder
 	opened     chan struct{} // It is closed once the first round is stored, and the API may answer.
 
 	connected atomic.Bool
@@ -61,8 +63,9 @@ func (p *process) lead(ctx context.Context) (err error) {
 	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.wake)
 	s.yarn.Opportunistic = rmsite.Opportunistic(p.hadoop)
 	s.estimators.AddYARN(s.yarn)
-	s.api = api.New(s, p.journal, p.log)
-	s.api.NodeManagers = p.rm.NodeManagers()
+	s.recorder = history.NewRecorder(p.history, s.Manager())
+	s.api = api.New(s, p.journal, s.recorder, p.log)
+	s.api.NodeManagers, s.api.ResourceManager = p.rm.NodeManagers(), p.rm
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.working, s.stop = election.Guard(working), stop
@@ -127,6 +130,7 @@ func (s *scheduler) work(ctx context.Context, c *core.Core) {
 	workers.Go(func() { s.loop(ctx, c) })
 	workers.Go(func() { s.stop(s.cluster.Run(ctx, s.deliver)) })
 	workers.Go(func() { s.api.Run(ctx) })
+	workers.Go(func() { s.keepHistory(ctx) })
 	workers.Go(func() { s.estimators.Run(ctx) })
 	workers.Go(func() { s.toStore.serve(ctx, s.record) })
 	workers.Go(func() { s.toCluster.serve(ctx, s.send) })

@@ -65,6 +65,7 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 		}
 		for _, estimate := range s.estimators.Take() {
 			c.Estimate(estimate)
+			s.recorder.See(estimate)
 		}
 		if storing && s.store.Stalled() {
 			// That must not starve the cluster's other users, and a decline needs no record.
@@ -73,6 +74,7 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 		} else if due && !storing && pace.rested == nil {
 			began := time.Now()
 			r.plan = c.Plan(r.now)
+			s.recorder.Observe(r.now, c.Totals(), c.Delays())
 			pace.rest(time.Since(began))
 			declines = r.plan.Declines
 			s.toStore.put(r)
@@ -96,9 +98,10 @@ func (s *scheduler) deliver(e cluster.Event) {
 			s.connected.Store(true)
 		case core.Disconnected, core.Removed:
 			s.connected.Store(false)
-		case core.Status: // The message of a download that has failed quotes its URL.
-			event.Message = artifact.Hide(s.secrets().Hide(event.Message))
+		case core.Status:
+			event.Message = artifact.Hide(s.secrets().Hide(event.Message)) // That of a download which has failed quotes its URL.
 			e.Event = event
+			s.recorder.Hear(event)
 		}
 		r.core.Handle(r.now, e.Event)
 	})

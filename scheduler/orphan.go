@@ -27,6 +27,7 @@ func Teardown(ctx context.Context, config *conf.Config, frameworkID string, log 
 	bare := *config
 	bare.StateStore, bare.HAEnabled, bare.RestAPIHost, bare.RestAPIPort = "file://"+dir, false, "127.0.0.1", 0
 	bare.RestAPIAnonymous, bare.RestAPITokenFile, bare.RestAPITLS = "none", "", conf.APITLS{} // Nobody is to call it.
+	bare.HistoryFile = ""
 	bare.Executors, bare.Services, bare.Estimators, bare.Autoscale = nil, nil, nil, conf.Autoscale{}
 
 	if err := fitToOrphan(ctx, &bare, frameworkID, log); err != nil {

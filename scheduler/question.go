@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/scheduler/internal/estimator"
 )
 
 const (
@@ -27,7 +28,7 @@ func (s *scheduler) answerQuestions(ctx context.Context) {
 			answer, err := s.answer(ctx, q)
 			if err != nil {
 				answer.Verdict = core.Unknown
-				if q.Topic != core.IsExcluded && q.Topic != core.Blacklist && ctx.Err() == nil { // An RM that is away is reported elsewhere.
+				if (q.Topic == core.HasOutput || q.Topic == core.HasAttemptLeft) && ctx.Err() == nil { // An RM that is away is reported elsewhere.
 					s.log.Infof("cannot tell whether %s can be stopped without loss: %v", q.Subject, err)
 				}
 			}
@@ -51,6 +52,9 @@ func (s *scheduler) answer(ctx context.Context, q core.Question) (core.Answer, e
 	case core.Blacklist:
 		places, err := s.rm.Blacklist(ctx, q.Subject)
 		return core.Answer{Verdict: core.VerdictOf(len(places) > 0), Places: places}, err
+	case core.Queues:
+		queues, err := s.rm.AllQueues(ctx)
+		return core.Answer{Verdict: core.Yes, Queues: estimator.Limits(queues)}, err
 	case core.IsDead:
 		return core.Answer{Verdict: refuses(ctx, q.Subject)}, nil
 	default:

@@ -26,6 +26,7 @@ import (
 	"github.com/bobbin-project/bobbin/scheduler/internal/api"
 	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 	"github.com/bobbin-project/bobbin/scheduler/internal/election"
+	"github.com/bobbin-project/bobbin/scheduler/internal/history"
 	"github.com/bobbin-project/bobbin/yarnproto"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
@@ -46,6 +47,7 @@ type process struct {
 	nodeManagerTypes resource.Counts
 	rm               *yarnproto.Client
 	cluster          cluster.Cluster
+	history          *history.File
 	artifacts        artifact.Server
 	binary           string // It is the route under which this program is served.
 	endpoint         endpoint
@@ -103,6 +105,13 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 	if err := zookeeper.MakePassword(p.config, p.log); err != nil {
 		return err
 	}
+	if p.history, err = history.Open(p.config.HistoryPath()); err != nil {
+		return errors.Join(p.history.Fault(), err)
+	}
+	defer p.history.Close()
+	if fault := p.history.Fault(); fault != nil {
+		p.log.Warn(fault)
+	}
 	work := p.lead
 	if p.config.HAEnabled {
 		if p.candidate, err = p.newCandidate(); err != nil {
@@ -113,13 +122,14 @@ func (p *process) run(ctx context.Context, options Options) (err error) {
 	}
 
 	ctx, fail := context.WithCancelCause(ctx)
-	var reloads sync.WaitGroup
-	defer reloads.Wait()
+	var chores sync.WaitGroup
+	defer chores.Wait()
 	defer fail(nil)
-	reloads.Go(func() { p.reloadOn(ctx, options.Reload) })
-	reloads.Go(func() { p.refuseOldHadoop(ctx, fail) })
+	chores.Go(func() { p.reloadOn(ctx, options.Reload) })
+	chores.Go(func() { p.refuseOldHadoop(ctx, fail) })
 	front := &api.Front{Role: p.role, Artifacts: &p.artifacts, Policy: p.endpoint.policy, Log: p.log}
 	defer p.endpoint.serve(front, fail)()
+	chores.Go(func() { p.tendHistory(ctx, front) })
 	return work(ctx)
 }
 

@@ -32,7 +32,7 @@ func TestFlexing(t *testing.T) {
 	page.WaitText("#preview", "That is too many: add at most 100.")
 	page.Press(kb.Enter)
 	page.Fill("[name=count]", "1.5")
-	page.WaitText("#preview", "valid value")
+	page.WaitText("#preview", "write a whole number from")
 	page.WaitFor("#confirm[aria-disabled=true]")
 	page.Fill("[name=count]", "3")
 	page.Click("summary")
@@ -120,7 +120,7 @@ func TestTheKeyboardIsEnough(t *testing.T) {
 		}
 	}
 
-	page.WaitFor(`[name=span][value="15"]:checked`)
+	page.Until(`document.querySelector('[name=span]')?.value === '15'`)
 	page.Press(kb.Tab + kb.Enter)
 	page.WaitFor("main:focus")
 	tabTo("[name=unit]")

@@ -139,12 +139,12 @@ func TestAViewerSeesNoControlsUntilAnOperatorSignsIn(t *testing.T) {
 		s.tokens = map[string]apiv1.Caller{"": {Name: "anonymous", Role: "viewer", Proof: "none"}, "acts": {Name: "Otto", Role: "operator", Proof: "token"}}
 	})
 	page := browser.Open(t, s.url)
-	const controls = "#banners button, main button:not(#previous, #next), [data-title=Actions]"
+	const controls = "#banners button, main button:not(#previous, #next, #csv), [data-title=Actions]"
 
 	page.WaitText("#caller", "anonymous (viewer)")
 	for route, text := range map[string]string{
 		"": "agent-0004", "nodes": "of 9", "nodes/" + c.Nodes[0].ID: "Logs", "nodes/" + c.Nodes[3].ID: "cordoned", "profiles": "hadoop-3.5",
-		"services": "jobhistory", "estimates": "nightly", "events": "Draining", "config": "idleTimeout",
+		"applications": "word count", "usage": "root.batch", "services": "jobhistory", "estimates": "nightly", "events": "Draining", "config": "idleTimeout",
 	} {
 		visit(t, page, route, text)
 		assert.Zero(t, page.Count(controls), route)

@@ -34,7 +34,7 @@ func TestAStalePreviewIsShownAnewAndNothingIsDone(t *testing.T) {
 
 func TestAPreviewCallsNoNodeIdleWhoseLoadIsUnknown(t *testing.T) {
 	c := busyCluster()
-	c.Status.Health[1].OK = false
+	c.Status.Health[1].OK, c.Status.Unknown = false, true
 	for i := range c.Nodes {
 		c.Nodes[i].Used, c.Nodes[i].Masters = apiv1.Size{}, 0
 	}

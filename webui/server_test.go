@@ -33,7 +33,9 @@ type server struct {
 	cluster
 	tokens  map[string]apiv1.Caller // "" is for a request with none
 	down    bool
-	changes []string // each request that was neither a GET nor a dry run
+	evicted []apiv1.Node // by each flex up
+	asked   string       // the query of the last report
+	changes []string     // each request that was neither a GET nor a dry run
 }
 
 func newServer(t *testing.T, c cluster) *server {
@@ -99,6 +101,8 @@ func reply(w http.ResponseWriter, body any) {
 	if no, ok := body.(refusal); ok {
 		w.WriteHeader(no.status)
 		body = apiv1.Error{Message: no.cause, Fix: no.fix}
+	} else if _, ok := body.(apiv1.Error); ok {
+		w.WriteHeader(http.StatusBadRequest)
 	}
 	_ = json.NewEncoder(w).Encode(body)
 }
@@ -109,6 +113,11 @@ func (s *server) routes() map[string]func(*http.Request) any {
 		"GET /whoami":                func(r *http.Request) any { return s.caller(r) },
 		"GET /history":               pages(&s.History),
 		"GET /waits":                 pages(&s.Waits),
+		"GET /applications":          s.applications,
+		"GET /applications/{id}":     s.application,
+		"GET /usage":                 func(r *http.Request) any { s.asked = r.URL.RawQuery; return s.Report },
+		"GET /usage.csv":             func(r *http.Request) any { s.changes = append(s.changes, r.URL.String()); return "" },
+		"GET /savings":               func(*http.Request) any { return s.Savings },
 		"GET /nodes":                 s.nodes,
 		"GET /nodes/{id}":            s.node,
 		"GET /nodes/{id}/containers": pages(&s.Containers),
@@ -158,7 +167,11 @@ func (s *server) status(*http.Request) any {
 }
 
 func (s *server) nodes(r *http.Request) any {
-	matches := slices.DeleteFunc(slices.Clone(s.Nodes), func(n apiv1.Node) bool {
+	all := s.Nodes
+	if r.FormValue("state") == "ended" {
+		all = s.Ended
+	}
+	matches := slices.DeleteFunc(slices.Clone(all), func(n apiv1.Node) bool {
 		return cmp.Or(r.FormValue("state"), n.State) != n.State || cmp.Or(r.FormValue("profile"), n.Profile) != n.Profile ||
 			!strings.Contains(n.ID+" "+n.Host, r.FormValue("q"))
 	})
@@ -170,7 +183,7 @@ func (s *server) node(r *http.Request) any {
 	for _, service := range s.Services {
 		all = slices.Concat(all, service.Instances)
 	}
-	if i := slices.IndexFunc(all, func(n apiv1.Node) bool { return n.ID == r.PathValue("id") }); i >= 0 {
+	if i := slices.IndexFunc(all, func(n apiv1.Node) bool { return strings.HasPrefix(n.ID, r.PathValue("id")) }); i >= 0 {
 		return all[i]
 	}
 	return refusal{http.StatusNotFound, "there is no such node", "list them"}
@@ -178,8 +191,24 @@ func (s *server) node(r *http.Request) any {
 
 func (s *server) log(r *http.Request) any {
 	text := s.Logs[r.FormValue("file")]
-	offset, _ := strconv.Atoi(r.FormValue("offset"))
-	return apiv1.Log{Text: text[offset:], Next: int64(len(text))}
+	end, _ := strconv.Atoi(cmp.Or(r.FormValue("before"), strconv.Itoa(len(text))))
+	offset, _ := strconv.Atoi(cmp.Or(r.FormValue("offset"), strconv.Itoa(max(end-64<<10, 0))))
+	return apiv1.Log{Text: text[offset:end], From: int64(offset), Next: int64(end), Ended: len(s.Ended) > 0}
+}
+
+func (s *server) applications(r *http.Request) any {
+	matches := slices.DeleteFunc(slices.Clone(s.Apps), func(a apiv1.Application) bool {
+		return cmp.Or(r.FormValue("state"), a.State) != a.State || cmp.Or(r.FormValue("user"), a.User) != a.User ||
+			cmp.Or(r.FormValue("queue"), a.Queue) != a.Queue || !strings.Contains(a.ID+" "+a.Name, r.FormValue("q"))
+	})
+	return pages(&matches)(r)
+}
+
+func (s *server) application(r *http.Request) any {
+	if i := slices.IndexFunc(s.Apps, func(a apiv1.Application) bool { return a.ID == r.PathValue("id") }); i >= 0 {
+		return s.Apps[i]
+	}
+	return refusal{http.StatusNotFound, "there is no such application", "list them"}
 }
 
 func (s *server) stream(w http.ResponseWriter, r *http.Request) {
@@ -208,10 +237,12 @@ func (s *server) flex(f apiv1.Flex) any {
 	switch {
 	case f.By > 100:
 		return refusal{http.StatusBadRequest, "that is too many", "add at most 100"}
+	case slices.Contains(f.PreferredHosts, "a/b"):
+		return apiv1.Error{Message: `preferredHosts has "a/b"`, Field: "preferredHosts", Fix: "write the names of hosts"}
 	case f.By < 0:
 		return apiv1.Change{Removed: s.Nodes[:-f.By], Warnings: []string{"an ApplicationMaster runs on one of them"}}
 	}
-	return apiv1.Change{Added: make([]apiv1.Node, f.By), Hosts: []string{"agent-0009.example", "agent-0010.example"}}
+	return apiv1.Change{Added: make([]apiv1.Node, f.By), Hosts: []string{"agent-0009.example", "agent-0010.example"}, Evicted: s.evicted}
 }
 
 func (s *server) restart(r apiv1.Restart) any {

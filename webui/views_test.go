@@ -40,9 +40,12 @@ func refresh(page *browser.Page) { page.Run("document.dispatchEvent(new Event('v
 
 func TestEveryViewOfAnEmptyCluster(t *testing.T) {
 	_, page := open(t, emptyCluster(), "")
-	page.Tolerate(`nodes/nm.gone: .* 404`)
+	page.Tolerate(`/(nm.gone|application_1_1): .* 404`)
 	for _, view := range []struct{ name, route, text string }{
 		{"overview", "", "Nothing is waiting"},
+		{"applications", "applications", "No applications yet"},
+		{"application", "applications/application_1_1", "There is no such application"},
+		{"usage", "usage", "Nothing is known of this period"},
 		{"nodes", "nodes", "No nodes yet"},
 		{"node", "nodes/nm.gone", "There is no such node"},
 		{"profiles", "profiles", "No profiles"},
@@ -64,7 +67,11 @@ func TestEveryViewOfABusyCluster(t *testing.T) {
 		name, route string
 		texts       []string
 	}{
-		{"overview", "", []string{"12 containers", "mesos-full", "Mesos has not offered enough", "needs attention", "agent-0004"}},
+		{"overview", "", []string{"12 containers", "mesos-full", "is 1.5 GB and 3 vcores, on agent-0007", "needs attention", "agent-0004"}},
+		{"applications", "applications", []string{"1–6 of 6", "Nightly ETL", "root.adhoc", "mesos-full", "killed"}},
+		{"application", "applications/" + app, []string{"12 containers wait (mesos-full): each " + full, "24 × 1 vcore", "5 containers, 4 leases", "old.example"}},
+		{"ended-application", "applications/" + c.Apps[4].ID, []string{"failed", "It has waited for Bobbin during 1% of its 10 min"}},
+		{"usage", "usage", []string{"root.batch", "(overhead of nodes)", "No scheduler was watching for", "75% less than a static cluster"}},
 		{"nodes", "nodes", []string{"1–9 of 9", "outdated", "stuck: too-large", "cordoned", "min left"}},
 		{"node", "nodes/" + c.Nodes[0].ID, []string{"4 GB fixed + 9 GB leased", c.Containers[4].ID, "000059 transitioned"}},
 		{"pending", "nodes/" + c.Nodes[8].ID, []string{"It waits (too-large)"}},
@@ -89,7 +96,7 @@ func TestEveryViewOfABusyCluster(t *testing.T) {
 	page.WaitText("#teardown", "in 5 h")
 	page.WaitText("#rollout", "3 of 8 replaced")
 	page.WaitFor(`[data-health=resourcemanager][data-ok=false] a[href="http://rm.example:8088"]`)
-	page.WaitFor(`#waits li.stuck:first-child + li a[href="http://rm.example:8088/cluster/app/` + app + `"]`)
+	page.WaitFor(`#waits li.stuck:first-child + li a[href="#/applications/` + app + `"]`)
 	page.Hover(".plot")
 	page.WaitText(".readout", "vcores")
 	page.Screenshots("troubled-overview")
@@ -168,6 +175,12 @@ func TestHostileTextStaysText(t *testing.T) {
 	c.Profiles = []apiv1.Profile{{Name: text, Label: text, Executor: text}}
 	c.Services = []apiv1.Service{{Name: text, Instances: c.Nodes, Addresses: map[string]string{text: text}}}
 	c.Estimates = []apiv1.Estimate{{Source: text, Kind: text, State: text, Message: text}}
+	c.Apps = []apiv1.Application{{
+		ID: text, Name: text, User: text, Queue: text, Type: text, State: text, URL: script, Diagnostics: text, Started: time.Now(), Waits: c.Waits,
+		Asked: []apiv1.Capacity{{Label: text}}, Nodes: []apiv1.Placement{{Address: text, Node: text}}, Reasons: map[string]float64{text: 1},
+	}}
+	c.Report, c.Savings = report(time.Now())
+	c.Report.Items[0].Name, c.Savings.Assumptions = text, []string{text}
 	c.Events = []apiv1.Event{{ID: 1, Level: text, Message: text}}
 	c.Config = apiv1.Config{File: text, YAML: text, Warnings: []string{text}}
 	s, page := open(t, c, "")
@@ -175,7 +188,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	refresh(page)
 	page.WaitText("#caller", text)
 
-	for _, route := range []string{"", "profiles", "services", "estimates", "events", "config", "nodes", "nodes/" + url.PathEscape(text)} {
+	for _, route := range []string{"", "profiles", "services", "estimates", "events", "config", "usage", "applications", "applications/" + url.PathEscape(text), "nodes", "nodes/" + url.PathEscape(text)} {
 		visit(t, page, route, text)
 		assert.Zero(t, page.Count(`img, a:not([href^="#/"])`), route)
 	}

@@ -43,6 +43,13 @@ func fetch(ctx context.Context, client *http.Client, target url.URL, query url.V
 	}
 	request.URL.RawQuery = query.Encode()
 	request.Header.Set("Accept", accept)
+	return exchange(client, request, limit, take)
+}
+
+// exchange is like fetch, for any request.
+func exchange(client *http.Client, request *http.Request, limit int64, take func(answer) error) error {
+	target := *request.URL
+	target.RawQuery = ""
 	response, err := client.Do(request)
 	if err != nil {
 		return errors.Unwrap(err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/url"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,8 @@ import (
 type App struct {
 	ID          string
 	Queue       string
+	Name, User  string
+	Started     time.Time
 	Type        string // An example is MAPREDUCE.
 	State       string // It is ACCEPTED or RUNNING.
 	Diagnostics string // It says why an ACCEPTED application waits.
@@ -24,6 +27,8 @@ type App struct {
 	Allocated  Resource // Those containers have so much.
 	ReservedMB int64    // Nodes are reserved for further containers of so much memory.
 	MasterNode string   // It is the address of the node that holds its current master, if it has one.
+	// MBSeconds and VCoreSeconds are what its containers have been allocated so far. Those that still run are counted anew every 3 s.
+	MBSeconds, VCoreSeconds int64
 }
 
 // Apps returns the applications that are ACCEPTED or RUNNING. Each call makes the
@@ -98,25 +103,39 @@ func (l *appList) export() []App { return convert(l.apps, appJSON.export) }
 
 type appJSON struct {
 	ID, Queue, State, Diagnostics, MasterNodeID string
-	ApplicationType                             string
+	Name, User, ApplicationType, FinalStatus    string
+	FinishedTime, MemorySeconds, VcoreSeconds   int64
 	RunningContainers                           int
 	AllocatedMB, ReservedMB, StartedTime        int64
 	AllocatedVCores                             int32
 	ResourceRequests                            requestList
 }
 
+// timeOf reads a time of the RM's, which is 0 if it has none.
+func timeOf(millis int64) time.Time {
+	if millis <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
+}
+
 func (a appJSON) export() App {
 	return App{
 		ID:          a.ID,
 		Queue:       a.Queue,
+		Name:        a.Name,
+		User:        a.User,
+		Started:     timeOf(a.StartedTime),
 		Type:        a.ApplicationType,
 		State:       a.State,
 		Diagnostics: a.Diagnostics,
 		Requests:    a.ResourceRequests.kept,
 		// Each is -1 while the scheduler does not know the attempt.
-		Containers: max(a.RunningContainers, 0),
-		Allocated:  Resource{max(a.AllocatedMB, 0), max(a.AllocatedVCores, 0)},
-		ReservedMB: max(a.ReservedMB, 0),
-		MasterNode: a.MasterNodeID,
+		Containers:   max(a.RunningContainers, 0),
+		Allocated:    Resource{max(a.AllocatedMB, 0), max(a.AllocatedVCores, 0)},
+		ReservedMB:   max(a.ReservedMB, 0),
+		MasterNode:   a.MasterNodeID,
+		MBSeconds:    max(a.MemorySeconds, 0),
+		VCoreSeconds: max(a.VcoreSeconds, 0),
 	}
 }

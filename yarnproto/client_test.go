@@ -276,3 +276,17 @@ func TestOnlyTheResourceManagerCallsANodeUnknown(t *testing.T) {
 	assert.ErrorContains(t, err, "404")
 	assert.NotErrorIs(t, err, ErrUnknownNode)
 }
+
+func TestContainersInEverySpelling(t *testing.T) {
+	const attempts = `"appAttempts": {"appAttempt": [{"id": 1}]}`
+	one := []Container{{ID: "c", Node: "a:1", MemoryMB: 1024, VCores: 2}}
+	for containers, want := range map[string][]Container{
+		`"container": {"containerId": "c", "assignedNodeId": "a:1", "allocatedMB": "1024", "allocatedVCores": "2"}`: one,
+		`"container": [{"containerId": "c", "assignedNodeId": "a:1", "allocatedMB": 1024, "allocatedVCores": 2}]`:   one,
+		`"container": []`: nil,
+	} {
+		found, err := clientOf(t, serveWeb(t, http.StatusOK, "{"+attempts+", "+containers+"}")).Containers(t.Context(), "application_1_1")
+		require.NoError(t, err)
+		assert.Equal(t, want, found)
+	}
+}

@@ -17,7 +17,7 @@ func TestFlexingShowsInEveryView(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	assert.Equal(t, "[]\n", r.run("--json nodes"))
-	assert.Equal(t, "Nothing waits.\n", r.run("why"))
+	assert.Equal(t, "Nothing is known to wait.\n", r.run("why"), "this rig has no ResourceManager")
 	assert.Equal(t, "No leases.\n", r.run("leases"))
 
 	assert.Equal(t, "Would add 2 nodes of small.\n", r.run("flexup small 2 --dry-run --wait"))
@@ -28,7 +28,7 @@ func TestFlexingShowsInEveryView(t *testing.T) {
 	r.await("why small", `^2 nodes of 2 vcores, 2 GB: nm.small.\w{8}, nm.small.\w{8}\n  too-large \(stuck\): .+\n$`)
 	r.await("why zero", `^1 node: nm.zero.\w{8}\n  constraints \(stuck\): .+\n$`)
 	assert.Len(t, decode[[]apiv1.Wait](r, "why nodes"), 3)
-	assert.Contains(t, r.run("why application_1"), "Nothing that waits matches")
+	assert.Contains(t, r.run("why nobody"), "Nothing is known to wait")
 	assert.Regexp(t, `(?s)Mesos +ok.*ResourceManager +FAULT: .*Nodes +3 pending\n.*Waiting +2 nodes \(too-large\), 1 node \(constraints\)`, r.run("status"))
 	assert.Regexp(t, `\nsmall +2 +2 vcores, 2 GB .* default`, r.run("profiles"))
 	assert.Regexp(t, `\ndefault +3 +8.\d+ cpus`, r.run("executors"))

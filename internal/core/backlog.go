@@ -26,7 +26,7 @@ func (r *round) serveBacklog(w *worker) {
 			r.backlog = append(r.backlog, unmetRequest{arrival.App, arrival.Size})
 		}
 		if i := slices.IndexFunc(r.apps, func(rq *requester) bool { return rq.ID == arrival.App }); i >= 0 {
-			r.apps[i].wait(&Request{Size: arrival.Size}, 1, why)
+			r.apps[i].wait(&Request{Size: arrival.Size}, 1, why, w)
 		}
 	}
 }

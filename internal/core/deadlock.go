@@ -55,7 +55,7 @@ func (r *round) breakDeadlock() {
 	}
 	for _, rq := range running {
 		if i := slices.IndexFunc(rq.waits, func(w Wait) bool { return w.Reason == rq.stopped }); i >= 0 && r.lacksRoom(rq) {
-			rq.waits[i].set(reason.AMDeadlock)
+			rq.waits[i].Reason = reason.AMDeadlock
 		}
 	}
 }

@@ -17,8 +17,11 @@ type demand struct {
 	// firstRound is when this scheduler first looked for room.
 	firstRound time.Time
 
-	// waits is what had no container after the last round.
-	waits []Wait
+	// waits is what had no container after the last round, and delays has the gist of that by
+	// application. Their messages are made from the round, which is nil if there was none.
+	waits  []Wait
+	delays map[string]Delay
+	round  *round
 	// unmet has the requests that only the cluster keeps waiting, and since when.
 	unmet map[unmetRequest]time.Time
 	// starvingSince is zero while the cluster keeps no container waiting.
@@ -46,9 +49,11 @@ const mostTags = 100
 type history struct {
 	ceiling ceiling
 	// unmetSince is zero unless the cluster keeps the application waiting.
-	unmetSince  time.Time
-	amSize      resource.Amount
-	largestTask map[string]resource.Amount // Its keys are labels.
+	unmetSince time.Time
+	// waitingSince is when its next container came to be the next. It is zero while it asks for none.
+	waitingSince time.Time
+	amSize       resource.Amount
+	largestTask  map[string]resource.Amount // Its keys are labels.
 	// stoppedAMs are the containers that were stopped to end a deadlock, since a task last ran.
 	stoppedAMs []string
 	// mapsWaitSince is zero unless its maps find no room. See watchMaps.
@@ -79,7 +84,7 @@ func (d *demand) joined() (all Estimate) {
 		e := d.estimates[source]
 		all.Apps = append(all.Apps, e.Apps...)
 		if e.Taken.After(all.Taken) {
-			all.Nodes, all.Taken, all.Lag = e.Nodes, e.Taken, e.Lag
+			all.Nodes, all.Unhealthy, all.Anchor, all.Taken, all.Lag = e.Nodes, e.Unhealthy, e.Anchor, e.Taken, e.Lag
 		}
 	}
 	return all
@@ -102,6 +107,9 @@ func (d *demand) learn(now time.Time, apps []App) {
 
 func (h *history) learn(now time.Time, app App) {
 	h.ceiling.observe(now, app.Containers)
+	if h.waitingSince = cmp.Or(h.waitingSince, now); len(app.Requests) == 0 {
+		h.waitingSince = time.Time{}
+	}
 	for _, request := range app.Requests {
 		for _, tag := range request.Tags {
 			if len(h.tags) < mostTags {
@@ -122,10 +130,11 @@ func (h *history) learn(now time.Time, app App) {
 
 // stallAll gives all the demand one reason.
 func (d *demand) stallAll(why reason.Reason) {
-	d.waits = nil
+	d.waits, d.delays, d.round = nil, map[string]Delay{}, nil
 	for _, app := range d.joined().Apps {
 		for _, request := range app.Requests {
-			d.waits = append(d.waits, Wait{ForContainers, app.ID, request.Size, request.Count, why, why.Message()})
+			d.waits = append(d.waits, Wait{Kind: ForContainers, Subject: app.ID, Size: request.Size, Count: request.Count, Reason: why})
+			d.delays[app.ID] = Delay{why, why.Party()}
 		}
 	}
 }

@@ -20,12 +20,16 @@ type Estimate struct {
 	// Nodes are those that are healthy, Bobbin's or not, without the anchor.
 	// They must be no newer than Apps, so that a race leases too little.
 	Nodes []Usage
-	Holds []Hold
+	// Unhealthy has, by address, the health reports of the nodes that the RM takes for such.
+	Unhealthy map[string]string
+	Anchor    resource.Amount // The anchor's nodes have so much at the RM.
+	Holds     []Hold
 }
 
 // App is an application, whether or not it asks for more.
 type App struct {
-	ID, Queue  string
+	ID, Queue string
+	About
 	Containers int // It has so many, its AM included.
 	Allocated  resource.Amount
 	ReservedMB int64     // YARN has reserved nodes for containers of so much memory.
@@ -33,6 +37,16 @@ type App struct {
 	Inactive   bool      // YARN's limit on AMs holds it back.
 	WantsMaps  bool      // It is a MapReduce job with maps among its requests.
 	Requests   []Request // They are in the order in which YARN serves them.
+}
+
+// About is what the RM says of an application beside its demand. It explains waits and goes into
+// the history, and decides nothing.
+type About struct {
+	Name, User, Type, Diagnostics string
+	State                         string // It is in lower case.
+	Started                       time.Time
+	// MBSeconds and VCoreSeconds are what its containers have used so far. The RM counts anew every three seconds.
+	MBSeconds, VCoreSeconds int64
 }
 
 // Request is a number of like containers that wait for room.

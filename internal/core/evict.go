@@ -24,11 +24,7 @@ const (
 // evictFor asks the package preempt who should make way for a node that has waited. It
 // drains those, and reserves their agent for the node.
 func (l *launcher) evictFor(n *node, sp spec) {
-	// A node never evicts one of its own profile, even if an older config gave that a lower
-	// priority, because each replacement would evict another.
-	lower := func(other *node) bool {
-		return other.Launch != nil && !other.Adopted && other.Launch.Priority < sp.Priority && !other.like(n.Intent)
-	}
+	lower := n.outranks(sp)
 	if n.ReservedOn != "" || l.now.Sub(n.search.since) < evictAfter || l.now.Before(n.search.evictAt) || !l.fleet.has(lower) {
 		return
 	}
@@ -46,7 +42,15 @@ func (l *launcher) evictFor(n *node, sp spec) {
 	l.fleet.save(n)
 }
 
-func (l *launcher) preemptView(n *node, sp spec, lower func(*node) bool) preempt.View {
+// outranks returns whom the node may evict. That is never one of its own profile, even if an older
+// config gave that a lower priority, because each replacement would evict another.
+func (n *node) outranks(sp spec) func(*node) bool {
+	return func(other *node) bool {
+		return other.Launch != nil && !other.Adopted && other.Launch.Priority < sp.Priority && !other.like(n.Intent)
+	}
+}
+
+func (l *layout) preemptView(n *node, sp spec, lower func(*node) bool) preempt.View {
 	view := preempt.View{Fits: func(pool resource.Pool) bool { _, _, lacks := sp.fit(n, pool); return lacks == "" }}
 	agents, _ := l.open(n, sp, true)
 	slices.SortStableFunc(agents, func(a, b *agent) int { return n.liking(sp, a, b) })

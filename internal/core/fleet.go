@@ -14,6 +14,7 @@ type fleet struct {
 	byAddress  map[string]*node      // It is nil while it is out of date.
 	departures map[string]*departure // Its keys are addresses.
 	seenLimit  seenLimit
+	unhealthy  []*node // The RM's last list has these as such.
 
 	config *Config
 	orders *orders
@@ -112,5 +113,7 @@ func (f *fleet) forget(n *node) {
 		f.nodes, f.byAddress = slices.Delete(f.nodes, i, i+1), nil
 	}
 	delete(f.byID, n.ID)
-	f.out.Forget = append(f.out.Forget, n.ID)
+	if f.out.Forget = append(f.out.Forget, n.ID); n.Launch != nil {
+		f.out.Ended = append(f.out.Ended, n.Node)
+	}
 }

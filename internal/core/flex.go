@@ -41,6 +41,7 @@ type Change struct {
 	Added, Removed []Node
 	Upgraded       []Node   // These take a new binary in place.
 	Hosts          []string // The added nodes could start on these now.
+	Evicted        []Node   // The others would have these drained to make room.
 	Warnings       []string
 }
 
@@ -78,8 +79,9 @@ func (c *Core) flexUp(now time.Time, f Flex, like Intent) (change Change, err er
 	if err := cmp.Or(c.orders.checkOpen(), c.fleet.checkLimits(like, f.By)); err != nil {
 		return change, err
 	}
-	record := Node{State: Pending, Intent: like}
-	if change.Hosts = c.layout(now, c.demand.joined()).hostsFor(&node{Node: record}, f.By); c.orders.Paused {
+	record, l := Node{State: Pending, Intent: like}, c.layout(now, c.demand.joined())
+	change.Hosts = l.hostsFor(&node{Node: record}, f.By)
+	if change.Evicted = l.victimsOf(&node{Node: record}, f.By-len(change.Hosts), change.Hosts); c.orders.Paused {
 		change.warnf("nothing starts until the pause is lifted")
 	} else if c.agents.counted && len(change.Hosts) < f.By {
 		change.warnf("%d of %d will have to wait for a host", f.By-len(change.Hosts), f.By)

@@ -15,8 +15,9 @@ import (
 const localityWait = 500 * time.Millisecond
 
 // findRoom finds room for the requester's next container: a vacancy if there is one anywhere,
-// since YARN would use it, or else a lease. It returns OnItsWay, or what stood in the way.
-func (r *round) findRoom(rq *requester, probe bool) reason.Reason {
+// since YARN would use it, or else a lease. It returns OnItsWay, or what stood in the way
+// on the node that came nearest.
+func (r *round) findRoom(rq *requester, probe bool) (why reason.Reason, near *worker) {
 	request := rq.next()
 	forTasks := r.roomForTasks(request)
 	r.prune(request)
@@ -29,23 +30,27 @@ func (r *round) findRoom(rq *requester, probe bool) reason.Reason {
 			rq.vacancies[w.Address] = w.Used.MemMB
 		}
 		r.take(rq, w)
-		return reason.OnItsWay
+		return reason.OnItsWay, nil
 	}
 	if w := r.leaseFor(rq, probe, forTasks); w != nil {
-		if rq.unmetSince = (time.Time{}); probe {
+		w.node.leases.await(rq.waitingSince)
+		if rq.unmetSince, rq.waitingSince = (time.Time{}), r.now; probe {
 			rq.ceiling.state = probed
 		}
 		r.take(rq, w)
-		return reason.OnItsWay
+		return reason.OnItsWay, nil
 	}
 
-	// The node that came nearest says most.
-	why := reason.NoNode
+	why = reason.NoNode
 	for w := range r.index.candidates(rq, everyWorker) {
+		var there reason.Reason
 		if w.agent == nil {
-			why = max(why, w.trouble(request.Size))
+			there = w.trouble(request.Size)
 		} else {
-			why = max(why, r.whyNoLease(rq, w, w.lacks(request.Size), forTasks))
+			there = r.whyNoLease(rq, w, w.lacks(request.Size), forTasks)
+		}
+		if there > why {
+			why, near = there, w
 		}
 		if why == reason.ClusterFull && rq.nearest == nil {
 			rq.nearest = w
@@ -54,7 +59,7 @@ func (r *round) findRoom(rq *requester, probe bool) reason.Reason {
 			break
 		}
 	}
-	return why
+	return why, near
 }
 
 // take plans the requester's next container into the worker's vacancy.

@@ -111,7 +111,7 @@ func (r *round) scattered() bool {
 // leaseHold launches held leases for as much of the hold as it can, and gives the rest a reason.
 func (r *round) leaseHold(source string, hold Hold) {
 	rq := &requester{App: App{ID: source}, history: &history{}, kind: ForEstimate, left: []Request{{Size: hold.Size, Count: hold.Count, Label: hold.Label}}}
-	request, why, terms := rq.next(), reason.NoNode, r.config.Lease
+	request, s, terms := rq.next(), stall{left: rq.left, why: reason.NoNode}, r.config.Lease
 	terms.Held = true
 	for _, w := range r.index.workers {
 		if w.agent == nil || w.Label != hold.Label {
@@ -120,11 +120,13 @@ func (r *round) leaseHold(source string, hold Hold) {
 		for request.Count > 0 && r.hurdle(rq, w, hold.Size, nil) == reason.None && r.lease(w, hold.Size, terms) {
 			request.Count--
 		}
-		why = max(why, r.whyNoLease(rq, w, hold.Size, nil))
+		if why := r.whyNoLease(rq, w, hold.Size, nil); why > s.why {
+			s.why, s.near = why, w
+		}
 	}
 	if request.Count > 0 {
 		r.estimates, rq.budget = append(r.estimates, rq), request.Count
-		r.stall(rq, stall{left: rq.left, why: why})
+		r.stall(rq, s)
 	}
 }
 

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,8 +38,8 @@ type search struct {
 	refusalText string
 
 	reason  reason.Reason
-	message string
-	logged  []string // The log has had these messages.
+	figures string
+	logged  []reason.Reason // The log has had these.
 }
 
 // launcher places one round's pending nodes. It remembers by kind, so that a long queue costs little.
@@ -74,15 +75,16 @@ func launchNodes(layout *layout) (waiting bool) {
 		s := &n.search
 		switch sp, known := l.config.spec(n.Intent); {
 		case !known:
-			l.setAside(n, reason.NotConfigured)
+			l.setAside(n, reason.NotConfigured, l.config.lacks(n.Intent, sp)+" has left the config")
 		case l.orders.Paused:
-			l.setAside(n, reason.Paused)
+			l.setAside(n, reason.Paused, "")
 		case l.now.Before(n.NotBefore):
-			s.reason, s.message = cmp.Or(s.refusal, reason.Backoff), cmp.Or(s.refusalText, reason.Backoff.Message())
+			s.reason = cmp.Or(s.refusal, reason.Backoff)
+			s.figures = cmp.Or(s.refusalText, fmt.Sprintf("it follows %s in a row, so it pauses until %s", resource.Plural(n.Failures, "failure"), clock(n.NotBefore)))
 		case n.Service && l.fleet.byID[n.Replaces] != nil:
-			s.reason, s.message = reason.Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
+			s.reason, s.figures = reason.Behind, "it takes over the ports of "+n.Replaces+", once that has stopped"
 		case l.spent():
-			s.reason, s.message, s.since, waiting = reason.Behind, "others are being launched first", time.Time{}, true
+			s.reason, s.figures, s.since, waiting = reason.Behind, "others are being launched first", time.Time{}, true
 		case l.seek(n, sp):
 			l.launches++
 		default:
@@ -98,19 +100,19 @@ func launchNodes(layout *layout) (waiting bool) {
 
 // setAside gives a node a reason that is not the cluster's. Its wait for offers, and so for
 // the right to evict, starts anew afterwards.
-func (l *launcher) setAside(n *node, why reason.Reason) {
+func (l *launcher) setAside(n *node, why reason.Reason, figures string) {
 	n.search.since = time.Time{}
-	l.noteWait(n, why, why.Message())
+	l.noteWait(n, why, figures)
 }
 
 // noteWait gives a pending node its reason. The log gets each once, and none that the first
 // offers may yet lift.
-func (l *launcher) noteWait(n *node, why reason.Reason, message string) {
+func (l *launcher) noteWait(n *node, why reason.Reason, figures string) {
 	s := &n.search
-	s.reason, s.message = why, message
-	if !slices.Contains(s.logged, message) && l.now.Sub(s.since) >= starveTime {
-		s.logged = append(s.logged, message)
-		l.out.infof("%s waits: %s", n.ID, message)
+	s.reason, s.figures = why, figures
+	if !slices.Contains(s.logged, why) && l.now.Sub(s.since) >= starveTime {
+		s.logged = append(s.logged, why)
+		l.out.infof("%s waits: %s", n.ID, why.Message("", figures))
 	}
 }
 
@@ -129,6 +131,7 @@ func (l *launcher) seek(n *node, sp spec) (launched bool) {
 			l.rankings++
 			return true
 		}
+		o.needs += l.supply(n, sp, o.reason)
 		if l.evictFor(n, sp); n.ReservedOn == "" {
 			l.refused[kind] = o
 		}
@@ -146,7 +149,7 @@ func (l *launcher) place(n *node, sp spec) obstacle {
 	agents, nearest := l.open(n, sp, false)
 	need := sp.need(n.search.room)
 	if (len(agents) > 0 || nearest.reason == reason.None) && !l.agents.quota.allows(need) {
-		return obstacle{reason.Quota, need.String() + " of the namespace's ResourceQuota"}
+		return obstacle{reason.Quota, need.Words() + " of the namespace's ResourceQuota"}
 	}
 	slices.SortFunc(agents, n.ranking(sp))
 	l.kind, l.ranked = "", agents
@@ -179,7 +182,7 @@ func (l *launcher) place(n *node, sp spec) obstacle {
 		}
 		n.search.passedOver, l.out.offersMayHelp = false, true
 	}
-	return cmp.Or(nearest, shortOf(need.String(), reason.ClusterFull))
+	return cmp.Or(nearest, shortOf(need.Words(), reason.ClusterFull))
 }
 
 // shortOf is the obstacle of an agent that has not offered what the node lacks.
@@ -216,4 +219,31 @@ func (l *launcher) launch(n *node, sp spec, a *agent, launch Launch, left resour
 	l.agents.quota.spend(launch.Executor)
 	l.agents.launch(a, Task{ID: n.ID, Resources: launch.Task, Node: new(n.Node), Data: sp.data(launch.Ports, addresses), Grace: l.config.DrainTimeout}, left)
 	l.out.infof("launching %s on %s (pieces of free room: %d)", n.ID, a.host.Name, len(a.offers))
+}
+
+// supply says what there is of that which a node needs and cannot get, to follow an obstacle's words.
+func (l *launcher) supply(n *node, sp spec, why reason.Reason) string {
+	need := sp.need(n.search.room).For(sp.Grade)
+	most := func(words string, agents []*agent, has func(*agent) resource.Amount) string {
+		if len(agents) == 0 {
+			return ""
+		}
+		best := slices.MaxFunc(agents, func(a, b *agent) int { return cmp.Compare(has(a).ShareOf(need), has(b).ShareOf(need)) })
+		if has(best).Covers(need) { // It lacks a port, or the offer is on its way.
+			return ""
+		}
+		return fmt.Sprintf("; %s is %s, on %s", words, has(best).Words("cpu", need), best.host.Name)
+	}
+	switch why {
+	case reason.Quota:
+		return ", which allows only " + limitWords(l.agents.quota.left, "cpu") + " more"
+	case reason.TooLarge:
+		counted := slices.DeleteFunc(slices.Clone(l.agents.all()), func(a *agent) bool { return a.total == nil || !sp.constraints.Allow(a.host) })
+		return most("the most that one has", counted, func(a *agent) resource.Amount { return a.total.For(sp.Grade) })
+	case reason.ClusterFull, reason.Outranked:
+		return most("the most that is free", l.ranked, func(a *agent) resource.Amount { return a.spare.Stock().For(sp.Grade) })
+	case reason.BetterHost, reason.Behind, reason.Kept:
+		return ""
+	}
+	return ", and finds none among " + resource.Plural(len(l.agents.all()), "machine")
 }

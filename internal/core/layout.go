@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -74,7 +73,19 @@ func nearer(a, b obstacle) obstacle {
 // open returns the agents that may take the node, whatever they have free now, and the nearest
 // obstacle among the others. With evicting, it does not mind who is there.
 func (l *layout) open(n *node, sp spec, evicting bool) (open []*agent, nearest obstacle) {
-	var hosts, peers []placement.Host
+	if open, nearest = l.unbarred(n, sp, evicting); len(sp.constraints) == 0 {
+		return open, nearest
+	}
+	hosts := hostsOf(open)
+	spread := sp.constraints.Spread(l.peers(n, sp), hosts)
+	if open = slices.DeleteFunc(open, func(a *agent) bool { return !spread(a.host) }); len(open) < len(hosts) {
+		nearest = nearer(nearest, obstacle{reason.Spread, fmt.Sprintf("a host that meets %v beside the others of %s", sp.constraints, n.Profile)})
+	}
+	return open, nearest
+}
+
+// unbarred is like open, but does not mind how the node must spread among its peers.
+func (l *layout) unbarred(n *node, sp spec, evicting bool) (open []*agent, nearest obstacle) {
 	agents := l.agents.all()
 	if n.Host != "" {
 		if agents = l.agents.on(n.Host); len(agents) == 0 {
@@ -85,22 +96,23 @@ func (l *layout) open(n *node, sp spec, evicting bool) (open []*agent, nearest o
 		if o := l.obstacle(n, sp, a, evicting); o.reason != reason.None {
 			nearest = nearer(nearest, o)
 		} else {
-			open, hosts = append(open, a), append(hosts, a.host)
+			open = append(open, a)
 		}
 	}
+	return open, nearest
+}
+
+// peers returns the hosts of the others of the node's profile or service, if its constraints may care.
+func (l *layout) peers(n *node, sp spec) (hosts []placement.Host) {
 	if len(sp.constraints) == 0 {
-		return open, nearest
+		return nil
 	}
 	for _, peer := range l.fleet.nodes {
 		if peer.like(n.Intent) && peer.Launch != nil && peer.State != Stopping {
-			peers = append(peers, peer.Launch.Host)
+			hosts = append(hosts, peer.Launch.Host)
 		}
 	}
-	spread := sp.constraints.Spread(peers, hosts)
-	if open = slices.DeleteFunc(open, func(a *agent) bool { return !spread(a.host) }); len(open) < len(hosts) {
-		nearest = nearer(nearest, obstacle{reason.Spread, fmt.Sprintf("a host that meets %v beside the others of %s", sp.constraints, n.Profile)})
-	}
-	return open, nearest
+	return hosts
 }
 
 func (l *layout) obstacle(n *node, sp spec, a *agent, evicting bool) obstacle {
@@ -114,7 +126,7 @@ func (l *layout) obstacle(n *node, sp spec, a *agent, evicting bool) obstacle {
 	case bar == reason.Tainted:
 		return obstacle{bar, "a machine whose taints the podTemplate tolerates"}
 	case a.total != nil && !a.total.Covers(sp.need(n.search.room)):
-		return obstacle{reason.TooLarge, "a machine with " + sp.need(n.search.room).String()}
+		return obstacle{reason.TooLarge, "a machine with " + sp.need(n.search.room).Words()}
 	case l.orders.cordoned(a.host):
 		return obstacle{reason.Cordoned, "a host that is not cordoned"}
 	case !n.Service && l.exclusions.has(a.host):
@@ -169,24 +181,4 @@ func places(n *node, sp spec, residents []*node) int {
 // adopted: either may be running a job that needs the new one.
 func (n *node) takesPlaceOf(other *node) bool {
 	return !n.NoDeadline && !n.Adopted && n.Service == other.Service && (!n.Service || n.like(other.Intent))
-}
-
-// hostsFor returns up to so many hosts that have room for a node like n, as far as is known.
-func (l *layout) hostsFor(n *node, most int) (hosts []string) {
-	sp, _ := l.config.spec(n.Intent)
-	agents, _ := l.open(n, sp, false)
-	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Or(n.liking(sp, a, b), roomiestFirst(a.spare, b.spare, sp.Grade)) })
-	quota, need := l.agents.quota, sp.need(n.search.room)
-	for _, a := range agents {
-		pool := a.spare
-		for range min(places(n, sp, l.residents(a)), most-len(hosts)) {
-			_, left, lacks := sp.fit(n, pool)
-			if lacks != "" || !quota.allows(need) {
-				break
-			}
-			quota.spend(need.Pool())
-			hosts, pool = append(hosts, a.host.Name), left
-		}
-	}
-	return hosts
 }

@@ -3,11 +3,15 @@ package core
 import (
 	"cmp"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/model/reason"
 )
 
 const (
 	// sickAfter leaves a node the time to find an RM that has restarted.
 	sickAfter = time.Minute
+	// unhealthyAfter leaves out the moment for which each small node registers as unhealthy.
+	unhealthyAfter = 3 * time.Second
 	// silenceMargin is added to two of a node's heartbeat intervals before it counts as silent.
 	silenceMargin = 3 * time.Second
 	// growthTime is how long the RM may take to show a new lease. A node whose RM is behind
@@ -25,6 +29,7 @@ type listing struct {
 	web             string    // It is the host:port of its NM's pages.
 	listed          bool      // The node is among the RM's healthy ones.
 	missedSince     time.Time // Since then it has not been, though it serves.
+	report          string    // It is why the RM takes it for unhealthy, if it does.
 	decommissioning bool      // The RM drains it.
 	unresponsive    bool      // It is silent, or does not use its leases.
 	unheard         bool      // It is silent.
@@ -55,20 +60,38 @@ func (t tracker) review(yarn Estimate) {
 			l.listed, l.decommissioning, l.web = true, usage.Decommissioning, usage.Web
 			l.unheard = l.silent(usage, yarn, n.HeartbeatInterval)
 			t.noteResponse(n, l.unheard || t.ignoresLeases(n, usage, yarn))
+			t.timeLeases(n, usage, yarn.Taken)
 		}
 	}
+	t.fleet.unhealthy = nil
 	for _, n := range t.fleet.nodes {
 		switch {
 		case n.listing.listed:
-			n.listing.missedSince = time.Time{}
+			n.listing.missedSince, n.listing.report = time.Time{}, ""
 		case !n.serving():
 			n.listing = listing{}
 		case !yarn.seesRM():
 			n.listing = listing{heartbeat: n.listing.heartbeat, silence: n.listing.silence}
 		default:
 			n.listing = listing{missedSince: cmp.Or(n.listing.missedSince, t.now)}
+			if report, unhealthy := yarn.Unhealthy[n.Address]; unhealthy && t.now.Sub(n.listing.missedSince) >= unhealthyAfter {
+				n.listing.report, t.fleet.unhealthy = cmp.Or(report, "it gives no report"), append(t.fleet.unhealthy, n)
+			}
 		}
 	}
+}
+
+// timeLeases notes how long containers have waited for the node's new leases, once the RM shows those.
+func (t tracker) timeLeases(n *node, usage Usage, taken time.Time) {
+	if len(n.leases.awaited) == 0 || usage.Used.MemMB+usage.Free.MemMB < n.size().MemMB {
+		return
+	}
+	for _, since := range n.leases.awaited {
+		if taken.After(since) && len(n.leases.byID) > 0 {
+			t.out.LeaseWaits = append(t.out.LeaseWaits, taken.Sub(since))
+		}
+	}
+	n.leases.awaited = nil
 }
 
 // silent reports whether the RM has stopped hearing from the node's NM.
@@ -111,7 +134,7 @@ func (t tracker) noteResponse(n *node, unresponsive bool) {
 	switch {
 	case unresponsive == n.listing.unresponsive:
 	case unresponsive:
-		t.out.warnf("%s on %s gets no lease for now: %s", n.ID, n.hostName(), n.listing.unresponsiveness())
+		t.out.warnf("%s on %s gets no lease for now: %s", n.ID, n.hostName(), reason.Unresponsive.Message("", n.listing.unresponsiveness()))
 		t.session.unasked = append(t.session.unasked, n.tasks()...) // A lease may have been lost on its way.
 	default:
 		t.out.offersMayHelp = true
@@ -122,9 +145,9 @@ func (t tracker) noteResponse(n *node, unresponsive bool) {
 
 func (l *listing) unresponsiveness() string {
 	if l.distrustUntil.IsZero() {
-		return "the ResourceManager has stopped hearing from it: see whether its executor or its NodeManager hangs"
+		return "the ResourceManager has stopped hearing from it"
 	}
-	return "its leases have not shown at the ResourceManager: see its executor's log"
+	return "its leases have not shown at the ResourceManager"
 }
 
 // sick reports whether the node runs, but has long been of no use to the RM.

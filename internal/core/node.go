@@ -81,6 +81,17 @@ type leases struct {
 	ungrantedMB int64
 	// ended are leases whose containers the RM's last list may still count as allocated.
 	ended []lease
+	// awaited has, for each new lease that the RM does not show yet, since when its container has waited.
+	awaited []time.Time
+}
+
+// mostAwaited bounds that on a node whose RM never catches up.
+const mostAwaited = 1000
+
+func (l *leases) await(since time.Time) {
+	if len(l.awaited) < mostAwaited {
+		l.awaited = append(l.awaited, since)
+	}
 }
 
 type lease struct {

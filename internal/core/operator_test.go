@@ -126,6 +126,9 @@ func (s *script) request(t *testing.T, c scenario.Command) {
 	}
 	if is("dry") {
 		s.printf("would add %d on %v and remove %d %s", len(change.Added), change.Hosts, len(change.Removed), fmt.Sprintf("%q", change.Warnings))
+		for _, n := range change.Evicted {
+			s.printf("would evict %s", n.ID)
+		}
 		for _, n := range change.Upgraded {
 			s.printf("would upgrade %s in place", n.ID)
 		}

@@ -29,6 +29,18 @@ type Plan struct {
 	// Teardown means that nothing is left but to remove Bobbin from the cluster.
 	Teardown bool
 	Notes    []Note
+
+	// The rest is only for the record. Ended has the nodes and services that were launched, and are now forgotten.
+	Ended []Node
+	// LeaseWaits has, for each lease that the RM has just shown, how long its container had waited by then.
+	LeaseWaits []time.Duration
+	Releases   []Release
+}
+
+// Release is the end of a lease.
+type Release struct {
+	After time.Duration // This scheduler has known of it for so long.
+	Used  bool          // A container has run under it.
 }
 
 // Calls is the part of a plan that is for the cluster's master.
@@ -93,9 +105,19 @@ type Task struct {
 
 // Note is a line for the log.
 type Note struct {
-	Warning bool
-	Text    string
+	Level Level
+	Text  string
 }
+
+// Level is how much a note matters.
+type Level int
+
+// The levels. An Error is the failure of a node, a service or a rollout.
+const (
+	Info Level = iota
+	Warning
+	Error
+)
 
 // outbox gathers the next plan.
 type outbox struct {
@@ -114,10 +136,9 @@ func (o *outbox) tell(n *node, message task.Message) {
 	o.Messages = append(o.Messages, Message{n.ref(n.ID), message})
 }
 
-func (o *outbox) infof(format string, args ...any) {
-	o.Notes = append(o.Notes, Note{Text: fmt.Sprintf(format, args...)})
+func (o *outbox) notef(level Level, format string, args ...any) {
+	o.Notes = append(o.Notes, Note{level, fmt.Sprintf(format, args...)})
 }
 
-func (o *outbox) warnf(format string, args ...any) {
-	o.Notes = append(o.Notes, Note{Warning: true, Text: fmt.Sprintf(format, args...)})
-}
+func (o *outbox) infof(format string, args ...any) { o.notef(Info, format, args...) }
+func (o *outbox) warnf(format string, args ...any) { o.notef(Warning, format, args...) }

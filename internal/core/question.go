@@ -3,6 +3,8 @@ package core
 import (
 	"maps"
 	"time"
+
+	"github.com/bobbin-project/bobbin/internal/core/limit"
 )
 
 // askInterval is how often a question is repeated while its answer matters.
@@ -26,6 +28,8 @@ const (
 	IsDead
 	// Blacklist asks whether the application with the subject's ID has one.
 	Blacklist
+	// Queues asks for the RM's queues, and has no subject.
+	Queues
 )
 
 // Question is something that the core must know before it acts, and that is too costly to
@@ -59,6 +63,7 @@ type Answer struct {
 	Verdict   Verdict
 	Container string   // For HasAttemptLeft it is the ID of the present AM's container.
 	Places    []string // For Blacklist they are its hosts and racks.
+	Queues    limit.Queues
 }
 
 // questions are those that are still of interest. An answer is kept only while each round

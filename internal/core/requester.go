@@ -1,8 +1,6 @@
 package core
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -50,6 +48,7 @@ type stall struct {
 	why  reason.Reason
 	// whole is true if the reason is the application's, and not that of the nodes that the request could use.
 	whole bool
+	near  *worker // It is the node that came nearest, if any.
 }
 
 // advance goes on to the next request. After the last it goes back to the one that is most
@@ -115,35 +114,11 @@ func (rq *requester) potential(w *worker) resource.Amount {
 	return w.potential()
 }
 
-// wait notes why so many containers of a request wait.
-func (rq *requester) wait(request *Request, count int, why reason.Reason) {
+// wait notes why so many containers of a request wait. near may be nil.
+func (rq *requester) wait(request *Request, count int, why reason.Reason, near *worker) {
 	if n := len(rq.waits) - 1; n >= 0 && rq.waits[n].Size == request.Size && rq.waits[n].Reason == reason.OnItsWay && why == reason.OnItsWay {
 		rq.waits[n].Count += count
 		return
 	}
-	rq.waits = append(rq.waits, Wait{rq.kind, rq.ID, request.Size, count, why, rq.explain(request, why)})
-}
-
-// explain adds to a reason's message what the request has to do with it.
-func (rq *requester) explain(r *Request, why reason.Reason) string {
-	switch why {
-	case reason.NoNode:
-		where := ""
-		if r.Label != "" {
-			where = fmt.Sprintf(" with the label %q", r.Label)
-		}
-		if r.Strict {
-			where += " on the hosts or racks that the request insists on"
-		}
-		if r.Rule.Text != "" {
-			where += fmt.Sprintf(" where the placement constraint %q allows", r.Rule.Text)
-		}
-		if len(rq.blacklist) > 0 {
-			where += " off the application's blacklist"
-		}
-		return why.Meaning() + cmp.Or(where, " in the default partition") + ": " + why.Remedy()
-	case reason.OtherResource:
-		return why.Meaning() + " (" + r.Size.Other.String() + "): " + why.Remedy()
-	}
-	return why.Message()
+	rq.waits = append(rq.waits, Wait{Kind: rq.kind, Subject: rq.ID, Size: request.Size, Count: count, Reason: why, cause: cause{rq, request, near}})
 }

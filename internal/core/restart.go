@@ -33,7 +33,8 @@ func (c *Core) Restart(now time.Time, r Restart) (change Change, err error) {
 	if err = cmp.Or(err, c.config.checkExecutor(r.Executor), c.orders.checkOpen()); err != nil {
 		return change, err
 	}
-	if change = c.fleet.choose(r); !r.DryRun {
+	change = c.fleet.choose(r)
+	if c.layout(now, c.demand.joined()).warnOfSuccessors(&change, r.Executor); !r.DryRun {
 		total := len(change.Removed) + len(change.Upgraded)
 		c.orders.storedRollout = false
 		c.orders.Rollout = rollout.Status{State: rollout.Running, Started: now, Profile: r.Profile, Executor: r.Executor, InPlace: r.InPlace, Batch: max(r.Batch, 1), Total: total}
@@ -117,6 +118,8 @@ func (f *fleet) endRollout(state rollout.State, why string) {
 	}
 	if text := fmt.Sprintf("rolling restart %s, with %d of %d replaced", state, r.Replaced, r.Total); why == "" {
 		f.out.infof("%s", text)
+	} else if state == rollout.Failed {
+		f.out.notef(Error, "%s: %s", text, why)
 	} else {
 		f.out.warnf("%s: %s", text, why)
 	}

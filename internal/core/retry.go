@@ -30,7 +30,7 @@ func (f *fleet) retry(now time.Time, n *node, fate, why string, fault bool) *nod
 		next.FailedOn[n.Launch.Host.Key()]++
 	}
 	successor := f.create(next)
-	f.out.warnf("%s on %s %s, and %s replaces it in %v: %s", n.ID, n.hostName(), fate, successor.ID, wait, why)
+	f.out.notef(Error, "%s on %s %s, and %s replaces it in %v: %s", n.ID, n.hostName(), fate, successor.ID, wait, why)
 	if fault && n.onTrial() {
 		f.endRollout(rollout.Failed, fmt.Sprintf("%s %s: %s", n.ID, fate, why))
 	}

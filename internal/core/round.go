@@ -5,12 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/core/limit"
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
 // round finds room for the demand, one container at a time, each for the application that
-// has least. Nothing in it outlasts the round but what conclude keeps.
+// has least. No later round sees any of it but what conclude keeps.
 type round struct {
 	*state
 	now   time.Time
@@ -30,6 +31,10 @@ type round struct {
 	amWaits map[string]bool
 	// probed has the queues in which an application has got a trial lease in this round. See ceiling.go.
 	probed map[string]bool
+
+	// queues is the RM's last answer, if blame has asked for it. running is nil until a limit is looked for.
+	queues  Answer
+	running map[*limit.Queue]int
 }
 
 // shortfall is containers that fit on no present node.
@@ -93,7 +98,7 @@ func (r *round) serve(rq *requester) {
 	var why reason.Reason
 	switch {
 	case rq.shadowed():
-		rq.wait(request, request.Count, reason.Behind)
+		rq.wait(request, request.Count, reason.Behind, nil)
 		rq.advance()
 		return
 	case request.AM && r.orders.closing():
@@ -108,16 +113,17 @@ func (r *round) serve(rq *requester) {
 		r.stall(rq, stall{left: rq.left, why: reason.Refused})
 		return
 	}
+	var near *worker
 	whole := why != reason.None
 	if !whole {
-		why = r.findRoom(rq, probe)
+		why, near = r.findRoom(rq, probe)
 	}
 	if why != reason.OnItsWay {
-		r.stall(rq, stall{rq.left, why, whole})
+		r.stall(rq, stall{rq.left, why, whole, near})
 		return
 	}
 
-	rq.wait(request, 1, why)
+	rq.wait(request, 1, why, nil)
 	r.probed[rq.Queue] = r.probed[rq.Queue] || probe
 	request.Count, rq.budget, rq.shareMB = request.Count-1, rq.budget-1, rq.shareMB+request.Size.MemMB
 	if request.Count <= 0 {
@@ -128,7 +134,7 @@ func (r *round) serve(rq *requester) {
 // stall goes past the requester's next request, as YARN does on the nodes that it cannot use.
 func (r *round) stall(rq *requester, s stall) {
 	label := rq.next().Label
-	r.fallShort(rq, s.why)
+	r.fallShort(rq, s.why, s.near)
 	r.amWaits[label] = r.amWaits[label] || s.why == reason.TaskRoom
 	if s.why.OfferHelps() {
 		r.gather(rq)
@@ -138,9 +144,9 @@ func (r *round) stall(rq *requester, s stall) {
 }
 
 // fallShort gives the rest of the next request its reason, and notes whether another node could help.
-func (r *round) fallShort(rq *requester, why reason.Reason) {
+func (r *round) fallShort(rq *requester, why reason.Reason, near *worker) {
 	request := *rq.next()
-	rq.wait(&request, request.Count, why)
+	rq.wait(rq.next(), request.Count, why, near)
 	starved := why.OfferHelps() && r.starves(rq)
 	nodeHelps := why.NodeHelps() && (why != reason.PodLimit || !r.refusesFirstLease())
 	needsNoLease := why == reason.ClusterMax && r.config.Profiles[r.config.Autoscale.Profile].Size.Add(r.config.ownTypes()).Covers(request.Size)
@@ -168,7 +174,7 @@ func (r *round) conclude(lag time.Duration) {
 	for _, key := range r.backlog {
 		awaitOffer(key)
 	}
-	d.waits = slices.Grow(d.waits[:0], len(r.apps))
+	d.waits, d.delays, d.round = slices.Grow(d.waits[:0], len(r.apps)), map[string]Delay{}, r
 	for _, rq := range slices.Concat(r.apps, r.estimates) {
 		if rq.ceiling.judge(r.now, rq.vacancies, rq.ceiling.patience(r.config.Lease.IdleTimeout)+lag) && d.amsWait {
 			// YARN may be keeping the room for an AM that is kept back here.
@@ -187,17 +193,25 @@ func (r *round) conclude(lag time.Duration) {
 			}
 		}
 
-		d.waits = append(d.waits, rq.waits...)
-		for _, wait := range rq.waits {
-			if rq.kind == ForContainers && wait.Reason.Stuck() && !slices.Contains(rq.logged, wait.Reason) {
-				rq.logged = append(rq.logged, wait.Reason)
-				r.out.infof("%s waits for %d of %v: %s", rq.ID, wait.Count, wait.Size, wait.Message)
-			}
+		if r.blame(rq); rq.kind == ForContainers && len(rq.waits) > 0 {
+			d.delays[rq.ID] = rq.delay()
+			r.logStuck(rq)
 		}
+		d.waits = append(d.waits, rq.waits...)
 	}
 
 	d.unmet, d.amsWait, d.starvingSince = unmet, amsWait, cmp.Or(d.starvingSince, r.now)
 	if !starving {
 		d.starvingSince = time.Time{}
+	}
+}
+
+// logStuck gives the log each reason of an application's once. A refusal waits for the RM's queues, which may explain it.
+func (r *round) logStuck(rq *requester) {
+	for _, w := range rq.waits {
+		if w.Reason.Stuck() && !slices.Contains(rq.logged, w.Reason) && (w.Reason != reason.Refused || r.queues.Verdict != unanswered) {
+			rq.logged = append(rq.logged, w.Reason)
+			r.out.infof("%s waits for %s: %s", rq.ID, resource.Plural(w.Count, "container"), r.explainer().message(w))
+		}
 	}
 }

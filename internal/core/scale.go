@@ -128,8 +128,9 @@ func (s *scaling) carryOut(p autoscale.Proposal) {
 		n.neededAt, n.search.room = s.now, room
 	}
 	for i, why := range p.Reasons {
-		if short := s.round.shortfalls[i]; why != short.waits[short.wait].Reason {
-			short.waits[short.wait].set(why)
+		short := s.round.shortfalls[i]
+		if w := &short.waits[short.wait]; why != w.Reason {
+			w.Reason, w.cause.near = why, nil
 		}
 	}
 	for _, n := range p.Withdraw {

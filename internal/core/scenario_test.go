@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/core/affinity"
+	"github.com/bobbin-project/bobbin/internal/core/limit"
 	"github.com/bobbin-project/bobbin/internal/core/placement"
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
@@ -41,7 +42,7 @@ import (
 //	update nm.zero.1|lease.2 staging|running|killing|unreachable|ended [ungranted|used|rejected|revoked|excluded] [at=a] [beat=1s] [agent=a]
 //	                           [upgradable] [binary=v2] [failed=ATTEMPT] [refusal=quota] [most=2/2048]
 //	answer output a|attempt job|excluded a|dead a yes|no|unknown
-//	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a]     a new estimate: requests of applications
+//	demand [for=1m] [lag=1s] [app:2x1/1024 ...] [a=1/1024[+1/1024] ...] [shared=spot] [silent=a] [leaving=a] [sick=a]     a new estimate: requests of applications
 //	                           that have ten containers, and what is allocated and free on each node
 //	app job has=1 [using=1/1024] [am=a] [queue=q] [inactive] [2x1/1024 [master] [on=a,a] [racks=/b] [strict] [label=gpu]]
 //	    [tags=zk] [rule=notin,node,zk] [maps] [reserved=8192]
@@ -49,7 +50,8 @@ import (
 //	tagged a zk zk web         the tags of the containers on that node, in that estimate
 //	backlog a 1/1024 job 1/512 1/512     on that node so much runs, and containers of those sizes wait
 //	blacklist job a /b         the answer to that question
-//	waits                      plan, and print the reasons
+//	queues q used=2/2048 [max=2/2048] [user=2/2048] [ams=1/1024] [apps=1]     the answer to that one: its one user has all that is used
+//	waits [figures]            plan, and print the reasons. Those of containers have their messages only with figures
 //	want                       plan, and print what it asks the cluster for
 //	nodes                      plan, and print the nodes
 //	wait 2s
@@ -71,7 +73,7 @@ type script struct {
 	out         []string
 }
 
-var topics = []string{HasOutput: "output", HasAttemptLeft: "attempt", IsExcluded: "excluded", IsDead: "dead", Blacklist: "blacklist"}
+var topics = []string{HasOutput: "output", HasAttemptLeft: "attempt", IsExcluded: "excluded", IsDead: "dead", Blacklist: "blacklist", Queues: "queues"}
 
 func TestScenarios(t *testing.T) {
 	scenario.Run(t, func() scenario.Machine {
@@ -146,6 +148,8 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 	case "answer":
 		verdicts := map[string]Verdict{"yes": Yes, "no": No, "unknown": Unknown}
 		s.Answer(Question{Topic(slices.Index(topics, c.Words[0])), c.Words[1]}, Answer{Verdict: verdicts[c.Words[2]], Container: "am-of-" + c.Words[1]})
+	case "queues":
+		s.Answer(Question{Topic: Queues}, Answer{Verdict: Yes, Queues: queuesOf(c)})
 	case "offer":
 		s.offer(c)
 	case "rescind":
@@ -197,7 +201,7 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 		s.print(t, s.Plan(s.now))
 		for _, w := range s.Waits() {
 			s.printf("%s: %d x %s %s", cmp.Or(w.Subject, string(w.Kind)), w.Count, scenario.Short(w.Size), w.Reason)
-			if w.Kind == ForNode || w.Kind == ForService {
+			if w.Kind == ForNode || w.Kind == ForService || slices.Contains(c.Words, "figures") {
 				s.out[len(s.out)-1] += ": " + w.Message
 			}
 		}
@@ -313,8 +317,11 @@ func wantOf(c scenario.Command, text string) Request {
 func (s *script) demand(c scenario.Command) {
 	e := Estimate{Source: "yarn", Taken: s.now, Expires: s.now.Add(c.Duration(cmp.Or(c.Value("for"), "1m")))}
 	e.Lag = c.Duration(cmp.Or(c.Value("lag"), "0s"))
+	if host := c.Value("sick"); host != "" {
+		e.Unhealthy = map[string]string{host + ":1": "1/1 local-dirs are bad"}
+	}
 	for _, word := range c.Words {
-		if host, sizes, ok := strings.Cut(word, "="); slices.Contains([]string{"for", "lag", "shared", "silent", "leaving"}, host) {
+		if host, sizes, ok := strings.Cut(word, "="); slices.Contains([]string{"for", "lag", "shared", "silent", "leaving", "sick"}, host) {
 			continue
 		} else if ok {
 			used, free, _ := strings.Cut(sizes, "+")
@@ -340,6 +347,17 @@ func (s *script) demand(c scenario.Command) {
 	s.Estimate(e)
 }
 
+func queuesOf(c scenario.Command) limit.Queues {
+	share := func(key string) limit.Share {
+		return limit.Share{Used: c.Amount(c.Value("used")), Most: c.Amount(cmp.Or(c.Value(key), "99/99999"))}
+	}
+	return limit.Queues{ByName: map[string]*limit.Queue{c.Words[0]: {
+		Path: "root." + c.Words[0], MostApps: c.Int(cmp.Or(c.Value("apps"), "0")),
+		Containers: map[string]limit.Share{"": share("max")}, AMs: map[string]limit.Share{"": share("ams")},
+		Users: map[string]limit.User{"ada": {Containers: share("user"), AMs: share("ams")}},
+	}}}
+}
+
 func (s *script) app(c scenario.Command) {
 	is := func(word string) bool { return slices.Contains(c.Words, word) }
 	tally := func(key string) map[string]int {
@@ -350,6 +368,7 @@ func (s *script) app(c scenario.Command) {
 		return counts
 	}
 	app := App{ID: c.Words[0], Queue: c.Value("queue"), Containers: c.Int(c.Value("has")), Allocated: c.Amount(cmp.Or(c.Value("using"), "0/0")), Inactive: is("inactive")}
+	app.User = "ada"
 	if host := c.Value("am"); host != "" {
 		app.AMNode = host + ":1"
 	}
@@ -448,7 +467,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("tell %s %s", message.To.ID, message.Encode())
 	}
 	for _, q := range plan.Questions {
-		s.printf("question: %s %s", topics[q.Topic], q.Subject)
+		s.printf("question: %s", strings.TrimSpace(topics[q.Topic]+" "+q.Subject))
 	}
 	for _, accept := range plan.Accepts {
 		s.printAccept(accept)
@@ -483,7 +502,7 @@ func (s *script) print(t *testing.T, plan Plan) {
 		s.printf("largest %v", s.largest)
 	}
 	for _, note := range plan.Notes {
-		if note.Warning || strings.Contains(note.Text, "restart done") || strings.Contains(note.Text, "waits") {
+		if note.Level != Info || strings.Contains(note.Text, "restart done") || strings.Contains(note.Text, "waits") {
 			s.printf("log: %s", note.Text)
 		}
 	}

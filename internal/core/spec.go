@@ -50,6 +50,17 @@ func (c *Config) spec(n Intent) (s spec, ok bool) {
 	return s, ok && known
 }
 
+// lacks names what the config would need for a spec that is not ok.
+func (c *Config) lacks(n Intent, s spec) string {
+	switch _, known := c.Executors[s.Executor]; {
+	case !known && s.Executor != "":
+		return "the executor " + s.Executor
+	case n.Service:
+		return "the service " + n.Profile
+	}
+	return "the profile " + n.Profile
+}
+
 // terms returns the node's launch or, while it is pending, what the config would make of that.
 func (c *Config) terms(n Node) *Launch {
 	if n.Launch != nil {
@@ -69,7 +80,7 @@ func (s spec) need(room resource.Amount) resource.Stock {
 func (s spec) fit(n *node, pool resource.Pool) (launch Launch, left resource.Pool, lacks string) {
 	launch = s.terms
 	if need := s.need(n.search.room); !pool.Stock().Covers(need) {
-		return launch, nil, need.String()
+		return launch, nil, need.Words()
 	}
 	launch.Executor, left, _ = pool.Take(s.Grade.Stock(s.executor.Own))
 	launch.Task, left, _ = left.Take(s.Grade.Stock(s.task))

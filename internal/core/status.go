@@ -44,6 +44,8 @@ type Status struct {
 	Revoked  bool // The node has ended because its agent took its revocable resources back.
 	Rejected bool // The lease has ended without ever counting on its node.
 	Used     bool // The lease has ended, and a container ran under it.
+	// EndedAt is when a lease has ended, by its machine's clock, or zero if that is not known. Only the history reads it.
+	EndedAt time.Time
 	// Ungranted is true of a lease that the cluster has yet to give to its node, which is then not to blame that the RM lacks it.
 	Ungranted bool
 
@@ -82,6 +84,7 @@ func (t tracker) updateLease(s Status, named task.Lease) {
 		return
 	}
 	n.leases.remove(le)
+	t.out.Releases = append(t.out.Releases, Release{t.now.Sub(le.at), s.Used})
 	t.free(n, n.Launch.cost(named.Size).Pool())
 	if (s.Rejected || s.Refusal != reason.None) && !t.now.Before(n.block.until) {
 		n.block.extend(cmp.Or(s.Refusal, reason.Rejected), t.now.Add(rejectionPause))

@@ -112,33 +112,3 @@ func (c *Core) Cost(like Intent) resource.Amount {
 	sp, _ := c.config.spec(like)
 	return sp.task.Add(sp.executor.Own)
 }
-
-// Totals are sums over the cluster, in YARN's units.
-type Totals struct {
-	Demand, Leased, Fixed, Used resource.Amount
-	Leases                      int
-	Nodes                       map[State]int // It leaves out the services.
-}
-
-// Totals returns them as of now.
-func (c *Core) Totals() Totals {
-	view := c.demand.joined()
-	t := Totals{Nodes: map[State]int{Pending: 0, Staging: 0, Running: 0, Stopping: 0}}
-	for _, usage := range view.Nodes {
-		if n := c.fleet.at(usage.Address); n != nil && !n.Service {
-			t.Used = t.Used.Add(usage.Used)
-		}
-	}
-	for _, app := range view.Apps {
-		for _, r := range app.Requests {
-			t.Demand = t.Demand.Add(r.Size.Times(int64(r.Count)))
-		}
-	}
-	for _, n := range c.fleet.where(func(n *node) bool { return !n.Service }) {
-		if t.Nodes[n.State]++; n.Address != "" {
-			t.Leased, t.Leases = t.Leased.Add(n.leases.total), t.Leases+len(n.leases.byID)
-			t.Fixed = t.Fixed.Add(n.Launch.Size)
-		}
-	}
-	return t
-}

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -31,17 +30,22 @@ type Wait struct {
 	Size    resource.Amount
 	Count   int
 	Reason  reason.Reason
+	// Message has the figures and the remedy.
 	Message string
+	cause   cause
 }
 
-// set gives the wait a reason whose own message says it all.
-func (w *Wait) set(why reason.Reason) { w.Reason, w.Message = why, why.Message() }
+// set gives the wait a reason. Without figures, the reason's meaning stands for them.
+func (w *Wait) set(why reason.Reason, figures string) {
+	w.Reason, w.Message = why, why.Message("", figures)
+}
 
 // Waits returns all that waits. The demand is as of the last plan.
 func (c *Core) Waits() []Wait {
-	waits := slices.Clone(c.demand.waits)
+	waits, explainer := slices.Clone(c.demand.waits), c.demand.round.explainer()
 	for i := range waits {
-		if w := &waits[i]; c.config.MemoryOnly && w.Kind == ForContainers {
+		w := &waits[i]
+		if w.Message, w.cause = explainer.message(*w), (cause{}); c.config.MemoryOnly && w.Kind == ForContainers {
 			w.Size.MilliCPU = max(w.Size.MilliCPU, oneVCore) // That is what YARN shows.
 		}
 	}
@@ -51,25 +55,28 @@ func (c *Core) Waits() []Wait {
 		}
 	}
 	if r := c.orders.Rollout; r.State == rollout.Running {
-		wait := Wait{Kind: ForRollout, Count: r.Total - r.Replaced, Reason: reason.Behind, Message: "each batch must drain, and its new nodes run, before the next"}
-		if ids := c.fleet.upgrading(); len(ids) > 0 {
-			wait.Message = "the executor of " + ids[0] + " has yet to say that it runs under the new binary: its log shows how far it is"
-		} else if !c.fleet.has(func(n *node) bool { return n.Restart || n.Replaces != "" }) {
-			wait.Message = "each batch must have run well under the new binary before the next"
-		}
-		if c.orders.Paused {
-			wait.set(reason.Paused)
+		wait := Wait{Kind: ForRollout, Count: r.Total - r.Replaced}
+		switch ids := c.fleet.upgrading(); {
+		case c.orders.Paused:
+			wait.set(reason.Paused, "")
+		case len(ids) > 0:
+			wait.set(reason.Behind, "the executor of "+ids[0]+" has yet to say that it runs under the new binary, and its log shows how far it is")
+		case c.fleet.has(func(n *node) bool { return n.Restart || n.Replaces != "" }):
+			wait.set(reason.Behind, fmt.Sprintf("each batch of %d must drain, and its new nodes run, before the next", r.Batch))
+		default:
+			wait.set(reason.Behind, fmt.Sprintf("each batch of %d must have run well under the new binary before the next", r.Batch))
 		}
 		waits = append(waits, wait)
 	}
 	if c.orders.closing() {
-		waits = append(waits, Wait{
-			Kind: ForTeardown, Count: len(c.fleet.nodes), Reason: reason.Draining,
-			Message: "running applications may finish until " + c.orders.Teardown.UTC().Format(time.RFC3339) + ", and then the nodes stop",
-		})
+		wait := Wait{Kind: ForTeardown, Count: len(c.fleet.nodes)}
+		wait.set(reason.Draining, "running applications may finish until "+clock(c.orders.Teardown)+", and then the nodes stop")
+		waits = append(waits, wait)
 	}
 	return waits
 }
+
+func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // waitOf returns nil for a node that runs and takes containers.
 func (c *Core) waitOf(n *node) *Wait {
@@ -80,36 +87,42 @@ func (c *Core) waitOf(n *node) *Wait {
 	}
 	switch {
 	case !n.lostAt.IsZero() && n.State == Stopping:
-		w.Reason, w.Message = reason.Unreachable, "the cluster cannot reach "+n.hostName()+", so it cannot be stopped: it is forgotten once the ResourceManager has lost it too"
+		w.set(reason.Unreachable, "the cluster cannot reach "+n.hostName()+", so it cannot be stopped, and is forgotten once the ResourceManager has lost it too")
 	case !n.lostAt.IsZero():
-		w.Reason, w.Message = reason.Unreachable, fmt.Sprintf("the cluster cannot reach %s: it is given up after %v", n.hostName(), c.config.UnreachableTimeout)
+		w.set(reason.Unreachable, fmt.Sprintf("the cluster cannot reach %s, and it is given up after %v", n.hostName(), c.config.UnreachableTimeout))
 	case n.State == Running:
-		if w.Reason, w.Message = n.ailment(c.plannedAt); w.Reason == reason.None {
+		if w.set(n.ailment(c.plannedAt)); w.Reason == reason.None {
 			return nil
 		}
 	case !c.session.connected:
-		w.set(reason.NoMaster)
+		w.set(reason.NoMaster, "")
+	case n.State == Pending && n.search.reason == reason.None:
+		w.set(reason.OnItsWay, "it is about to ask the cluster for room")
 	case n.State == Pending:
-		w.Reason, w.Message = cmp.Or(n.search.reason, reason.OnItsWay), cmp.Or(n.search.message, "it is about to ask the cluster for room")
+		w.set(n.search.reason, n.search.figures)
 	case n.State == Staging:
-		w.Reason, w.Message = reason.Starting, starting
+		w.set(reason.Starting, starting)
+	case n.leaving():
+		w.set(reason.Draining, draining+", until "+clock(n.Deadline))
 	default:
-		w.Reason, w.Message = reason.Draining, draining
+		w.set(reason.Draining, draining)
 	}
 	return w
 }
 
 // ailment returns why a running node takes no more containers, if that is so.
-func (n *node) ailment(now time.Time) (reason.Reason, string) {
+func (n *node) ailment(now time.Time) (why reason.Reason, figures string) {
 	switch {
 	case n.listing.decommissioning:
 		return reason.Draining, "YARN is decommissioning its host, so it takes no more containers"
 	case n.listing.unresponsive:
 		return reason.Unresponsive, n.listing.unresponsiveness()
+	case n.listing.report != "":
+		return reason.Unhealthy, "the ResourceManager lists it as unhealthy (" + n.listing.report + ")"
 	case n.listing.sick(now):
-		return reason.Unhealthy, reason.Unhealthy.Message()
+		return reason.Unhealthy, "the ResourceManager has not listed it as healthy since " + clock(n.listing.missedSince)
 	case n.Adopted:
-		return reason.Adopted, reason.Adopted.Message()
+		return reason.Adopted, ""
 	}
 	return reason.None, ""
 }

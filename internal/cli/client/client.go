@@ -3,6 +3,7 @@
 package client
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -121,6 +122,29 @@ func (c *Client) Do(ctx context.Context, method, route string, body, answer any)
 		return c.unanswered(method, err)
 	case answer != nil && json.Unmarshal(text, answer) != nil:
 		return c.notBobbin("something that is not the API's JSON")
+	}
+	return nil
+}
+
+// Copy writes an answer that is text, and may be too long to hold. It writes whole lines.
+func (c *Client) Copy(ctx context.Context, route string, to io.Writer) error {
+	request, err := c.request(ctx, http.MethodGet, route, nil)
+	if err != nil {
+		return err
+	}
+	response, err := c.send(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	for lines.Scan() {
+		if _, err := fmt.Fprintln(to, lines.Text()); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return c.unanswered(http.MethodGet, err)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/bobbin-project/bobbin/conf"
+	"github.com/bobbin-project/bobbin/internal/cli/client"
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos"
 	"github.com/bobbin-project/bobbin/internal/security/access"
 	"github.com/bobbin-project/bobbin/internal/security/secret"
@@ -27,6 +28,10 @@ type api struct {
 	token    error
 	public   bool  // Every user may read the tokens.
 	files    error // It is a fault in the file of tokens, or in those of TLS.
+
+	// These lead to a scheduler that runs here already.
+	url         string
+	credentials client.Credentials
 }
 
 func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
@@ -49,14 +54,19 @@ func tryAPI(ctx context.Context, config *conf.Config, leader string) (a api) {
 		_ = listener.Close()
 	}
 	a.loopback = at.IP.IsLoopback() || net.ParseIP(public).IsLoopback()
+	a.url = "http://" + net.JoinHostPort(cmp.Or(public, "127.0.0.1"), strconv.Itoa(config.RestAPIPort))
 	var secured *access.TLS
 	if secured, a.files = access.LoadTLS(config.RestAPITLS, logrus.StandardLogger()); secured != nil && public != "" {
-		_, a.files = secured.PublicName(public, config)
+		public, a.files = secured.PublicName(public, config)
+		a.url, a.credentials.Authorities = "https://"+net.JoinHostPort(public, strconv.Itoa(config.RestAPIPort)), secured.Client().RootCAs
 	}
 	if access.NeedsTokens(config) {
 		var text []byte
 		if text, a.token = secret.ReadText(config.TokenFile()); a.token == nil {
-			_, fault := access.ParseTokens(config.TokenFile(), text)
+			tokens, fault := access.ParseTokens(config.TokenFile(), text)
+			if len(tokens) > 0 {
+				a.credentials.Token = tokens[0].Secret
+			}
 			a.files, a.public = cmp.Or(a.files, fault), access.IsPublic(config.TokenFile())
 		} else if errors.Is(a.token, fs.ErrNotExist) {
 			a.token = writable(config.TokenFile())

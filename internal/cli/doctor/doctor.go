@@ -1,4 +1,4 @@
-// Package doctor checks a site before the first launch, and changes nothing there.
+// Package doctor checks a site before the first launch, and changes nothing there but in a Smoke test.
 //
 // A survey first asks the cluster, the RM and the store, all at once. The checks then judge
 // what it learned, and ask nobody.
@@ -23,6 +23,7 @@ func Examine(ctx context.Context, path string, set ...string) *Report {
 		return report
 	}
 	s := &survey{config: config, addresses: addresses{resolve: net.DefaultResolver.LookupNetIP}}
+	report.survey = s
 	s.take(ctx)
 	s.judge(report)
 	return report

@@ -27,6 +27,8 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 	// Set has the properties and values that mend it. Fix says where they go.
 	Set map[string]string `json:"set,omitempty"`
+	// Seconds is how long a step of the smoke test has taken.
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 func (f *Finding) fix(format string, args ...any) *Finding {
@@ -47,6 +49,8 @@ type Report struct {
 	Faults   int        `json:"faults"`
 	Warnings int        `json:"warnings"`
 	Findings []*Finding `json:"findings"`
+
+	survey *survey // It is nil if the config could not be read.
 }
 
 // A verdict takes the findings of one check.

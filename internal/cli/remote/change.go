@@ -94,6 +94,10 @@ func (c *call) showChange(change apiv1.Change, force bool) error {
 		if len(change.Hosts) > 0 {
 			c.sayf("There is room on %s.", some(change.Hosts))
 		}
+		if len(change.Evicted) > 0 {
+			c.sayf("To make room, that %s %s of lower priority:", cmp.Or(when(change.DryRun, "would drain"), "drains"), counted(change.Evicted))
+			printVictims(c.out, change.Evicted)
+		}
 		if len(change.Added)+len(change.Removed) == 0 {
 			c.sayf("Nothing to change.")
 		}

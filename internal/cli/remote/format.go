@@ -3,10 +3,8 @@ package remote
 import (
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,31 +12,14 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-func count[N int | int64 | float64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return decimal(float64(n)) + " " + noun
-}
-
-func decimal(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
-
-func memory(mb int64) string {
-	switch {
-	case mb < 1<<10:
-		return fmt.Sprint(mb, " MB")
-	case mb < 1<<20:
-		return decimal(float64(mb)/(1<<10)) + " GB"
-	}
-	return decimal(float64(mb)/(1<<20)) + " TB"
-}
+func count[N int | int64 | float64](n N, noun string) string { return resource.Plural(n, noun) }
 
 // size is empty for none, which leaves a table's eye to the rest.
 func size(s apiv1.Size) string {
 	if s == (apiv1.Size{}) {
 		return ""
 	}
-	return withOther(count(s.CPU, "vcore")+", "+memory(s.Mem), s.CPU == 0 && s.Mem == 0, s.Other)
+	return withOther(count(s.CPU, "vcore")+", "+resource.Memory(s.Mem), s.CPU == 0 && s.Mem == 0, s.Other)
 }
 
 // withOther adds the other resource types to a text of cpus and memory, which it drops if that says nothing.
@@ -54,7 +35,7 @@ func withOther(basic string, none bool, other resource.Counts) string {
 }
 
 func cost(c apiv1.Cost) string {
-	return withOther(count(c.CPUs, "cpu")+", "+memory(c.Mem), false, c.Other)
+	return withOther(count(c.CPUs, "cpu")+", "+resource.Memory(c.Mem), false, c.Other)
 }
 
 func moment(t time.Time) string {

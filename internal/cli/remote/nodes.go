@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,9 +25,9 @@ func nodesCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: firstArgument(nodeNames),
 	}
-	cmd.Flags().StringVar(&state, "state", "", "list only the nodes in this `STATE`: "+words(nodeStates...))
+	cmd.Flags().StringVar(&state, "state", "", "list only the nodes in this `STATE`: "+words(nodeStates...)+", or ended")
 	cmd.Flags().StringVar(&profile, "profile", "", "list only the nodes of this `PROFILE`")
-	completeFlag(cmd, "state", cobra.FixedCompletions(nodeStates, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "state", cobra.FixedCompletions(slices.Concat(nodeStates, []string{"ended"}), cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "profile", fromServer(profileNames))
 
 	return connected(cmd, func(c *call, args []string) error {

@@ -1,5 +1,5 @@
 // Package remote has the commands that are clients of a scheduler's API. They know a cluster only
-// through that API, except for the teardown of a framework whose store is lost.
+// through that API, except for the teardown of a framework whose store is lost, and the savings of a site without Bobbin.
 package remote
 
 import (
@@ -23,8 +23,8 @@ const defaultServer = "http://127.0.0.1:8192"
 // Views returns the commands that change nothing.
 func Views() []*cobra.Command {
 	return []*cobra.Command{
-		statusCommand(), whyCommand(), nodesCommand(), leasesCommand(), profilesCommand(), executorsCommand(), servicesCommand(),
-		eventsCommand(), logsCommand(),
+		statusCommand(), whyCommand(), appsCommand(), usageCommand(), savingsCommand(), nodesCommand(),
+		leasesCommand(), profilesCommand(), executorsCommand(), servicesCommand(), eventsCommand(), logsCommand(),
 	}
 }
 

@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 
 var (
 	nodeStates = []string{"running", "staging", "pending", "stopping"}
-	partNames  = map[string]string{"mesos": "Mesos", "kubernetes": "Kubernetes", "resourcemanager": "ResourceManager", "store": "Store", "anchor": "Anchor"}
+	partNames  = map[string]string{"mesos": "Mesos", "kubernetes": "Kubernetes", "resourcemanager": "ResourceManager", "store": "Store", "anchor": "Anchor", "history": "History"}
 )
 
 func statusCommand() *cobra.Command {
@@ -53,12 +52,19 @@ func (c *call) printStatus(s apiv1.Status, waits []apiv1.Wait) {
 	facts.fact("Fixed size", size(s.Fixed))
 	facts.add("Leased", cmp.Or(size(s.Leased), "nothing"))
 	none := "nothing"
-	if slices.ContainsFunc(s.Health, func(part apiv1.Health) bool { return part.Name == "resourcemanager" && !part.OK }) {
+	if s.Unknown {
 		none = "unknown"
 	}
 	facts.add("Used", cmp.Or(size(s.Used), none))
 	facts.add("Demand", cmp.Or(size(s.Demand), none))
-	facts.add("Waiting", summary(waits))
+	facts.fact("Overhead", cost(s.Overhead))
+	if y := s.YARN; y != nil {
+		facts.add("YARN's total", cmp.Or(size(y.Total), "nothing")+", of which")
+		facts.fact("- Bobbin's nodes", size(y.Nodes))
+		facts.fact("- static nodes", when(y.StaticNodes > 0, fmt.Sprintf("%s on %d, with %s used", size(y.Static), y.StaticNodes, cmp.Or(size(y.StaticUsed), "nothing"))))
+		facts.fact("- the anchor", when(y.Anchor != apiv1.Size{}, size(y.Anchor)+" that the cluster could still grant"))
+	}
+	facts.add("Waiting", cmp.Or(summary(waits), none))
 
 	facts.fact("Paused", when(s.Paused, "nothing new is launched or leased until `bobbin resume`"))
 	facts.fact("Cordoned", some(s.Cordoned))
@@ -71,7 +77,7 @@ func (c *call) printStatus(s apiv1.Status, waits []apiv1.Wait) {
 
 func summary(waits []apiv1.Wait) string {
 	if len(waits) == 0 {
-		return "nothing"
+		return ""
 	}
 	alike := gather(waits, func(w apiv1.Wait) string { return w.Kind + " " + w.Reason })
 	return some(each(alike, func(q queue) string { return fmt.Sprintf("%s (%s)", q.what(), q[0].Reason) })) + ": see `bobbin why`"

@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,21 +18,27 @@ func whyCommand() *cobra.Command {
 		Short: "Say what waits, and why",
 		Long: `Say what waits, and why: containers, estimates, nodes, services, a rollout or a
 teardown. SUBJECT is one of these kinds, a host, or any part of the name of what
-waits: an application's or a node's ID, a profile, a service or an estimate's source.`,
-		Example:           "  bobbin why\n  bobbin why application_1798201001659_0001",
+waits: an application's ID, name, user or queue, a node's ID, a profile, a service
+or an estimate's source.`,
+		Example:           "  bobbin why\n  bobbin why application_1798201001659_0001\n  bobbin why ada",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: firstArgument(waitSubjects),
 	}, func(c *call, args []string) error {
-		waits, err := list[apiv1.Wait](c, "waits")
-		if err != nil {
+		waits, errWaits := list[apiv1.Wait](c, "waits")
+		status, errStatus := get[apiv1.Status](c, "status")
+		if err := cmp.Or(errWaits, errStatus); err != nil {
 			return err
 		}
 		none := "Nothing waits."
-		if len(args) > 0 && len(waits) > 0 {
-			none = fmt.Sprintf("Nothing that waits matches %q. `bobbin why` shows the rest.", args[0])
-			if waits, err = c.waitsOf(args[0], waits); err != nil {
+		if len(args) > 0 {
+			var err error
+			if waits, none, err = c.waitsOf(args[0], waits); err != nil {
 				return err
 			}
+		}
+		if status.Unknown {
+			none = "Nothing is known to wait."
+			c.warn("the ResourceManager is away, so it is not known which containers wait: see `bobbin status`")
 		}
 		return c.show(waits, func() {
 			if len(waits) == 0 {
@@ -43,13 +51,35 @@ waits: an application's or a node's ID, a profile, a service or an estimate's so
 	})
 }
 
-func (c *call) waitsOf(subject string, waits []apiv1.Wait) ([]apiv1.Wait, error) {
-	nodes, err := c.tasks()
-	there := each(keep(nodes, onHost(subject)), nodeID)
-	return keep(waits, func(w apiv1.Wait) bool {
-		return strings.TrimSuffix(w.Kind, "s") == strings.TrimSuffix(subject, "s") || strings.Contains(w.Subject, subject) || slices.Contains(there, w.Subject)
-	}), err
+// waitsOf returns those that a user means, and what to say if there are none.
+func (c *call) waitsOf(subject string, all []apiv1.Wait) (waits []apiv1.Wait, none string, err error) {
+	nodes, errNodes := c.tasks()
+	apps, _, errApps := c.findApps(url.Values{"q": {subject}, "state": {when(!isAppID(subject), "active")}}, mostExplained)
+	if err := cmp.Or(errNodes, errApps); err != nil {
+		return nil, "", err
+	}
+	meant := slices.Concat(each(keep(nodes, onHost(subject)), nodeID), each(apps, func(a apiv1.Application) string { return a.ID }))
+	waits = keep(all, func(w apiv1.Wait) bool {
+		return strings.TrimSuffix(w.Kind, "s") == strings.TrimSuffix(subject, "s") || strings.Contains(w.Subject, subject) || slices.Contains(meant, w.Subject)
+	})
+	switch {
+	case len(waits) > 0:
+	case len(apps) == 1:
+		none = fmt.Sprintf("%s does not wait, and its state is %s. It has waited %s.", apps[0].ID, apps[0].State, waited(apps[0]))
+	case len(apps) > 1:
+		none = fmt.Sprintf("None of the %d applications that match %q waits.", len(apps), subject)
+	case isAppID(subject):
+		err = unknownApp(subject)
+	case len(all) == 0:
+		none = "Nothing waits."
+	default:
+		none = fmt.Sprintf("Nothing that waits matches %q. `bobbin why` shows the rest.", subject)
+	}
+	return waits, none, err
 }
+
+// mostExplained is YARN's default limit on the applications that run or wait at once.
+const mostExplained = 10_000
 
 func explain(w apiv1.Wait) string {
 	return w.Reason + when(w.Stuck, " (stuck)") + ": " + oneLine(w.Message)

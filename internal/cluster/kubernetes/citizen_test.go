@@ -51,7 +51,7 @@ func TestTaintBarsANodeUnlessItIsTolerated(t *testing.T) {
 	r := newRig(t)
 	r.patchMachine(`{"spec": {"taints": [{"key": "batch", "effect": "NoExecute"}, {"key": "slow", "effect": "PreferNoSchedule"}]}}`)
 	r.launch()
-	r.awaitReason(core.ForNode, reason.Tainted)
+	assert.Contains(t, r.awaitReason(core.ForNode, reason.Tainted).Message, "tolerates, and finds none among")
 	assert.Empty(t, r.made("node"))
 
 	r.customise("spec: {tolerations: [{key: batch, operator: Exists}]}")
@@ -64,7 +64,7 @@ func TestNodeWaitsForAMachineThatItsSelectorMatches(t *testing.T) {
 	r := newRig(t)
 	r.customise("spec: {nodeSelector: {disk: ssd}}")
 	r.launch()
-	r.awaitReason(core.ForNode, reason.Selector)
+	assert.Contains(t, r.awaitReason(core.ForNode, reason.Selector).Message, "node affinity, and finds none among")
 	assert.Empty(t, r.made("node"))
 
 	r.patchMachine(`{"metadata": {"labels": {"disk": "ssd"}}}`)
@@ -89,7 +89,7 @@ func TestQuotaIsUsedToTheLastMB(t *testing.T) {
 	n := r.node()
 	r.demand(3, small)
 	r.awaitLeased(n, small.Times(2))
-	r.awaitReason(core.ForContainers, reason.Quota)
+	assert.Contains(t, r.awaitReason(core.ForContainers, reason.Quota).Message, "needs 500 MB and 1 vcore; the namespace's ResourceQuota allows only 0 MB and 4.8 vcores more")
 	assert.Empty(t, r.live("claim"), "no machine would help")
 
 	first := r.recordOf(n).Orders.Leases[0].ID
@@ -142,7 +142,7 @@ func TestLimitRangesDefaultCapsANode(t *testing.T) {
 
 	r.demand(3, small)
 	r.awaitLeased(n, small.Times(2)) // The requests now equal the limits, which must not change the pod's class.
-	r.awaitReason(core.ForContainers, reason.PodLimit)
+	assert.Contains(t, r.awaitReason(core.ForContainers, reason.PodLimit).Message, "has leased 1000 MB and 2 vcores, and its pod's limits allow 1000 MB and 2 vcores")
 }
 
 func TestLimitRangeThatRefusesThePodIsNamed(t *testing.T) {
@@ -206,7 +206,7 @@ func TestRoomThatIsNominatedIsLeftAlone(t *testing.T) {
 	r.await("the room to be promised", func() bool { return r.room(r.machines[0]).Promised.MemMB == 1000 })
 
 	r.demand(1, small)
-	r.awaitReason(core.ForContainers, reason.Outranked)
+	assert.Contains(t, r.awaitReason(core.ForContainers, reason.Outranked).Message, "is promised 1000 MB")
 	r.remove(slow, 0)
 	r.await("the urgent pod to arrive", func() bool { return last().judged() })
 	assert.False(t, last().rejected())
@@ -239,7 +239,6 @@ func TestCordonDrainsANodeWhoseEvictionIsHeldBack(t *testing.T) {
 	n := r.node()
 	lease := r.grow(n, small)
 	r.await("the pod to be busy", func() bool { return !r.recordOf(n).Idle })
-	spare := r.addMachine(machineSize)
 
 	r.patchMachine(`{"spec": {"unschedulable": true}}`)
 	name := r.podOf(n).Name
@@ -248,7 +247,8 @@ func TestCordonDrainsANodeWhoseEvictionIsHeldBack(t *testing.T) {
 	assert.True(t, apierrors.IsTooManyRequests(err), err)
 	assert.Contains(t, r.awaitEvent(n, "Draining").Message, "it drains for at most 10m")
 	r.await("the executor to drain", func() bool { return r.status(n.ID).State == core.TaskKilling })
-	assert.Equal(t, spare, r.awaitRunning(1)[0].Launch.Agent)
+	assert.Contains(t, r.awaitReason(core.ForNode, reason.Unschedulable).Message, "is not removing, and finds none among")
+	assert.Equal(t, r.addMachine(machineSize), r.awaitRunning(1)[0].Launch.Agent)
 	assert.False(t, r.ended(n.ID), "its container still runs")
 
 	r.letGo(lease)

@@ -159,6 +159,9 @@ func TestInfeasibleResizeIsWithdrawn(t *testing.T) {
 	r.awaitLeased(n, resource.Amount{})
 	assert.NotContains(t, r.output(n), lease)
 	r.cycle(n)
+
+	r.demand(1, resource.Of(1, 4096))
+	assert.Regexp(t, "^needs 4 GB and 1 vcore; .* as on "+r.machines[0], r.awaitReason(core.ForContainers, reason.Rejected).Message)
 }
 
 func TestDeletedPodDrainsForItsGracePeriod(t *testing.T) {

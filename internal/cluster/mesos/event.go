@@ -59,6 +59,9 @@ func statusOf(status *mesospb.TaskStatus) core.Status {
 		update.State = core.TaskUnreachable
 	default:
 		update.Message = causeOfEnd(status)
+		if status.Timestamp != nil && status.GetSource() != mesospb.TaskStatus_SOURCE_MASTER {
+			update.EndedAt = time.UnixMilli(int64(status.GetTimestamp() * 1000))
+		}
 	}
 	labels := labelsOf(status.GetLabels())
 	update.Address, update.Excluded, update.Used = labels[task.AddressLabel], labels[task.ExcludedLabel] != "", update.Used && labels[task.UnusedLabel] == ""

@@ -96,17 +96,18 @@ func (c *Cluster) writeAgents() error {
 }
 
 func (c *Cluster) writeConfig() error {
-	manager, store := "mesosMaster: "+c.Master+"\nframeworkRole: "+role+"\n", c.Path("state")
+	manager, store, history := "mesosMaster: "+c.Master+"\nframeworkRole: "+role+"\n", c.Path("state"), ""
 	if c.OnKubernetes() {
-		manager, store = c.kubernetesConfig(), "kubernetes://"
+		manager, store, history = c.kubernetesConfig(), "kubernetes://", c.Path("history.db")
 	}
 	text, err := yaml.Marshal(struct {
 		RestAPIPort     int               `yaml:"restApiPort"`
 		TokenFile       string            `yaml:"restApiTokenFile"`
 		HadoopConfDir   string            `yaml:"hadoopConfDir"`
 		StateStore      string            `yaml:"stateStore"`
+		HistoryFile     string            `yaml:"historyFile,omitempty"`
 		YarnEnvironment map[string]string `yaml:"yarnEnvironment"`
-	}{c.ports.First + 1, c.TokenFile(), c.Hadoop.ConfDir, cmp.Or(c.options.Store, store), c.Hadoop.Env()})
+	}{c.ports.First + 1, c.TokenFile(), c.Hadoop.ConfDir, cmp.Or(c.options.Store, store), history, c.Hadoop.Env()})
 	text = append(text, manager+`nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}
 executor: {cpus: 0.1, jvmMaxMemoryMB: 64}
 profiles:

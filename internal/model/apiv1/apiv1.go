@@ -28,6 +28,11 @@ type Size struct {
 	Other resource.Counts `json:"other,omitzero"`
 }
 
+// SizeOf leaves out a fraction of a vcore.
+func SizeOf(a resource.Amount) Size {
+	return Size{CPU: a.MilliCPU / 1000, Mem: a.MemMB, Other: a.Other}
+}
+
 // Cost is an amount as Mesos counts it.
 type Cost struct {
 	CPUs  float64         `json:"cpus"`

@@ -58,6 +58,8 @@ type Change struct {
 	// Hit has the running applications that would lose something with the removed ones, the worst
 	// hit first. Only a dry run has it, and it lacks what is on a node whose Loss is Unknown.
 	Hit []Hit `json:"hit,omitempty"`
+	// Evicted are those of lower priority that would drain to make room for the added ones, as things stand.
+	Evicted []Node `json:"evicted,omitempty"`
 	// Hosts are where the added ones could start now, if the master lists its agents.
 	Hosts    []string `json:"hosts"`
 	Warnings []string `json:"warnings"`
@@ -118,7 +120,7 @@ type NewEstimate struct {
 type Estimate struct {
 	Source string `json:"source"`
 	Kind   string `json:"kind"` // It is yarn, fixed, schedule, command or api.
-	// State is starting, ok, or why it was last restarted: hung, flooding, panicked, rubbish or failed.
+	// State is starting or ok, or unmet while the room that it asks for is not to be had, or why it was last restarted: hung, flooding, panicked, rubbish or failed.
 	State    string     `json:"state"`
 	Message  string     `json:"message,omitempty"`
 	Restarts int        `json:"restarts"`

@@ -8,7 +8,7 @@ type Node struct {
 	ID             string   `json:"id"`
 	Profile        string   `json:"profile,omitempty"`
 	Service        string   `json:"service,omitempty"`
-	State          string   `json:"state"` // It is pending, staging, running or stopping.
+	State          string   `json:"state"` // It is pending, staging, running or stopping. Only GET nodes?state=ended has those that have ended.
 	Executor       string   `json:"executor"`
 	Priority       int      `json:"priority"`
 	Autoscaled     bool     `json:"autoscaled"`
@@ -39,6 +39,7 @@ type Node struct {
 	// Cause is why it drains: request, rollout, maintenance, eviction, teardown, external, idle or unreachable.
 	Cause    string    `json:"cause,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"` // It is that of its drain, if that has one.
+	Ended    time.Time `json:"ended,omitzero"`
 }
 
 // Lease is an item of GET leases.
@@ -62,10 +63,13 @@ type Container struct {
 
 // Log answers GET nodes/{id}/log: a part of one of the node's logs. The query's file
 // is stdout, which has the NodeManager's or the service's log, or stderr, which has the
-// executor's. On Kubernetes both give the pod's one log. Without an offset it is the file's end.
+// executor's. On Kubernetes both give the pod's one log. Without an offset it is the file's end, or what comes before that of the query's before.
 type Log struct {
 	Text string `json:"text"`
+	From int64  `json:"from"` // It is the offset of the text.
 	Next int64  `json:"next"` // It is the offset after the text.
+	// Ended is true if the node has.
+	Ended bool `json:"ended,omitempty"`
 }
 
 // Profile is an item of GET profiles.

@@ -8,6 +8,10 @@ type Status struct {
 	Framework Framework `json:"framework"`
 	Health    []Health  `json:"health"`
 	Sample
+	// Overhead is what the nodes and services have from the cluster beside YARN's room.
+	Overhead Cost `json:"overhead"`
+	// YARN is absent while the RM is away.
+	YARN      *YARN          `json:"yarn,omitempty"`
 	Nodes     map[string]int `json:"nodes"` // Its keys are states.
 	Leases    int            `json:"leases"`
 	Paused    bool           `json:"paused"`
@@ -15,6 +19,19 @@ type Status struct {
 	Cordoned  []string       `json:"cordoned"`          // These are hosts.
 	Autoscale *Autoscale     `json:"autoscale,omitempty"`
 	Rollout   *Rollout       `json:"rollout,omitempty"` // It is the last one.
+}
+
+// YARN is the RM's own totals over all partitions, and what they are made of.
+type YARN struct {
+	Total Size `json:"total"` // It is the sum of the next three.
+	// Nodes is the size of Bobbin's at the RM. It follows their fixed sizes and leases, and is without those that drain or are unhealthy.
+	Nodes  Size `json:"nodes"`
+	Static Size `json:"static"` // It is the size of the NodeManagers that are not Bobbin's.
+	Anchor Size `json:"anchor"` // It is what the cluster could still grant.
+	// Used is what is allocated on all of them, and StaticUsed is the static ones' part of that.
+	Used        Size `json:"used"`
+	StaticUsed  Size `json:"staticUsed"`
+	StaticNodes int  `json:"staticNodes"`
 }
 
 // Framework is Bobbin as the cluster knows it.
@@ -26,19 +43,41 @@ type Framework struct {
 
 // Health is how the scheduler finds something that it needs.
 type Health struct {
-	Name    string `json:"name"` // It is mesos or kubernetes, resourcemanager, store or anchor.
+	Name    string `json:"name"` // It is mesos or kubernetes, resourcemanager, store, anchor or history.
 	OK      bool   `json:"ok"`
 	Message string `json:"message,omitempty"` // It says why it is not OK.
 	URL     string `json:"url,omitempty"`     // It leads to its web pages.
 }
 
-// Sample is the cluster at one time. GET history answers with a page of them, oldest first.
+// Sample is the cluster at one time. GET history answers with a page of them, oldest first, of
+// which each has the means over so many Seconds before its Time.
 type Sample struct {
 	Time   time.Time `json:"time"`
 	Demand Size      `json:"demand"` // It is the sum of the containers that wait.
 	Leased Size      `json:"leased"`
 	Fixed  Size      `json:"fixed"` // It is the sum of the running nodes' profiles.
 	Used   Size      `json:"used"`  // It is what the RM has allocated on them.
+
+	Seconds float64 `json:"seconds,omitempty"`
+	// Unknown means that the RM was not seen, so that Demand and Used say nothing.
+	Unknown bool `json:"unknown,omitempty"`
+	// Gap means that no scheduler was watching, so that Leased and Fixed were filled in afterwards.
+	Gap bool `json:"gap,omitempty"`
+}
+
+// HistoryPart answers GET history/copy, which only standbys call.
+type HistoryPart struct {
+	Format  int            `json:"format"`
+	Entries []HistoryEntry `json:"entries"`
+	Until   int64          `json:"until"` // It is the after of the next request.
+	More    bool           `json:"more"`
+}
+
+// HistoryEntry is one of the history's file.
+type HistoryEntry struct {
+	Table string `json:"table"`
+	Key   int64  `json:"key"`
+	Value []byte `json:"value"`
 }
 
 // Autoscale is the limits of autoscaling, and how many nodes it has now.
@@ -56,7 +95,8 @@ type Wait struct {
 	Count   int    `json:"count"`
 	Size           // It is the size of each.
 	Reason  string `json:"reason"`
-	Message string `json:"message"`
+	Message string `json:"message"` // It has the figures, and then the remedy.
+	Party   string `json:"party"`   // It is bobbin, cluster or yarn.
 	// Stuck means that the wait may last until somebody acts.
 	Stuck bool `json:"stuck"`
 }

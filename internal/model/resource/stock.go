@@ -33,12 +33,17 @@ func (s Stock) Covers(other Stock) bool {
 // Pool returns the stock as shares of no known origin, which are for sums and not for a launch.
 func (s Stock) Pool() Pool { return Pool{{Amount: s.Firm}, {Amount: s.Revocable, Revocable: true}} }
 
-func (s Stock) String() string {
+func (s Stock) String() string { return s.join(Amount.String) }
+
+// Words writes the stock for a sentence, in the cluster's units.
+func (s Stock) Words() string { return s.join(func(a Amount) string { return a.Words("cpu", a) }) }
+
+func (s Stock) join(write func(Amount) string) string {
 	switch {
 	case s.Revocable.IsZero():
-		return s.Firm.String()
+		return write(s.Firm)
 	case s.Firm.IsZero():
-		return "revocable " + s.Revocable.String()
+		return "revocable " + write(s.Revocable)
 	}
-	return s.Firm.String() + " and revocable " + s.Revocable.String()
+	return write(s.Firm) + " and revocable " + write(s.Revocable)
 }

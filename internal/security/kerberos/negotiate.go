@@ -44,7 +44,13 @@ func (n *negotiator) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, err
 	}
 	discard(response)
-	return n.authenticate(request.Clone(request.Context()))
+	again := request.Clone(request.Context())
+	if request.GetBody != nil { // The first attempt has used the body up.
+		if again.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return n.authenticate(again)
 }
 
 func (n *negotiator) authenticate(request *http.Request) (*http.Response, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+	"github.com/bobbin-project/bobbin/scheduler/internal/history"
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
@@ -41,6 +42,12 @@ type Scheduler interface {
 	ReadSandbox(ctx context.Context, n core.Node, file string, offset int64, length int) (data []byte, size int64, err error)
 }
 
+// ResourceManager is what the API asks the RM itself.
+type ResourceManager interface {
+	WebURL() string
+	Containers(ctx context.Context, appID string) ([]yarnproto.Container, error)
+}
+
 // Loaded is a config that is in force.
 type Loaded struct {
 	*conf.Config
@@ -53,29 +60,34 @@ type API struct {
 	http.Handler
 	// NodeManagers may be replaced before the first request.
 	NodeManagers yarnproto.NodeManagers
+	// ResourceManager must be set before the first request.
+	ResourceManager ResourceManager
 
-	scheduler Scheduler
-	journal   *Journal
-	logger    logrus.FieldLogger
-	streams   chan struct{} // It has a token for each stream that is open.
-	samples   *ring[apiv1.Sample]
-	over      chan struct{} // It is closed at the term's end.
+	scheduler   Scheduler
+	journal     *Journal
+	logger      logrus.FieldLogger
+	streams     chan struct{} // It has a token for each stream that is open.
+	recorder    *history.Recorder
+	timings     timings
+	queueLabels queueLabels
+	over        chan struct{} // It is closed at the term's end.
 }
 
-// New returns an API whose events are the journal's.
-func New(scheduler Scheduler, journal *Journal, log logrus.FieldLogger) *API {
+// New returns an API whose newest events are the journal's, and whose past is the recorder's.
+func New(scheduler Scheduler, journal *Journal, recorder *history.Recorder, log logrus.FieldLogger) *API {
 	a := &API{
 		NodeManagers: plainNodeManagers, scheduler: scheduler, journal: journal, logger: log,
-		streams: make(chan struct{}, maxStreams), samples: newRing[apiv1.Sample](keptSamples), over: make(chan struct{}),
+		streams: make(chan struct{}, maxStreams), over: make(chan struct{}),
+		recorder: recorder, timings: newTimings(), queueLabels: queueLabels{given: map[string]bool{}},
 	}
 	a.Handler = a.audited(newRouter(a.routes()))
 	return a
 }
 
-// Run samples the history until ctx ends, and then ends the streams.
+// Run ends the streams once ctx has ended.
 func (a *API) Run(ctx context.Context) {
-	defer close(a.over)
-	a.keepHistory(ctx)
+	<-ctx.Done()
+	close(a.over)
 }
 
 // read returns what f finds in the core. f holds up the scheduler, so it copies, and its caller computes.

@@ -23,7 +23,7 @@ func (a *API) profiles(r *http.Request) (apiv1.Page[apiv1.Profile], error) {
 		}
 		for name, p := range c.Config().Profiles {
 			all = append(all, apiv1.Profile{
-				Name: name, Size: sizeOf(p.Size), Elastic: p.Elastic, Revocable: p.Grade != resource.Grade{}, Label: p.Label,
+				Name: name, Size: apiv1.SizeOf(p.Size), Elastic: p.Elastic, Revocable: p.Grade != resource.Grade{}, Label: p.Label,
 				Executor: p.Executor, Priority: p.Priority, Cost: costOf(c.Cost(core.Intent{Profile: name})), Count: counts[name],
 			})
 		}

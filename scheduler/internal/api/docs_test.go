@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -29,7 +30,7 @@ func found(pattern, text string) []string {
 	return each(regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1), func(m []string) string { return m[1] })
 }
 
-func TestAlertsNameSeriesThatExist(t *testing.T) {
+func TestAlertsAndGrafanaNameSeriesThatExist(t *testing.T) {
 	var file struct {
 		Groups []struct {
 			Rules []struct{ Alert, Expr string }
@@ -43,13 +44,23 @@ func TestAlertsNameSeriesThatExist(t *testing.T) {
 	send[apiv1.Change](r, http.MethodPost, "rollout", "")
 	r.command(http.MethodPut, "pause") // which has the rollout stuck
 	text := r.scrape()
-	for _, rule := range file.Groups[0].Rules {
+	rules := file.Groups[0].Rules
+	var dashboard struct {
+		Panels []struct {
+			Targets []struct{ Alert, Expr string }
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(source(t, "deploy/grafana.json")), &dashboard))
+	for _, panel := range dashboard.Panels {
+		rules = append(rules, panel.Targets...)
+	}
+	for _, rule := range rules {
 		selectors := found(`(bobbin_\w+(?:{.*?})?)`, rule.Expr)
 		assert.NotEmpty(t, selectors, rule.Alert)
 		for _, selector := range selectors {
 			name, labels, _ := strings.Cut(selector, "{")
-			assert.Contains(t, text, "# TYPE "+name+" ", rule.Alert)
-			for _, label := range found(`(\w+="\w+")`, labels) {
+			assert.Regexp(t, "\n"+name+"[{ ]", text, rule.Alert)
+			for _, label := range found(`(\w+="\w+")`, strings.ReplaceAll(labels, "history", "store")) {
 				assert.Regexp(t, "\n"+name+"{.*"+label, text, rule.Alert)
 			}
 		}
@@ -57,7 +68,9 @@ func TestAlertsNameSeriesThatExist(t *testing.T) {
 }
 
 func TestManualHasEachMetric(t *testing.T) {
-	assert.ElementsMatch(t, found(`# TYPE (bobbin_\w+)`, newRig(t, "", busy()...).scrape()), found("`(bobbin_\\w+)", source(t, "docs/api.md")))
+	r := newRig(t, "", busy()...)
+	r.demand("")
+	assert.ElementsMatch(t, found(`# TYPE (bobbin_\w+)`, r.scrape()), found("`(bobbin_\\w+)", source(t, "docs/api.md")))
 }
 
 func TestManualHasEachRoute(t *testing.T) {
@@ -72,7 +85,7 @@ func TestManualHasTheTableOfReasons(t *testing.T) {
 	var rows []string
 	for _, r := range reason.All() {
 		stuck := map[bool]string{true: "yes", false: "no"}[r.Stuck()]
-		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s | %s |", r, stuck, sentence(r.Meaning()), sentence(r.Remedy())))
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s | %s | %s |", r, stuck, r.Party(), sentence(r.Meaning()), sentence(r.Remedy())))
 	}
 	manual := found("(?m)^(\\| `[\\w-]+` \\| (?:yes|no) \\|.*)$", source(t, "docs/api.md"))
 	assert.Equal(t, strings.Join(rows, "\n"), strings.Join(manual, "\n"))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/scheduler/internal/estimator"
 )
 
@@ -22,8 +23,20 @@ func (a *API) estimates(r *http.Request) (apiv1.Page[apiv1.Estimate], error) {
 	if err != nil {
 		return apiv1.Page[apiv1.Estimate]{}, err
 	}
+	waits, err := read(r.Context(), a, (*core.Core).Waits)
+	if err != nil {
+		return apiv1.Page[apiv1.Estimate]{}, err
+	}
+	all := append(each(live, estimateOf), a.scheduler.Estimators()...)
+	for _, w := range waits {
+		if i := slices.IndexFunc(all, func(e apiv1.Estimate) bool {
+			return w.Kind == core.ForEstimate && e.Source == w.Subject && e.State == "ok"
+		}); i >= 0 {
+			all[i].State, all[i].Message = "unmet", fmt.Sprintf("there is no room yet for %s (%s): each %s", resource.Plural(w.Count, "container"), w.Reason.On(a.scheduler.Manager()), w.Message)
+		}
+	}
 	// A reload may give an estimator the name of a source that has posted.
-	return paginate(r, longestPage, append(each(live, estimateOf), a.scheduler.Estimators()...), func(e apiv1.Estimate) string { return e.Source + "." + e.Kind })
+	return paginate(r, longestPage, all, func(e apiv1.Estimate) string { return e.Source + "." + e.Kind })
 }
 
 func (a *API) putEstimate(r *http.Request, body apiv1.NewEstimate) (none apiv1.Estimate, err error) {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/sirupsen/logrus/hooks/test"
@@ -92,26 +91,11 @@ func TestJournalKeepsTheNewestAndPassesAllOn(t *testing.T) {
 	for i := range keptEvents + 10 {
 		log.Info(i)
 	}
-	events := journal.all()
+	events := journal.All()
 	require.Len(t, events, keptEvents)
 	assert.Equal(t, "10", events[0].Message)
 	for i, event := range events[1:] {
 		require.Greater(t, event.ID, events[i].ID)
 	}
 	assert.Len(t, heard.AllEntries(), keptEvents+10)
-}
-
-func TestHistoryIsTheLastHourOnOnePage(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, "", busy()...)
-		term, end := context.WithTimeout(t.Context(), 2*time.Hour)
-		defer end()
-		r.api.Run(term)
-
-		page := get[apiv1.Page[apiv1.Sample]](r, "history?limit=2000")
-		assert.Empty(t, page.Next)
-		assert.WithinDuration(t, time.Now().Add(-time.Hour), page.Items[0].Time, sampleInterval)
-		assert.WithinDuration(t, time.Now(), page.Items[len(page.Items)-1].Time, sampleInterval)
-		assert.Equal(t, apiv1.Size{CPU: 2, Mem: 2048}, page.Items[0].Fixed)
-	})
 }

@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/security/access"
 )
@@ -36,6 +38,12 @@ var leastRoles = map[string]access.Role{
 	"GET /api/v1/role":                  access.Viewer,
 	"GET /api/v1/whoami":                access.Viewer,
 	"GET /api/v1/history":               access.Viewer,
+	"GET /api/v1/history/copy":          access.Viewer,
+	"GET /api/v1/applications":          access.Viewer,
+	"GET /api/v1/applications/{id}":     access.Viewer,
+	"GET /api/v1/usage":                 access.Viewer,
+	"GET /api/v1/usage.csv":             access.Viewer,
+	"GET /api/v1/savings":               access.Viewer,
 	"GET /api/v1/waits":                 access.Viewer,
 	"GET /api/v1/demand":                access.Viewer,
 	"GET /api/v1/nodes":                 access.Viewer,
@@ -85,6 +93,7 @@ var leastRoles = map[string]access.Role{
 func readyForAnything(t *testing.T, tokens string) *rig {
 	r := newRig(t, tokens, busy()...)
 	r.sandbox = map[string]string{"stdout": "a line\n"}
+	r.api.recorder.See(core.Estimate{Taken: time.Now(), Apps: []core.App{{ID: "application_1_0001", About: core.About{State: "accepted"}}}})
 	r.config.ServedConfigPath = filepath.Join(t.TempDir(), "site.tgz")
 	r.config.ServedBinaryPath = r.config.ServedConfigPath
 	require.NoError(t, os.WriteFile(r.config.ServedConfigPath, nil, 0o600))
@@ -234,6 +243,6 @@ func TestNoPartOfALogShowsAnArtifactsRoute(t *testing.T) {
 	hidden := strings.ReplaceAll(text, digest, strings.Repeat("*", len(digest)))
 	for offset := 0; offset < len(line); offset += 3 {
 		part := get[apiv1.Log](r, fmt.Sprint("nodes/nm.small.up/log?file=stderr&offset=", offset))
-		require.Equal(t, apiv1.Log{Text: hidden[offset : offset+logPart], Next: int64(offset + logPart)}, part)
+		require.Equal(t, apiv1.Log{Text: hidden[offset : offset+logPart], From: int64(offset), Next: int64(offset + logPart)}, part)
 	}
 }

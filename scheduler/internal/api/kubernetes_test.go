@@ -36,6 +36,6 @@ func TestEachManagerHasItsOwnNames(t *testing.T) {
 
 func TestNoReasonSpeaksOfMesosOnKubernetes(t *testing.T) {
 	for _, r := range reason.All() {
-		assert.NotRegexp(t, `(?i)mesos|agent|offer|role|sandbox`, r.On("kubernetes")+" "+r.Message())
+		assert.NotRegexp(t, `(?i)mesos|agent|offer|role|sandbox`, r.On("kubernetes")+" "+r.Message("", ""))
 	}
 }

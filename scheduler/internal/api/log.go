@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/http"
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/gorilla/mux"
-
-	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
 )
@@ -23,49 +21,65 @@ const logPart = 64 << 10
 
 func (a *API) log(r *http.Request) (none apiv1.Log, err error) {
 	query := r.URL.Query()
-	file, from := cmp.Or(query.Get("file"), "stdout"), query.Get("offset")
-	offset, err := strconv.ParseInt(cmp.Or(from, "0"), 10, 64)
-	switch {
+	file := cmp.Or(query.Get("file"), "stdout")
+	offset, errOffset := offsetIn(r, "offset", 0)
+	end, errEnd := offsetIn(r, "before", math.MaxInt64)
+	switch err = cmp.Or(errOffset, errEnd); {
 	case file != "stdout" && file != "stderr":
 		return none, invalid("file", fmt.Sprintf("file is %.80q", file), "write stdout or stderr")
-	case err != nil || offset < 0:
-		return none, invalid("offset", fmt.Sprintf("offset is %.80q", from), "write a number of bytes, or leave it out for the file's end")
+	case err != nil:
+		return none, err
+	case query.Get("offset") != "" && query.Get("before") != "":
+		return none, invalid("before", "the query has both offset and before", "leave one of them out")
 	}
-	n, err := ask(r.Context(), a.scheduler.Read, func(c *core.Core) (core.Node, error) { return c.Node(mux.Vars(r)["id"]) })
+	n, ended, err := a.logged(r)
 	if err != nil {
 		return none, err
 	}
 	if n.Launch == nil {
 		return none, refuse(http.StatusConflict, "id", n.ID+" is pending, so it has no log", "wait until it is launched")
 	}
-
 	ctx, cancel := context.WithTimeout(r.Context(), agentPatience)
 	defer cancel()
-	if from == "" {
+	backward := query.Get("offset") == ""
+	if backward {
 		var size int64
 		_, size, err = a.scheduler.ReadSandbox(ctx, n, file, 0, 0)
-		offset = max(size-logPart, 0)
-	}
-	if err != nil {
-		return none, unreadable(err)
+		offset = max(min(size, end)-logPart, 0)
 	}
 	// The fetcher logs the artifacts' routes. With a margin on each side, no choice of offset shows a part of one.
-	before := min(offset, int64(artifact.SecretLength))
-	data, size, err := a.scheduler.ReadSandbox(ctx, n, file, offset-before, int(before)+logPart+artifact.SecretLength)
-	if err != nil {
-		return none, unreadable(err)
+	margin := min(offset, int64(artifact.SecretLength))
+	var data []byte
+	var size int64
+	if err == nil {
+		data, size, err = a.scheduler.ReadSandbox(ctx, n, file, offset-margin, int(margin)+logPart+artifact.SecretLength)
 	}
-	data = []byte(artifact.Hide(string(data)))[min(int(before), len(data)):]
-	data = wholeRunes(data[:min(logPart, len(data))])
+	if err != nil {
+		return none, unreadable(err, n.ID, ended)
+	}
+	data = []byte(artifact.Hide(string(data)))[min(int(margin), len(data)):]
+	data = wholeRunes(data[:min(logPart, int64(len(data)), end-offset)])
 	next := min(offset, size) + int64(len(data))
-	if _, lines, found := bytes.Cut(data, []byte("\n")); found && from == "" && offset > 0 {
+	if _, lines, _ := bytes.Cut(data, []byte("\n")); len(lines) > 0 && backward && offset > 0 {
 		data = lines
 	}
-	return apiv1.Log{Text: string(data), Next: next}, nil
+	return apiv1.Log{Text: string(data), From: next - int64(len(data)), Next: next, Ended: ended}, nil
 }
 
-func unreadable(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+func offsetIn(r *http.Request, name string, usual int64) (int64, error) {
+	text := r.URL.Query().Get(name)
+	offset, err := strconv.ParseInt(cmp.Or(text, strconv.FormatInt(usual, 10)), 10, 64)
+	if err != nil || offset < 0 {
+		return 0, invalid(name, fmt.Sprintf("%s is %.80q", name, text), "write a number of bytes, or leave it out for the file's end")
+	}
+	return offset, nil
+}
+
+func unreadable(err error, id string, ended bool) error {
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && ended:
+		return refuse(http.StatusNotFound, "id", id+" has ended, and the cluster no longer has its log", "see the events for how it ended")
+	case missing:
 		return refuse(http.StatusNotFound, "file", err.Error(), "if the node is starting, try again")
 	}
 	return refuse(http.StatusBadGateway, "", err.Error(), "see whether the node's machine can be reached, or read the log with the cluster's own tools")

@@ -19,26 +19,28 @@ func metric(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	buildMetric    = metric("build_info", "Always 1.", "version")
-	leaderMetric   = metric("leader", "Whether this scheduler leads. Only the leader has the metrics of the cluster.")
-	healthMetric   = metric("healthy", "Whether the scheduler can use something that it needs.", "component")
-	nodesMetric    = metric("nodes", "Nodes.", "profile", "state")
-	serviceMetric  = metric("service_instances", "Instances of services.", "service", "state")
-	failuresMetric = metric("consecutive_failures", "The most failures in a row behind any node or instance of a service.")
-	leasesMetric   = metric("leases", "Leases.")
-	vcoresMetric   = metric("capacity_vcores", "Vcores that are in demand, leased, fixed or used.", "kind")
-	memoryMetric   = metric("capacity_memory_bytes", "Memory that is in demand, leased, fixed or used.", "kind")
-	waitingMetric  = metric("waiting", "Things that wait. Those that are stuck may do so until somebody acts.", "kind", "reason", "stuck")
-	pausedMetric   = metric("paused", "Whether Bobbin is paused.")
-	cordonedMetric = metric("cordoned_hosts", "Hosts that are cordoned.")
-	rolloutMetric  = metric("rollout", "1 for the state of the last rolling restart.", "state")
-	sourceMetric   = metric("estimator_healthy", "Whether an estimator works.", "source")
-	restartsMetric = metric("estimator_restarts_total", "Restarts of an estimator.", "source")
-	loadedMetric   = metric("config_loaded_timestamp_seconds", "When the config in force was read.")
+	buildMetric          = metric("build_info", "Always 1.", "version")
+	leaderMetric         = metric("leader", "Whether this scheduler leads. Only the leader has the metrics of the cluster.")
+	healthMetric         = metric("healthy", "Whether the scheduler can use something that it needs.", "component")
+	nodesMetric          = metric("nodes", "Nodes.", "profile", "state")
+	serviceMetric        = metric("service_instances", "Instances of services.", "service", "state")
+	failuresMetric       = metric("consecutive_failures", "The most failures in a row behind any node or instance of a service.")
+	leasesMetric         = metric("leases", "Leases.")
+	vcoresMetric         = metric("capacity_vcores", "Vcores that are in demand, leased, fixed or used.", "kind")
+	memoryMetric         = metric("capacity_memory_bytes", "Memory that is in demand, leased, fixed or used.", "kind")
+	overheadVCoresMetric = metric("overhead_vcores", "Vcores that nodes and services have from the cluster beside YARN's room.")
+	overheadMemoryMetric = metric("overhead_memory_bytes", "Memory that nodes and services have from the cluster beside YARN's room.")
+	waitingMetric        = metric("waiting", "Things that wait. Those that are stuck may do so until somebody acts.", "kind", "reason", "stuck")
+	pausedMetric         = metric("paused", "Whether Bobbin is paused.")
+	cordonedMetric       = metric("cordoned_hosts", "Hosts that are cordoned.")
+	rolloutMetric        = metric("rollout", "1 for the state of the last rolling restart.", "state")
+	sourceMetric         = metric("estimator_healthy", "Whether an estimator works.", "source")
+	restartsMetric       = metric("estimator_restarts_total", "Restarts of an estimator.", "source")
+	loadedMetric         = metric("config_loaded_timestamp_seconds", "When the config in force was read.")
 )
 
 // scrape is the metrics of one request, so that they are all of one moment and none outlives its subject.
-type scrape []prometheus.Metric
+type scrape []prometheus.Collector
 
 func newScrape(leads bool) *scrape {
 	s := &scrape{}
@@ -48,7 +50,11 @@ func newScrape(leads bool) *scrape {
 }
 
 func (s *scrape) gauge(desc *prometheus.Desc, value int64, labels ...string) {
-	*s = append(*s, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...))
+	s.add(desc, prometheus.GaugeValue, float64(value), labels...)
+}
+
+func (s *scrape) add(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+	*s = append(*s, prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { out <- prometheus.MustNewConstMetric(desc, kind, value, labels...) }))
 }
 
 func (s *scrape) flag(desc *prometheus.Desc, set bool, labels ...string) {
@@ -64,7 +70,7 @@ func (s *scrape) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 			for _, m := range *s {
-				out <- m
+				m.Collect(out)
 			}
 		}))
 	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
@@ -76,16 +82,26 @@ type moment struct {
 	config core.Config
 	nodes  []core.Node
 	waits  []core.Wait
+	totals core.Totals
+	queues []core.QueueTotals
 }
 
 func (a *API) metrics(w http.ResponseWriter, r *http.Request) {
-	now, err := read(r.Context(), a, func(c *core.Core) moment { return moment{statusOf(c), c.Config(), c.Nodes(), c.Waits()} })
+	now, err := read(r.Context(), a, func(c *core.Core) moment {
+		return moment{statusOf(c), c.Config(), c.Nodes(), c.Waits(), c.Totals(), c.QueueTotals()}
+	})
 	if err != nil {
 		fail(w, r, err)
 		return
 	}
 	s := newScrape(true)
 	s.addStatus(now.status)
+	overhead := now.totals.Overhead.Add(now.totals.Services)
+	s.add(overheadVCoresMetric, prometheus.GaugeValue, overhead.CPUs())
+	s.gauge(overheadMemoryMetric, overhead.MemMB<<20)
+	if *s = append(*s, a.timings.waits, a.timings.releases); now.totals.SeesRM {
+		s.addQueues(a.queueLabels.sum(now.queues))
+	}
 	s.addNodes(now.config, now.nodes)
 	s.addWaits(now.waits, a.scheduler.Manager())
 	s.gauge(loadedMetric, a.scheduler.Config().At.Unix())
@@ -94,13 +110,17 @@ func (a *API) metrics(w http.ResponseWriter, r *http.Request) {
 	}
 	for _, e := range a.scheduler.Estimators() {
 		s.flag(sourceMetric, e.State == "ok", e.Source)
-		*s = append(*s, prometheus.MustNewConstMetric(restartsMetric, prometheus.CounterValue, float64(e.Restarts), e.Source))
+		s.add(restartsMetric, prometheus.CounterValue, float64(e.Restarts), e.Source)
 	}
 	s.ServeHTTP(w, r)
 }
 
 func (s *scrape) addStatus(status apiv1.Status) {
-	for kind, size := range map[string]apiv1.Size{"demand": status.Demand, "leased": status.Leased, "fixed": status.Fixed, "used": status.Used} {
+	sizes := map[string]apiv1.Size{"leased": status.Leased, "fixed": status.Fixed}
+	if !status.Unknown { // A zero would pass for an idle cluster.
+		sizes["demand"], sizes["used"] = status.Demand, status.Used
+	}
+	for kind, size := range sizes {
 		s.gauge(vcoresMetric, size.CPU, kind)
 		s.gauge(memoryMetric, size.Mem<<20, kind)
 	}

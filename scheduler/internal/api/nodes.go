@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gorilla/mux"
-
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/core/placement"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
@@ -23,8 +21,17 @@ var states = []core.State{core.Pending, core.Staging, core.Running, core.Stoppin
 func (a *API) nodes(r *http.Request) (none apiv1.Page[apiv1.Node], err error) {
 	query := r.URL.Query()
 	state, profile, part := core.State(query.Get("state")), query.Get("profile"), strings.ToLower(query.Get("q"))
+	if state == endedState {
+		all, err := a.endedNodes(r)
+		if err != nil {
+			return none, err
+		}
+		return paginate(r, longestPage, slices.DeleteFunc(all, func(n apiv1.Node) bool {
+			return cmp.Or(profile, n.Profile) != n.Profile || !strings.Contains(strings.ToLower(n.ID+" "+n.Host), part)
+		}), func(n apiv1.Node) string { return fmt.Sprintf("%016x.%s", n.Ended.UnixMicro(), n.ID) })
+	}
 	if state != "" && !slices.Contains(states, state) {
-		return none, invalid("state", fmt.Sprintf("state is %.80q", state), "write pending, staging, running or stopping")
+		return none, invalid("state", fmt.Sprintf("state is %.80q", state), "write pending, staging, running, stopping or ended")
 	}
 	all, err := read(r.Context(), a, (*core.Core).Nodes)
 	if err != nil {
@@ -47,7 +54,7 @@ func (a *API) nodes(r *http.Request) (none apiv1.Page[apiv1.Node], err error) {
 
 func (a *API) node(r *http.Request) (apiv1.Node, error) {
 	return ask(r.Context(), a.scheduler.Read, func(c *core.Core) (apiv1.Node, error) {
-		n, err := c.Node(mux.Vars(r)["id"])
+		n, err := meant(c, r)
 		if err != nil {
 			return apiv1.Node{}, err
 		}
@@ -84,7 +91,7 @@ func (a *API) nodeOf(v core.NodeView) apiv1.Node {
 			n.Agent = ""
 		}
 		n.Elastic, n.Revocable, n.Masters = l.Elastic, l.Grade != resource.Grade{}, v.AMs
-		n.Fixed, n.Leased, n.Used, n.Cost = sizeOf(l.Size), sizeOf(v.Leased), sizeOf(v.Used), costOf(l.Task.Total().Add(l.Executor.Total()))
+		n.Fixed, n.Leased, n.Used, n.Cost = apiv1.SizeOf(l.Size), apiv1.SizeOf(v.Leased), apiv1.SizeOf(v.Used), costOf(l.Task.Total().Add(l.Executor.Total()))
 	}
 	return n
 }
@@ -107,5 +114,5 @@ func (a *API) pagesOf(v core.NodeView) string {
 }
 
 func leaseOf(le core.LeaseView) apiv1.Lease {
-	return apiv1.Lease{ID: le.ID, Node: le.Node, Size: sizeOf(le.Size), Since: le.Since, Held: le.Held}
+	return apiv1.Lease{ID: le.ID, Node: le.Node, Size: apiv1.SizeOf(le.Size), Since: le.Since, Held: le.Held}
 }

@@ -42,12 +42,78 @@ paths:
   /api/v1/history:
     get:
       operationId: listHistory
-      summary: A sample every 2 s of the last hour of this leader, oldest first
+      summary: The totals of the last hour or since a time, oldest first, in at most about 1,800 samples
       parameters:
         - {name: limit, in: query, description: "The length of a page", schema: {type: integer, minimum: 1, maximum: 2000, default: 100}}
         - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/since"}
       responses:
         "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/SamplePage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/history/copy:
+    get:
+      operationId: copyHistory
+      summary: The next part of the history's file, for standbys. Its content may change with each release
+      parameters:
+        - {$ref: "#/components/parameters/after"}
+      responses:
+        "200": {description: A part, content: {application/json: {schema: {$ref: "#/components/schemas/HistoryPart"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/applications:
+    get:
+      operationId: listApplications
+      summary: Those that run, the newest first, and then those that have ended, the last first
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {name: q, in: query, description: "Any part of the ID, the name, the user or the queue", schema: {type: string}}
+        - {name: user, in: query, description: "Only those of this user", schema: {type: string}}
+        - {name: queue, in: query, description: "Only those of this queue, by its path or the end of that", schema: {type: string}}
+        - {name: state, in: query, description: "Only those in this state. Active is accepted or running", schema: {type: string, enum: [active, accepted, running, succeeded, failed, killed, ended]}}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/ApplicationPage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/applications/{id}:
+    parameters: [{name: id, in: path, required: true, description: "An application's ID", schema: {type: string}}]
+    get:
+      operationId: getApplication
+      summary: An application, with the nodes that its containers are on
+      responses:
+        "200": {description: The application, content: {application/json: {schema: {$ref: "#/components/schemas/Application"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/usage:
+    get:
+      operationId: getUsage
+      summary: What was leased and used, by default in the last 24 hours
+      parameters:
+        - {$ref: "#/components/parameters/by"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {name: limit, in: query, description: "All but so many rows are added up as one", schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+        - {name: steps, in: query, description: "Divide each row among so many equal parts of the period", schema: {type: integer, minimum: 1, maximum: 200}}
+      responses:
+        "200": {description: The report, content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/usage.csv:
+    get:
+      operationId: getUsageAsCSV
+      summary: The same with all rows but the total, in GB-hours and vcore-hours
+      parameters:
+        - {$ref: "#/components/parameters/by"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+      responses:
+        "200": {description: The report, content: {text/csv: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/savings:
+    get:
+      operationId: getSavings
+      summary: What Bobbin has held beside a static cluster that is sized for the peak, by default in all that is remembered
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+      responses:
+        "200": {description: The comparison, content: {application/json: {schema: {$ref: "#/components/schemas/Savings"}}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/waits:
     get:
@@ -76,7 +142,7 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/after"}
-        - {name: state, in: query, description: "Only those in this state", schema: {$ref: "#/components/schemas/State"}}
+        - {name: state, in: query, description: "Only those in this state. With ended, the last 1,000 nodes and services that have", schema: {$ref: "#/components/schemas/State"}}
         - {name: profile, in: query, description: "Only those of this profile", schema: {type: string}}
         - {name: q, in: query, description: "Any part of the ID or the host", schema: {type: string}}
       responses:
@@ -105,10 +171,11 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
       operationId: getLog
-      summary: Up to 64 KiB of a node's log
+      summary: Up to 64 KiB of a node's log, even after its end, for as long as the cluster has it
       parameters:
         - {name: file, in: query, description: "stdout has the NodeManager's or the service's log, stderr the executor's. On Kubernetes both give the pod's one log", schema: {type: string, enum: [stdout, stderr], default: stdout}}
         - {name: offset, in: query, description: "In bytes; without it, the file's end", schema: {type: integer, format: int64, minimum: 0}}
+        - {name: before, in: query, description: "In place of offset, the part that ends at this one", schema: {type: integer, format: int64, minimum: 0}}
       responses:
         "200": {description: The log, content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -225,7 +292,7 @@ paths:
   /api/v1/events:
     get:
       operationId: listEvents
-      summary: The last 5,000 lines of the leader's log, oldest first
+      summary: The last 5,000 lines of the leaders' logs, and as many older warnings and errors, oldest first
       parameters:
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/after"}
@@ -439,6 +506,9 @@ components:
   parameters:
     limit: {name: limit, in: query, description: The length of a page, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     after: {name: after, in: query, description: The last page's next, schema: {type: string}}
+    since: {name: since, in: query, description: "How long ago, such as 90m or 7d, or a date or a time, which is in UTC unless it says otherwise", schema: {type: string}}
+    until: {name: until, in: query, description: "Like since; now by default", schema: {type: string}}
+    by: {name: by, in: query, description: What each row is, schema: {type: string, enum: [queue, user, application], default: queue}}
     id: {name: id, in: path, required: true, description: "A task ID", schema: {type: string}}
     name: {name: name, in: path, required: true, description: "Of the profile, the service or the file", schema: {type: string}}
     source: {name: source, in: path, required: true, description: "Up to 64 letters, digits, - and _", schema: {type: string}}
@@ -451,7 +521,7 @@ components:
     PlainError: {description: A refusal or a failure, content: {text/plain: {schema: {type: string}}}}
 
   schemas:
-    State: {type: string, enum: [pending, staging, running, stopping]}
+    State: {type: string, enum: [pending, staging, running, stopping, ended]}
     Error:
       type: object
       required: [error, fix]
@@ -481,7 +551,7 @@ components:
         other: {$ref: "#/components/schemas/Other"}
     Status:
       type: object
-      required: [version, framework, health, time, demand, leased, fixed, used, nodes, leases, paused, cordoned]
+      required: [version, framework, health, time, demand, leased, fixed, used, overhead, nodes, leases, paused, cordoned]
       properties:
         version: {type: string}
         framework: {$ref: "#/components/schemas/Framework"}
@@ -491,6 +561,11 @@ components:
         leased: {$ref: "#/components/schemas/Size"}
         fixed: {allOf: [{$ref: "#/components/schemas/Size"}], description: The profiles of the running nodes}
         used: {allOf: [{$ref: "#/components/schemas/Size"}], description: What the ResourceManager has allocated on them}
+        seconds: {type: number, description: Always absent}
+        unknown: {type: boolean, description: "The ResourceManager is away, so demand and used say nothing"}
+        gap: {type: boolean, description: Always absent}
+        overhead: {allOf: [{$ref: "#/components/schemas/Cost"}], description: What nodes and services have from the cluster beside YARN's room}
+        yarn: {$ref: "#/components/schemas/YARN"}
         nodes: {type: object, additionalProperties: {type: integer}, description: By state}
         leases: {type: integer}
         paused: {type: boolean}
@@ -509,7 +584,7 @@ components:
       type: object
       required: [name, ok]
       properties:
-        name: {type: string, enum: [mesos, kubernetes, resourcemanager, store, anchor]}
+        name: {type: string, enum: [mesos, kubernetes, resourcemanager, store, anchor, history]}
         ok: {type: boolean}
         message: {type: string, description: Why not}
         url: {type: string, description: Of its web pages}
@@ -522,6 +597,142 @@ components:
         leased: {$ref: "#/components/schemas/Size"}
         fixed: {allOf: [{$ref: "#/components/schemas/Size"}], description: The profiles of the running nodes}
         used: {allOf: [{$ref: "#/components/schemas/Size"}], description: What the ResourceManager has allocated on them}
+        seconds: {type: number, description: The sizes are the means over so long before the time}
+        unknown: {type: boolean, description: "The ResourceManager was not seen, so demand and used say nothing"}
+        gap: {type: boolean, description: "No scheduler was watching, so leased and fixed were filled in afterwards"}
+    YARN:
+      description: The ResourceManager's totals over all partitions. It is absent while that is away
+      type: object
+      required: [total, nodes, static, anchor, used, staticUsed, staticNodes]
+      properties:
+        total: {allOf: [{$ref: "#/components/schemas/Size"}], description: "The sum of the next three"}
+        nodes: {allOf: [{$ref: "#/components/schemas/Size"}], description: "Bobbin's nodes"}
+        static: {allOf: [{$ref: "#/components/schemas/Size"}], description: "The NodeManagers that are not Bobbin's"}
+        anchor: {allOf: [{$ref: "#/components/schemas/Size"}], description: "What the cluster could still grant"}
+        used: {$ref: "#/components/schemas/Size"}
+        staticUsed: {$ref: "#/components/schemas/Size"}
+        staticNodes: {type: integer}
+    HistoryPart:
+      type: object
+      required: [format, entries, until, more]
+      properties:
+        format: {type: integer}
+        entries: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}
+        until: {type: integer, format: int64, description: "The after of the next request"}
+        more: {type: boolean}
+    HistoryEntry:
+      type: object
+      required: [table, key, value]
+      properties:
+        table: {type: string}
+        key: {type: integer, format: int64}
+        value: {type: string, format: byte}
+    Application:
+      type: object
+      required: [id, name, user, queue, type, state, started, url, asked, containers, holds, leases, waits, leasedMBSeconds, usedMBSeconds, leasedVcoreSeconds, usedVcoreSeconds, waited, reasons, timeline]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        user: {type: string}
+        queue: {type: string}
+        type: {type: string}
+        state: {type: string, enum: [accepted, running, succeeded, failed, killed, ended], description: "The last is for one whose result is not known"}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        url: {type: string, description: "Of its page at the ResourceManager"}
+        diagnostics: {type: string}
+        asked: {type: array, items: {$ref: "#/components/schemas/Capacity"}, description: "Each size that it was seen to ask for, with the most that have waited at once"}
+        containers: {type: integer}
+        holds: {$ref: "#/components/schemas/Size"}
+        leases: {type: integer, description: "So many of its containers stand on leases. Beside fixed sizes or static NodeManagers that is an estimate"}
+        waits: {type: array, items: {$ref: "#/components/schemas/Wait"}}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Placement"}, description: "Not in a list"}
+        nodesUnknown: {type: string, description: "Why it lacks nodes"}
+        leasedMBSeconds: {type: number, description: "What Bobbin has held from the cluster for it, as leases or as fixed sizes"}
+        usedMBSeconds: {type: number, description: "What YARN has allocated to it, on static NodeManagers too"}
+        leasedVcoreSeconds: {type: number}
+        usedVcoreSeconds: {type: number}
+        waited: {$ref: "#/components/schemas/Waited"}
+        reasons: {type: object, additionalProperties: {type: number}, description: "The seconds for which each has kept it waiting"}
+        timeline: {type: array, items: {$ref: "#/components/schemas/Step"}}
+    Placement:
+      description: What an application has on one node
+      type: object
+      required: [address, containers, cpu, mem]
+      properties:
+        address: {type: string, description: "The node's name at the ResourceManager"}
+        node: {type: string, description: "Its ID, unless it is a static NodeManager"}
+        containers: {type: integer}
+        cpu: {type: integer, format: int64, description: "Vcores together"}
+        mem: {type: integer, format: int64, description: "MB together"}
+        other: {$ref: "#/components/schemas/Other"}
+    Waited:
+      description: The seconds for which an application has had a request without a container, by whose doing
+      type: object
+      required: [bobbin, cluster, yarn, unwatched]
+      properties:
+        bobbin: {type: number}
+        cluster: {type: number}
+        yarn: {type: number}
+        unwatched: {type: number, description: "No scheduler saw the application, so it may have waited or not"}
+    Step:
+      description: A part of an application's life
+      type: object
+      required: [time, seconds, holds, waited]
+      properties:
+        time: {type: string, format: date-time, description: "Its start"}
+        seconds: {type: number}
+        holds: {allOf: [{$ref: "#/components/schemas/Size"}], description: "The mean"}
+        waited: {$ref: "#/components/schemas/Waited"}
+    Consumption:
+      type: object
+      required: [leasedMBSeconds, usedMBSeconds, leasedVcoreSeconds, usedVcoreSeconds]
+      properties:
+        leasedMBSeconds: {type: number, description: "What Bobbin has held from the cluster for it, as leases or as fixed sizes"}
+        usedMBSeconds: {type: number, description: "What YARN has allocated to it, on static NodeManagers too"}
+        leasedVcoreSeconds: {type: number}
+        usedVcoreSeconds: {type: number}
+    Report:
+      type: object
+      required: [by, since, until, gapSeconds, items, total]
+      properties:
+        by: {type: string, enum: [queue, user, application]}
+        since: {type: string, format: date-time, description: "No earlier than the history begins"}
+        until: {type: string, format: date-time}
+        gapSeconds: {type: number, description: "The time in which no scheduler was watching, which is filled in"}
+        items: {type: array, items: {$ref: "#/components/schemas/Usage"}, description: "Those that have leased most first, and then the rows that are nobody's"}
+        total: {$ref: "#/components/schemas/Usage"}
+    Usage:
+      type: object
+      required: [name, kind, leasedMBSeconds, usedMBSeconds, leasedVcoreSeconds, usedVcoreSeconds]
+      properties:
+        name: {type: string, description: "For an application its ID"}
+        kind: {type: string, enum: [queue, user, application, others, idle, overhead, total]}
+        title: {type: string, description: "An application's name"}
+        user: {type: string}
+        queue: {type: string}
+        leasedMBSeconds: {type: number, description: "What Bobbin has held from the cluster for it, as leases or as fixed sizes"}
+        usedMBSeconds: {type: number, description: "What YARN has allocated to it, on static NodeManagers too"}
+        leasedVcoreSeconds: {type: number}
+        usedVcoreSeconds: {type: number}
+        steps: {type: array, items: {$ref: "#/components/schemas/Consumption"}, description: "If the query asks for some, but not for an application or the others"}
+    Savings:
+      type: object
+      required: [since, until, gapSeconds, peak, held, static, assumptions]
+      properties:
+        since: {type: string, format: date-time, description: "No earlier than the history begins"}
+        until: {type: string, format: date-time}
+        gapSeconds: {type: number, description: "The time in which no scheduler was watching, which is filled in"}
+        peak: {allOf: [{$ref: "#/components/schemas/Size"}], description: "The most that containers have had on Bobbin's nodes at once, with the overhead"}
+        held: {$ref: "#/components/schemas/Held"}
+        static: {$ref: "#/components/schemas/Held"}
+        assumptions: {type: array, items: {type: string}}
+    Held:
+      type: object
+      required: [mbSeconds, vcoreSeconds]
+      properties:
+        mbSeconds: {type: number}
+        vcoreSeconds: {type: number}
     Autoscale:
       type: object
       required: [profile, min, max, nodes]
@@ -552,7 +763,7 @@ components:
         proof: {type: string, enum: [token, certificate, none]}
     Wait:
       type: object
-      required: [kind, subject, count, cpu, mem, reason, message, stuck]
+      required: [kind, subject, count, cpu, mem, reason, message, party, stuck]
       properties:
         kind: {type: string, enum: [containers, estimate, node, service, rollout, teardown]}
         subject: {type: string, description: "The application's ID, the estimate's source or the task's ID"}
@@ -561,7 +772,8 @@ components:
         mem: {type: integer, format: int64, description: MB of each}
         other: {$ref: "#/components/schemas/Other"}
         reason: {type: string, description: "A fixed word, such as mesos-full, which is cluster-full on Kubernetes"}
-        message: {type: string}
+        message: {type: string, description: "The figures, and then the remedy"}
+        party: {type: string, enum: [bobbin, cluster, yarn], description: Whose doing the wait is}
         stuck: {type: boolean, description: It may last until somebody acts}
     Node:
       description: A node, or an instance of a service. From host on, its fields are zero or absent while it is pending
@@ -598,6 +810,7 @@ components:
         outdated: {type: array, items: {type: string, enum: [profile, service, executor, bobbin, addresses]}, description: What has changed since its launch}
         cause: {type: string, enum: [request, rollout, maintenance, eviction, teardown, external, idle, unreachable], description: Why it drains}
         deadline: {type: string, format: date-time, description: "Of its drain, if that has one"}
+        ended: {type: string, format: date-time}
     Lease:
       type: object
       required: [id, node, cpu, mem, since, held]
@@ -623,10 +836,12 @@ components:
         logs: {type: string, description: A URL}
     Log:
       type: object
-      required: [text, next]
+      required: [text, from, next]
       properties:
         text: {type: string}
+        from: {type: integer, format: int64, description: Its offset}
         next: {type: integer, format: int64, description: The offset after it}
+        ended: {type: boolean, description: The node has}
     Profile:
       type: object
       required: [name, cpu, mem, elastic, revocable, executor, priority, cost, count]
@@ -702,6 +917,7 @@ components:
         removed: {type: array, items: {$ref: "#/components/schemas/Node"}}
         upgraded: {type: array, items: {$ref: "#/components/schemas/Node"}, description: "Those to which a rollout gives a new binary in place. They lose nothing"}
         hit: {type: array, items: {$ref: "#/components/schemas/Hit"}, description: "Only in a dry run. The running applications that would lose something, the worst hit first"}
+        evicted: {type: array, items: {$ref: "#/components/schemas/Node"}, description: "Those of lower priority that would drain to make room for the added ones, as things stand"}
         hosts: {type: array, items: {type: string}, description: Where the added ones could start now}
         warnings: {type: array, items: {type: string}}
     Plan: {type: string, description: "From the same request's dry run. With it, the request does exactly what that showed, or gets a 409 and changes nothing"}
@@ -762,7 +978,7 @@ components:
       properties:
         source: {type: string}
         kind: {type: string, enum: [yarn, fixed, schedule, command, api]}
-        state: {type: string, enum: [starting, ok, hung, flooding, panicked, rubbish, failed]}
+        state: {type: string, enum: [starting, ok, unmet, hung, flooding, panicked, rubbish, failed]}
         message: {type: string}
         restarts: {type: integer}
         updated: {type: string, format: date-time}
@@ -790,6 +1006,13 @@ components:
       required: [items, total]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Sample"}}
+        total: {type: integer, description: On all pages}
+        next: {type: string, description: Absent on the last page}
+    ApplicationPage:
+      type: object
+      required: [items, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Application"}}
         total: {type: integer, description: On all pages}
         next: {type: string, description: Absent on the last page}
     WaitPage:

@@ -46,7 +46,7 @@ func operations() (all []operation) {
 
 // example is the path, for a rig that is busy.
 func (op operation) example() string {
-	return strings.NewReplacer("{id}", "nm.small.up", "services/{name}", "services/history", "{name}", "small", "{source}", "etl", "{host}", "agent-1", "{digest}", "0").Replace(op.path)
+	return strings.NewReplacer("applications/{id}", "applications/application_1_0001", "{id}", "nm.small.up", "services/{name}", "services/history", "{name}", "small", "{source}", "etl", "{host}", "agent-1", "{digest}", "0").Replace(op.path)
 }
 
 func (op operation) query() (names []string) {
@@ -110,6 +110,7 @@ func TestDescriptionHasEachFieldAndNoOther(t *testing.T) {
 		"ContainerPage": apiv1.Page[apiv1.Container]{}, "LeasePage": apiv1.Page[apiv1.Lease]{}, "ProfilePage": apiv1.Page[apiv1.Profile]{},
 		"ServicePage": apiv1.Page[apiv1.Service]{}, "ExecutorPage": apiv1.Page[apiv1.Executor]{},
 		"EstimatePage": apiv1.Page[apiv1.Estimate]{}, "EventPage": apiv1.Page[apiv1.Event]{},
+		"ApplicationPage": apiv1.Page[apiv1.Application]{}, "Report": apiv1.Report{}, "Savings": apiv1.Savings{}, "HistoryPart": apiv1.HistoryPart{},
 		"MyriadFlexUp": flexUpBody{}, "MyriadFlexDown": flexDownBody{}, "MyriadService": serviceBody{},
 	}
 	schemas, unmatched := description().Components.Schemas, map[*openapi3.Schema]string{}
@@ -132,6 +133,8 @@ func holdType(t *testing.T, at string, typ reflect.Type, schema *openapi3.Schema
 		assert.Len(t, schema.OneOf, 2, at)
 	case typ == reflect.TypeFor[time.Time]():
 		assert.Equal(t, "date-time", schema.Format, at)
+	case typ == reflect.TypeFor[[]byte]():
+		assert.Equal(t, "byte", schema.Format, at)
 	case typ == reflect.TypeFor[resource.Counts]():
 		holdType(t, at, reflect.TypeFor[map[string]int64](), schema, unmatched)
 	case kind == reflect.Pointer:

@@ -102,6 +102,9 @@ func (a *API) changeOf(c *core.Core, change core.Change) apiv1.Change {
 	if len(change.Upgraded) > 0 {
 		answer.Upgraded = each(c.Describe(change.Upgraded), a.nodeOf)
 	}
+	if len(change.Evicted) > 0 {
+		answer.Evicted = each(c.Describe(change.Evicted), a.nodeOf)
+	}
 	outranked := func(n core.Node) bool { return n.Launch != nil && n.Launch.Priority < answer.Added[0].Priority }
 	if len(answer.Added) > len(answer.Hosts) && slices.ContainsFunc(c.Nodes(), outranked) {
 		answer.Warnings = append(answer.Warnings, "where there is no room, nodes of lower priority are evicted to make some")

@@ -28,6 +28,8 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/security/access"
 	"github.com/bobbin-project/bobbin/scheduler/internal/artifact"
+	"github.com/bobbin-project/bobbin/scheduler/internal/history"
+	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
 const (
@@ -51,12 +53,14 @@ type rig struct {
 	front      *Front
 	handler    func() http.Handler
 
-	down      error // what the scheduler says to everything
-	storeAway error // and to changes
-	badFile   error // and to a reload
-	sandbox   map[string]string
-	tornDown  bool
-	manager   string // It is empty for Mesos.
+	down       error // what the scheduler says to everything
+	storeAway  error // and to changes
+	badFile    error // and to a reload
+	sandbox    map[string]string
+	containers []yarnproto.Container
+	rmAway     error
+	tornDown   bool
+	manager    string // It is empty for Mesos.
 }
 
 // newRig is open unless it is given the text of a token file. The requests of call come from
@@ -89,7 +93,13 @@ func newRig(t *testing.T, tokens string, stored ...core.Node) *rig {
 	var err error
 	r.binaryPath, err = r.binary.Add(path, "bobbin", nil)
 	require.NoError(t, err)
-	r.api = New(r, journal, r.log)
+	file, err := history.Open(filepath.Join(t.TempDir(), "history.db"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, file.Close()) })
+	recorder := history.NewRecorder(file, "mesos")
+	require.NoError(t, recorder.Load())
+	r.api = New(r, journal, recorder, r.log)
+	r.api.ResourceManager = r
 	r.front = &Front{Role: func() Role { return Role{API: r.api} }, Artifacts: r.binary, Log: r.log, delay: time.Nanosecond}
 	r.handler = sync.OnceValue(r.front.handler)
 	r.config.RestAPIAnonymous, r.config.RestAPICleartext = "operator", true
@@ -124,7 +134,7 @@ func (r *rig) serve(limits limits) (url string, stop func()) {
 }
 
 func (r *rig) logged() []string {
-	return each(r.api.journal.all(), func(e apiv1.Event) string { return e.Message })
+	return each(r.api.journal.All(), func(e apiv1.Event) string { return e.Message })
 }
 
 // busy is a node that runs, one that is pending, and an instance of a service.
@@ -166,6 +176,12 @@ func (r *rig) Ready() error        { return r.down }
 func (r *rig) Reload() error       { return r.badFile }
 func (r *rig) Config() Loaded      { return Loaded{Config: r.config, At: time.Now()} }
 func (r *rig) FrameworkID() string { return "f1" }
+
+func (r *rig) WebURL() string { return "http://rm:8088" }
+
+func (r *rig) Containers(context.Context, string) ([]yarnproto.Container, error) {
+	return r.containers, r.rmAway
+}
 
 func (r *rig) Manager() string { return cmp.Or(r.manager, "mesos") }
 

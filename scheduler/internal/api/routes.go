@@ -20,15 +20,22 @@ func (a *API) routes() routes {
 		"GET /readyz":  probe(a.scheduler.Ready),
 		"GET /metrics": a.metrics,
 
-		"GET /api/v1/status":              answer(a.status),
-		"GET /api/v1/history?limit&after": answer(a.history),
-		"GET /api/v1/waits?limit&after":   answer(a.waits),
-		"GET /api/v1/demand?limit&after":  answer(a.demand),
+		"GET /api/v1/status":                    answer(a.status),
+		"GET /api/v1/history?limit&after&since": answer(a.history),
+		"GET /api/v1/history/copy?after":        answer(a.historyPart),
+		"GET /api/v1/waits?limit&after":         answer(a.waits),
+		"GET /api/v1/demand?limit&after":        answer(a.demand),
+
+		"GET /api/v1/applications?limit&after&q&user&queue&state": answer(a.applications),
+		"GET /api/v1/applications/{id}":                           answer(a.application),
+		"GET /api/v1/usage?by&since&until&limit&steps":            answer(a.usage),
+		"GET /api/v1/usage.csv?by&since&until":                    a.usageCSV,
+		"GET /api/v1/savings?since&until":                         answer(a.savings),
 
 		"GET /api/v1/nodes?limit&after&state&profile&q": answer(a.nodes),
 		"GET /api/v1/nodes/{id}":                        answer(a.node),
 		"GET /api/v1/nodes/{id}/containers?limit&after": answer(a.containers),
-		"GET /api/v1/nodes/{id}/log?file&offset":        answer(a.log),
+		"GET /api/v1/nodes/{id}/log?file&offset&before": answer(a.log),
 		"POST /api/v1/nodes/{id}/drain":                 accept(a.drain),
 		"GET /api/v1/leases?limit&after":                answer(a.leases),
 

@@ -1,22 +1,13 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
-	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/internal/platform/version"
-)
-
-// The history is an hour long, and fits on one page.
-const (
-	sampleInterval = 2 * time.Second
-	keptSamples    = int(time.Hour / sampleInterval)
-	longestHistory = 2000
 )
 
 func (a *API) status(r *http.Request) (apiv1.Status, error) {
@@ -35,8 +26,11 @@ func (a *API) status(r *http.Request) (apiv1.Status, error) {
 
 func statusOf(c *core.Core) apiv1.Status {
 	totals, settings := c.Totals(), c.Settings()
+	overhead := totals.Overhead.Add(totals.Services)
+	overhead.MilliCPU = overhead.MilliCPU * c.Config().MilliCPUPerVCore / 1000
 	status := apiv1.Status{
-		Sample: sampleOf(totals), Nodes: map[string]int{}, Leases: totals.Leases,
+		Sample: sampleOf(totals), Overhead: costOf(overhead), YARN: yarnOf(totals),
+		Nodes: map[string]int{}, Leases: totals.Leases,
 		Paused: settings.Paused, Teardown: settings.Teardown, Cordoned: listed(settings.Cordoned),
 	}
 	for state, count := range totals.Nodes {
@@ -51,24 +45,18 @@ func statusOf(c *core.Core) apiv1.Status {
 	return status
 }
 
-func (a *API) history(r *http.Request) (apiv1.Page[apiv1.Sample], error) {
-	return paginate(r, longestHistory, a.samples.all(), func(s apiv1.Sample) int64 { return s.Time.UnixMicro() })
-}
-
-func (a *API) keepHistory(ctx context.Context) {
-	for awake := true; awake; awake = sleep.For(ctx, sampleInterval) {
-		if totals, err := read(ctx, a, (*core.Core).Totals); err == nil {
-			a.samples.add(func(apiv1.Sample) apiv1.Sample { return sampleOf(totals) })
-		}
-	}
-}
-
 func sampleOf(t core.Totals) apiv1.Sample {
-	return apiv1.Sample{Time: time.Now(), Demand: sizeOf(t.Demand), Leased: sizeOf(t.Leased), Fixed: sizeOf(t.Fixed), Used: sizeOf(t.Used)}
+	return apiv1.Sample{Time: time.Now(), Demand: apiv1.SizeOf(t.Demand), Leased: apiv1.SizeOf(t.Leased), Fixed: apiv1.SizeOf(t.Fixed), Used: apiv1.SizeOf(t.Used), Unknown: !t.SeesRM}
 }
 
-func sizeOf(a resource.Amount) apiv1.Size {
-	return apiv1.Size{CPU: a.MilliCPU / 1000, Mem: a.MemMB, Other: a.Other}
+func yarnOf(t core.Totals) *apiv1.YARN {
+	if !t.SeesRM {
+		return nil
+	}
+	return &apiv1.YARN{
+		Total: apiv1.SizeOf(t.Listed.Add(t.Static).Add(t.Anchor)), Nodes: apiv1.SizeOf(t.Listed), Static: apiv1.SizeOf(t.Static), Anchor: apiv1.SizeOf(t.Anchor),
+		Used: apiv1.SizeOf(t.Used.Add(t.StaticUsed)), StaticUsed: apiv1.SizeOf(t.StaticUsed), StaticNodes: t.StaticNodes,
+	}
 }
 
 func costOf(a resource.Amount) apiv1.Cost {

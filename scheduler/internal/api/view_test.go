@@ -148,7 +148,7 @@ func TestLogComesInWholeCharactersAndItsEndInWholeLines(t *testing.T) {
 		require.NotEmpty(t, part.Text)
 	}
 	assert.Equal(t, text, all.String())
-	assert.Equal(t, apiv1.Log{Text: strings.Repeat(line, logPart/len(line)), Next: int64(len(text))}, get[apiv1.Log](r, "nodes/nm.small.up/log?file=stderr"))
+	assert.Equal(t, apiv1.Log{Text: strings.Repeat(line, logPart/len(line)), From: int64(len(text) - logPart/len(line)*len(line)), Next: int64(len(text))}, get[apiv1.Log](r, "nodes/nm.small.up/log?file=stderr"))
 }
 
 func TestConfigHidesSecrets(t *testing.T) {

@@ -40,17 +40,18 @@ func (a *API) waitsOf(r *http.Request, wanted ...core.Kind) (apiv1.Page[apiv1.Wa
 	return refill(page, each(page.Items, func(key string) apiv1.Wait { return a.waitOf(byKey[key]) })), err
 }
 
+// waitKey leaves the message out, since its figures keep changing.
 func waitKey(w core.Wait) string {
 	rank := 1
 	if w.Reason.Stuck() {
 		rank = 0
 	}
-	return fmt.Sprintf("%d%d.%s.%08x", rank, slices.Index(kinds, w.Kind), w.Subject, crc32.ChecksumIEEE(fmt.Append(nil, w.Size, w.Reason, w.Message)))
+	return fmt.Sprintf("%d%d.%s.%08x", rank, slices.Index(kinds, w.Kind), w.Subject, crc32.ChecksumIEEE(fmt.Append(nil, w.Size, w.Reason)))
 }
 
 func (a *API) waitOf(w core.Wait) apiv1.Wait {
 	return apiv1.Wait{
-		Kind: string(w.Kind), Subject: w.Subject, Count: w.Count, Size: sizeOf(w.Size),
-		Reason: w.Reason.On(a.scheduler.Manager()), Message: w.Message, Stuck: w.Reason.Stuck(),
+		Kind: string(w.Kind), Subject: w.Subject, Count: w.Count, Size: apiv1.SizeOf(w.Size),
+		Reason: w.Reason.On(a.scheduler.Manager()), Message: w.Message, Party: w.Reason.Party().String(), Stuck: w.Reason.Stuck(),
 	}
 }

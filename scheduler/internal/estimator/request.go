@@ -2,6 +2,7 @@ package estimator
 
 import (
 	"cmp"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -14,8 +15,24 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
-// decommissioning is the state of a node that the RM drains.
-const decommissioning = "DECOMMISSIONING"
+const (
+	// decommissioning is the state of a node that the RM drains.
+	decommissioning = "DECOMMISSIONING"
+	unhealthy       = "UNHEALTHY"
+)
+
+// estimateOf sorts the RM's nodes into those that can have containers, the unhealthy ones and the anchor.
+func estimateOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) core.Estimate {
+	e := core.Estimate{Source: YARNSource, Nodes: usageOf(nodes, labels), Unhealthy: map[string]string{}}
+	for _, node := range nodes {
+		if anchor.Is(node.Address) && node.InScheduler {
+			e.Anchor = e.Anchor.Add(resource.FromYARN(node.Size()))
+		} else if node.State == unhealthy {
+			e.Unhealthy[node.Address] = fmt.Sprintf("%.300s", strings.TrimSpace(node.HealthReport))
+		}
+	}
+	return e
+}
 
 func usageOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) (usage []core.Usage) {
 	for _, node := range nodes {
@@ -45,6 +62,7 @@ func appsOf(listed []yarnproto.App, queues []yarnproto.Queue) (apps []core.App) 
 		apps = append(apps, core.App{
 			ID:         app.ID,
 			Queue:      app.Queue,
+			About:      About(app),
 			Containers: app.Containers,
 			Allocated:  resource.FromYARN(app.Allocated),
 			ReservedMB: app.ReservedMB,
@@ -56,6 +74,14 @@ func appsOf(listed []yarnproto.App, queues []yarnproto.Queue) (apps []core.App) 
 		})
 	}
 	return apps
+}
+
+// About puts what the RM says of an application into the core's terms.
+func About(app yarnproto.App) core.About {
+	return core.About{
+		Name: app.Name, User: app.User, Type: app.Type, Diagnostics: app.Diagnostics, State: strings.ToLower(app.State),
+		Started: app.Started, MBSeconds: app.MBSeconds, VCoreSeconds: app.VCoreSeconds,
+	}
 }
 
 // reducerPriority is that of MapReduce's reducers. Its other tasks are maps.

@@ -110,7 +110,7 @@ func (w *watcher) look(ctx context.Context) error {
 		return err
 	}
 	// Nodes first: a container allocated between the two is then missed, not counted twice.
-	nodes, err := w.rm.Nodes(ctx, "RUNNING", decommissioning)
+	nodes, err := w.rm.Nodes(ctx, "RUNNING", decommissioning, unhealthy)
 	if err == nil && taken.Sub(w.labelsAt) >= labelsLife && slices.ContainsFunc(nodes, func(node yarnproto.Node) bool { return node.Label != "" }) {
 		if w.labels, err = w.rm.Labels(ctx); err == nil {
 			w.labelsAt = taken
@@ -129,7 +129,8 @@ func (w *watcher) look(ctx context.Context) error {
 		if metrics != w.metrics {
 			w.since = taken
 		}
-		w.metrics, w.estimate = metrics, core.Estimate{Source: YARNSource, Taken: taken, Apps: appsOf(apps, w.queues), Nodes: usageOf(nodes, w.labels)}
+		w.metrics, w.estimate = metrics, estimateOf(nodes, w.labels)
+		w.estimate.Taken, w.estimate.Apps = taken, appsOf(apps, w.queues)
 		w.cost = time.Since(taken)
 		w.rest = restAfter(w.cost, len(nodes)+len(apps))
 		w.estimate.Lag = w.rest + w.restGiven(metrics)

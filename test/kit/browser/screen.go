@@ -20,9 +20,10 @@ type Screen struct {
 
 // The screens of which there are screenshots.
 var (
-	Light = Screen{"light", 1280, 800, "light"}
-	Dark  = Screen{"dark", 1280, 800, "dark"}
-	Phone = Screen{"phone", 375, 760, "light"}
+	Light     = Screen{"light", 1280, 800, "light"}
+	Dark      = Screen{"dark", 1280, 800, "dark"}
+	Phone     = Screen{"phone", 375, 760, "light"}
+	DarkPhone = Screen{"phone-dark", 375, 760, "dark"}
 )
 
 // Use moves the page to a screen.
@@ -36,8 +37,8 @@ func (p *Page) Use(s Screen) {
 	}))
 }
 
-// Screenshots saves the whole page as NAME-light.png, NAME-dark.png and NAME-phone.png in the
-// folder that $BOBBIN_SCREENSHOTS names. Without that it does nothing.
+// Screenshots saves the whole page as NAME-light.png, NAME-dark.png, NAME-phone.png and NAME-phone-dark.png
+// in the folder that $BOBBIN_SCREENSHOTS names. Without that it does nothing.
 func (p *Page) Screenshots(name string) {
 	p.t.Helper()
 	dir := os.Getenv("BOBBIN_SCREENSHOTS")
@@ -45,7 +46,7 @@ func (p *Page) Screenshots(name string) {
 		return
 	}
 	require.NoError(p.t, os.MkdirAll(dir, 0o755))
-	for _, s := range []Screen{Phone, Dark, Light} {
+	for _, s := range []Screen{DarkPhone, Phone, Dark, Light} {
 		p.Use(s)
 		png := run(p, chromedp.FullScreenshot(100))
 		require.NoError(p.t, os.WriteFile(filepath.Join(dir, name+"-"+s.name+".png"), png, 0o644))

@@ -4,10 +4,11 @@
 
 /** An answer from 400 up or, with a status of 0, none that the scheduler gave. */
 export class Failure extends Error {
-  /** @param {number} status @param {string} cause @param {string} [fix] */
-  constructor(status, cause, fix) {
+  /** @param {number} status @param {string} cause @param {string} [fix] @param {string} [field] of the request, which is at fault */
+  constructor(status, cause, fix, field) {
     super(fix ? `${cause}: ${fix}` : cause);
     this.status = status;
+    this.field = field;
   }
 }
 
@@ -68,7 +69,7 @@ async function request(path, init) {
   const body = await response.json().catch(() => undefined);
   // A proxy's error has a body of its own.
   throw body?.error
-    ? new Failure(response.status, body.error, body.fix)
+    ? new Failure(response.status, body.error, body.fix, body.field)
     : new Failure(response.status < 500 ? response.status : 0, `the answer was HTTP ${response.status}`);
 }
 
@@ -90,6 +91,15 @@ function parse(text) {
 export async function get(path, signal) {
   const response = await request(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(10_000)]) });
   return parse(await response.text().catch(unanswered));
+}
+
+/** Saves a text as a file. A link could not send the token. @param {string} path @param {string} name */
+export async function download(path, name) {
+  const text = await (await request(path, {})).blob().catch(unanswered);
+  // Without a byte-order mark, Excel would not read it as UTF-8.
+  const href = URL.createObjectURL(new Blob(['\ufeff', text], { type: text.type }));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** Reads every page of a list. @template T @param {string} path @param {AbortSignal} signal */

@@ -10,7 +10,7 @@ import { redraw } from './watch.js';
 
 /** @import { Child } from './dom.js' */
 /** @import { Tone } from './parts.js' */
-/** @import { Rollout } from './types.js' */
+/** @import { Health, Rollout } from './types.js' */
 
 export function liveness() {
   const age = Date.now() - cluster.at;
@@ -27,12 +27,32 @@ export function banners() {
       status && ` These figures are ${duration(Date.now() - at)} old, from ${clock(at)}.`,
       ' This page keeps trying.',
     ]),
+    !failure && status?.health.filter(({ ok }) => !ok).map(outageBanner),
     status?.teardown && banner('teardown', 'bad', 'Tearing down',
       `Every node drains. Whatever still runs in ${left(status.teardown)} is stopped.`),
     status?.paused && banner('paused', 'warn', 'Paused',
       'No new leases, scaling or replacement. What runs goes on.', command('Resume', resume, { id: 'resume' })),
     status?.rollout && rolloutBanner(status.rollout),
   ];
+}
+
+const noCluster = 'Containers run on and free their leases, but nothing new is leased. The leases shown may have ended.';
+
+/** @type {Map<string, [title: string, effect: string]>} */
+const outages = new Map([
+  ['resourcemanager', ['The ResourceManager is down', 'The use, the demand and what waits are unknown.']],
+  ['mesos', ['Mesos is out of reach', noCluster]],
+  ['kubernetes', ['Kubernetes is out of reach', noCluster]],
+  ['store', ['The state store is down', 'Containers run on, but nothing new is launched or leased.']],
+  ['anchor', ['The anchor is down', 'YARN may refuse jobs, or take the cluster for smaller than it is.']],
+  ['history', ['The history is not being kept', 'Scheduling goes on.']],
+]);
+
+/** @param {Health} health */
+function outageBanner({ name }, /** @type {number} */ _, /** @type {Health[]} */ failing) {
+  const [title, effect] = outages.get(name) ?? [`${name} is down`, ''];
+  const followsFromRM = name === 'anchor' && failing.some((other) => other.name === 'resourcemanager');
+  return !followsFromRM && banner(`down-${name}`, name === 'history' ? 'warn' : 'bad', title, [effect, ' ', h('a', { href: '#/' }, 'The overview has the cause.')]);
 }
 
 /** The start of the unfinished rollout that the user has seen. */

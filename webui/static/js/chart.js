@@ -1,14 +1,15 @@
 // Demand, leases and use over time. Leases lie on top of the fixed size, so their upper edge is
 // the room that YARN has, and the line of use runs beneath it.
 
+import { grid, gridLevels, levelLabel, timeAxis } from './columns.js';
 import { h } from './dom.js';
-import { amount, clock, number } from './format.js';
+import { amount, moment } from './format.js';
 import { empty } from './parts.js';
 import { redraw } from './watch.js';
 
 /** @import { Sample, Unit } from './types.js' */
 
-/** @type {{key: Exclude<keyof Sample, 'time'>, title: string, meaning: string}[]} */
+/** @type {{key: 'demand' | 'used' | 'leased' | 'fixed', title: string, meaning: string}[]} */
 const series = [
   { key: 'demand', title: 'Demand', meaning: 'waits for room' },
   { key: 'used', title: 'Used', meaning: 'by containers' },
@@ -16,8 +17,11 @@ const series = [
   { key: 'fixed', title: 'Fixed', meaning: 'held by profiles' },
 ];
 
-/** Samples further apart than this, in ms, are not joined: nothing is known of the time between. */
+/** A sample is not joined to the last if it begins so many ms after that: nothing is known of the time between. */
 const gap = 15_000;
+
+/** @param {Sample} sample @param {typeof series[number]['key']} key @param {Unit} unit */
+const figure = (sample, key, unit) => (sample.unknown && (key === 'used' || key === 'demand') ? 'unknown' : amount(sample[key][unit], unit));
 
 /** @param {Sample} sample */
 const timeOf = (sample) => Date.parse(sample.time);
@@ -25,7 +29,7 @@ const timeOf = (sample) => Date.parse(sample.time);
 /** The present figures, which are also the chart's legend. @param {Sample} sample @param {Unit} unit */
 export const legend = (sample, unit) =>
   h('dl.legend', series.map(({ key, title, meaning }) =>
-    h('div', h('dt', h('i.swatch', { class: key }), title), h('dd', { id: `now-${key}` }, amount(sample[key][unit], unit)), h('dd.muted', meaning))));
+    h('div', h('dt', h('i.swatch', { class: key }), title), h('dd', { id: `now-${key}` }, figure(sample, key, unit)), h('dd.muted', meaning))));
 
 /** Returns a function that draws a chart, which remembers where its cursor is. */
 export function newChart() {
@@ -47,7 +51,7 @@ export function newChart() {
     const peak = Math.max(...samples.flatMap((s) => [s.demand[unit], s.used[unit], s.fixed[unit] + s.leased[unit]]));
     const levels = gridLevels(peak, unit);
     /** @param {number} time */
-    const x = (time) => 100 - (100 * (end - time)) / span;
+    const x = (time) => Math.max(0, 100 - (100 * (end - time)) / span);
     /** @param {number} value */
     const y = (value) => 100 - (100 * value) / levels[levels.length - 1];
 
@@ -76,36 +80,48 @@ export function newChart() {
         },
       },
       shapes(samples, unit, x, y),
-      levels.map((level) => h('div.level', { style: `top:${y(level)}%` }, h('span', unit === 'mem' && level ? amount(level, unit) : number(level)))),
-      peak === 0 && empty('Nothing in this period', 'Run a job, and its demand and leases appear here.'),
+      grid(levels, (level) => levelLabel(level, unit)),
+      peak === 0 && !chosen.unknown && empty('Nothing in this period', 'Run a job, and its demand and leases appear here.'),
       cursor !== undefined && readout(chosen, unit, x(timeOf(chosen)))),
-      h('div.times', ticks(end, span).map((time) => h('span', { key: time, style: `left:${x(time)}%` }, clock(time).slice(0, 5)))));
+      timeAxis(end - span, end));
   };
 }
 
 /** @param {Sample[]} samples @param {Unit} unit @param {(time: number) => number} x @param {(value: number) => number} y */
 function shapes(samples, unit, x, y) {
-  /** @type {Sample[][]} */
-  const runs = [];
-  samples.forEach((sample, i) => {
-    if (i === 0 || timeOf(sample) - timeOf(samples[i - 1]) > gap) runs.push([]);
-    runs[runs.length - 1].push(sample);
-  });
-  /** @param {Sample} sample @param {number} value */
-  const at = (sample, value) => [x(timeOf(sample)).toFixed(2), y(value).toFixed(2)];
+  /** @param {Sample} sample */
+  const startOf = (sample) => timeOf(sample) - 1000 * (sample.seconds ?? 0);
+  /** The stretches without a break in which the samples are such. @param {(sample: Sample) => unknown} such */
+  function runsOf(such) {
+    /** @type {Sample[][]} */
+    const runs = [];
+    samples.forEach((sample, i) => {
+      if (!such(sample)) return;
+      if (i === 0 || !such(samples[i - 1]) || startOf(sample) - timeOf(samples[i - 1]) > gap) runs.push([]);
+      runs[runs.length - 1].push(sample);
+    });
+    return runs;
+  }
+  /** @param {number} time @param {number} value */
+  const at = (time, value) => [x(time).toFixed(2), y(value).toFixed(2)];
+  /** A sample that stands for a long time is level throughout. @param {Sample[]} run @param {(sample: Sample) => number} height */
+  const trace = (run, height) =>
+    run.flatMap((s, i) => [...(i === 0 || s.gap ? [at(startOf(s), height(s))] : []), at(timeOf(s), height(s))]);
 
   // An area is a clipped box, so that it has the very pattern of the legend and of the nodes' bars.
   /** @param {string} kind @param {(sample: Sample) => number} height */
   const area = (kind, height) => {
-    const outline = runs.flatMap((run) => [at(run[0], 0), ...run.map((s) => at(s, height(s))), at(run[run.length - 1], 0)]);
+    const outline = runsOf(() => true).flatMap((run) => [at(startOf(run[0]), 0), ...trace(run, height), at(timeOf(run[run.length - 1]), 0)]);
     return h('div.area', { class: kind, style: `clip-path:polygon(${outline.map(([a, b]) => `${a}% ${b}%`)})` });
   };
   /** @param {'used' | 'demand'} key */
-  const line = (key) => h('path', { class: key, d: runs.map((run) => `M${run.map((s) => at(s, s[key][unit])).join(' ')}`).join('') });
+  const line = (key) => h('path', { class: key, d: runsOf((s) => !s.unknown).map((run) => `M${trace(run, (s) => s[key][unit]).join(' ')}`).join('') });
 
   return [
     area('leased', (s) => s.fixed[unit] + s.leased[unit]),
     area('fixed', (s) => s.fixed[unit]),
+    runsOf((s) => s.unknown).map((run) =>
+      h('div.unwatched.stretch', { style: `left:${x(startOf(run[0]))}%;right:${100 - x(timeOf(run[run.length - 1]))}%` })),
     h('svg', { viewBox: '0 0 100 100', preserveAspectRatio: 'none', 'aria-hidden': true }, line('used'), line('demand')),
   ];
 }
@@ -113,28 +129,16 @@ function shapes(samples, unit, x, y) {
 /** @param {Sample} sample @param {Unit} unit @param {number} percent */
 const readout = (sample, unit, percent) =>
   h('div.cursor', { style: `left:${percent}%` }, h('div.readout', { class: percent > 40 && 'before' },
-    h('strong', clock(sample.time)),
-    series.map(({ key, title }) => h('div', h('i.swatch', { class: key }), title, h('b', amount(sample[key][unit], unit))))));
+    h('strong', moment(sample.time)),
+    sample.gap && h('p.muted', 'No scheduler was watching.'),
+    series.map(({ key, title }) => h('div', h('i.swatch', { class: key }), title, h('b', figure(sample, key, unit))))));
 
 /** @param {Sample} sample @param {Unit} unit */
 const spoken = (sample, unit) =>
-  `${clock(sample.time)}: ${series.map(({ key }) => `${key} ${amount(sample[key][unit], unit)}`).join(', ')}`;
+  `${moment(sample.time)}: ${series.map(({ key }) => `${key} ${figure(sample, key, unit)}`).join(', ')}`;
 
 /** @param {Sample[]} samples @param {number} time */
 function nearest(samples, time) {
   const distances = samples.map((sample) => Math.abs(timeOf(sample) - time));
   return distances.indexOf(Math.min(...distances));
-}
-
-/** Round values from 0 to above the peak. Powers of two stay round in MB, GB and TB. @param {number} peak @param {Unit} unit */
-function gridLevels(peak, unit) {
-  const least = unit === 'mem' ? 1024 : 1;
-  const step = Math.max(least, 2 ** Math.ceil(Math.log2(peak / 5)));
-  return Array.from({ length: Math.max(2, Math.floor(peak / step) + 1) + 1 }, (_, i) => i * step);
-}
-
-/** Round times within the span. @param {number} end @param {number} span */
-function ticks(end, span) {
-  const step = span > 15 * 60_000 ? span / 4 : span / 5;
-  return Array.from({ length: span / step }, (_, i) => end - (end % step) - i * step);
 }

@@ -17,6 +17,9 @@ export const cluster = new Watch(new AbortController().signal, async (signal) =>
 
 export const mayChange = () => cluster.value?.caller.role === 'operator';
 
+/** Only the ResourceManager knows the use and the demand. */
+export const knowsLoad = () => !cluster.value?.unknown;
+
 /** @param {string} host */
 export const isCordoned = (host) => cluster.value?.cordoned.some((name) => sameHost(name, host));
 

@@ -6,6 +6,9 @@ import { now } from './cluster.js';
 
 const decimal = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
 const timeOfDay = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+const dayAndMonth = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
+const fewDigits = new Intl.NumberFormat('en', { maximumSignificantDigits: 2 });
+const twoDecimals = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const dateAndTime = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
 
 /** @param {number} n */
@@ -47,6 +50,18 @@ export function duration(ms) {
   return minutes < 48 * 60 ? `${Math.round(minutes / 60)}\u00a0h` : count(Math.round(minutes / 60 / 24), 'day');
 }
 
+/** Like duration, with tenths where they matter. @param {number} seconds */
+export const lasting = (seconds) => (seconds < 10 ? `${number(Math.round(seconds * 10) / 10)}\u00a0s` : duration(1000 * seconds));
+
+/** MB-seconds as GB-hours, or vcore-seconds as vcore-hours. @param {number} seconds @param {Unit} unit */
+export function inHours(seconds, unit) {
+  const n = seconds / 3600 / (unit === 'mem' ? 1024 : 1);
+  return (n > 0 && n < 0.1 ? fewDigits : twoDecimals).format(n);
+}
+
+/** The same, with its unit. @param {number} seconds @param {Unit} unit */
+export const hours = (seconds, unit) => `${inHours(seconds, unit)}\u00a0${unit === 'mem' ? 'GB' : 'vcore'}-hours`;
+
 /** @param {string} time */
 export const ago = (time) => `${duration(now() - Date.parse(time))} ago`;
 
@@ -56,7 +71,10 @@ export const left = (time) => duration(Date.parse(time) - now());
 /** @param {string | number} time */
 export const clock = (time) => timeOfDay.format(new Date(time));
 
-/** @param {string} time */
+/** @param {number} time */
+export const day = (time) => dayAndMonth.format(new Date(time));
+
+/** @param {string | number} time */
 export const date = (time) => dateAndTime.format(new Date(time));
 
 /** The time of day, with the date unless that is today. @param {string} time */

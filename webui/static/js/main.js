@@ -6,6 +6,8 @@ import { cluster } from './cluster.js';
 import { element, h, render } from './dom.js';
 import { empty, heading } from './parts.js';
 import { path } from './route.js';
+import { applicationView } from './views/application.js';
+import { applicationsView } from './views/applications.js';
 import { configView } from './views/config.js';
 import { estimatesView } from './views/estimates.js';
 import { eventsView } from './views/events.js';
@@ -15,12 +17,15 @@ import { overview } from './views/overview.js';
 import { profilesView } from './views/profiles.js';
 import { servicesView } from './views/services.js';
 import { account, signIn } from './views/token.js';
+import { usageView } from './views/usage.js';
 
 /** @import { View } from './route.js' */
 
 /** @type {{name: string, title: string, view: View, item?: View}[]} */
 const routes = [
   { name: '', title: 'Overview', view: overview },
+  { name: 'applications', title: 'Applications', view: applicationsView, item: applicationView },
+  { name: 'usage', title: 'Usage', view: usageView },
   { name: 'nodes', title: 'Nodes', view: nodesView, item: nodeView },
   { name: 'profiles', title: 'Profiles', view: profilesView },
   { name: 'services', title: 'Services', view: servicesView, item: nodeView },

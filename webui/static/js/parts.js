@@ -3,7 +3,7 @@
 import { escaped } from './api.js';
 import { cluster, isCordoned, mayChange } from './cluster.js';
 import { h } from './dom.js';
-import { left, sentence, shortID } from './format.js';
+import { ago, left, sentence, shortID } from './format.js';
 
 /** @import { Child, Props } from './dom.js' */
 /** @import { Node } from './types.js' */
@@ -23,6 +23,8 @@ export const empty = (title, hint, action) => h('div.empty', h('strong', title),
 
 /** @param {Tone} tone @param {string} text */
 export const badge = (tone, text) => h('span.badge', { class: tone }, text);
+
+export const unknown = () => h('span.muted.unknown', 'unknown');
 
 /** @param {Tone} tone @param {string} message */
 export const note = (tone, message) => h('p.note', { class: tone, role: tone === 'bad' && 'alert' }, sentence(message));
@@ -70,7 +72,8 @@ const stateTones = new Map([['running', 'good'], ['stopping', 'warn']]);
 /** A node's state, and all that is unusual about it. @param {Node} node */
 export function marks(node) {
   return h('span.marks',
-    badge(stateTones.get(node.state) ?? 'plain', node.state),
+    badge(node.wait?.stuck ? 'plain' : stateTones.get(node.state) ?? 'plain', node.state),
+    node.ended && badge('plain', ago(node.ended)),
     node.deadline && badge('warn', `drains, ${left(node.deadline)} left`),
     node.cause && badge('plain', `cause: ${node.cause}`),
     node.wait && badge(node.wait.stuck ? 'bad' : 'warn', `${node.wait.stuck ? 'stuck' : 'waits'}: ${node.wait.reason}`),

@@ -1,5 +1,6 @@
 // A node drawn to scale.
 
+import { knowsLoad } from './cluster.js';
 import { h } from './dom.js';
 import { amount, count, size } from './format.js';
 
@@ -22,7 +23,7 @@ export const room = (node, unit, full) => h('div.track',
 
 /** A node's room, with its use as a line beneath. @param {Node} node @param {Unit} unit @param {number} full */
 export function bar(node, unit, full) {
-  const label = `${amount(node.fixed[unit], unit)} fixed, ${amount(node.leased[unit], unit)} in ${count(node.leases.length, 'lease')}, ${amount(node.used[unit], unit)} used`;
+  const label = `${amount(node.fixed[unit], unit)} fixed, ${amount(node.leased[unit], unit)} in ${count(node.leases.length, 'lease')}, ${knowsLoad() ? amount(node.used[unit], unit) : 'an unknown amount'} used`;
   return h('div.bar', { role: 'img', 'aria-label': label }, room(node, unit, full), h('div.use', block('used', node.used[unit], full, {})));
 }
 

@@ -25,6 +25,7 @@ const (
 // leasing is a node's leases. One is first wanted, then noted on the pod, and then covered by the
 // pod's requests. From then on only the executor ends it.
 type leasing struct {
+	seen   bool // The pod has been.
 	wanted []record.Lease
 	// These four follow from the last version of the pod. The granted ones are covered, and allocated by the kubelet.
 	live, uncovered, granted []record.Lease
@@ -92,13 +93,19 @@ func (n *node) seeLeases() {
 			delete(n.toldOf, lease.ID)
 		}
 	}
+	if !n.seen { // These have ended while no scheduler was there to hear of it.
+		for _, e := range p.Report.Ended {
+			n.endLease(e.ID, core.Status{Used: e.Used, Message: e.Message, EndedAt: e.Time()})
+		}
+	}
+	n.seen = true
 	for _, lease := range before {
 		if n.has(lease.ID) {
 			continue
 		}
 		end := cmp.Or(n.withdrawn[lease.ID], core.Status{Message: "it is no longer on its pod"})
 		if e := p.Report.EndOf(lease.ID); e != nil {
-			end = core.Status{Used: e.Used, Rejected: e.Rejected, Message: e.Message}
+			end = core.Status{Used: e.Used, Rejected: e.Rejected, Message: e.Message, EndedAt: e.Time()}
 		}
 		n.endLease(lease.ID, end)
 	}

@@ -77,6 +77,15 @@ type End struct {
 	Used     bool   `json:"used,omitempty"`     // A container has run under it.
 	Rejected bool   `json:"rejected,omitempty"` // It has never counted on its node.
 	Message  string `json:"message"`            // It says how the last containers have ended.
+	At       int64  `json:"at,omitempty"`       // It is in milliseconds since 1970.
+}
+
+// Time is zero for an end that has none.
+func (e End) Time() time.Time {
+	if e.At == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(e.At)
 }
 
 // EndOf returns nil for a lease that is not reported as ended.

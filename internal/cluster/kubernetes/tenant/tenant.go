@@ -185,6 +185,9 @@ type Write struct {
 
 // Write returns the next one, if one is due. Done must follow it.
 func (t *Tenant) Write(now time.Time) (Write, bool) {
+	for i, e := range t.Notes.Ended {
+		t.Notes.Ended[i].At = cmp.Or(e.At, now.UnixMilli())
+	}
 	w, due := t.due()
 	return w, due && t.turn.Take(now, w.Version)
 }

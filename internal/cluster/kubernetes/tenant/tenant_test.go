@@ -78,7 +78,7 @@ func TestTheReportGoesBeforeTheShrink(t *testing.T) {
 	tenant.Release(ledger.Release{Lease: "a"})
 	tenant.SetIdle(true)
 	write, _ := tenant.Write(now)
-	require.Equal(t, Write{Version: "1", Report: &record.Report{Ended: []record.End{{ID: "a", Message: "unused"}}}, Idle: true}, write)
+	require.Equal(t, Write{Version: "1", Report: &record.Report{Ended: []record.End{{ID: "a", Message: "unused", At: now.UnixMilli()}}}, Idle: true}, write)
 	tenant.Done(now)
 
 	pod.Version, pod.Report, pod.Idle = "2", *write.Report, true

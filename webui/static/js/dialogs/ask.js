@@ -3,6 +3,7 @@
 import { asFailure, Failure } from '../api.js';
 import { button } from '../controls.js';
 import { element, h, render } from '../dom.js';
+import { number } from '../format.js';
 import { note } from '../parts.js';
 import { refreshAll } from '../watch.js';
 
@@ -87,7 +88,7 @@ export function ask(question) {
       [preview, problem] = [next, refusal];
     } catch (error) {
       if (signal.aborted) return;
-      [preview, problem] = [undefined, asFailure(error).message];
+      [preview, problem] = [undefined, inFormsWords(asFailure(error))];
     }
     phase = 'ready';
     draw();
@@ -139,18 +140,30 @@ function firstClickOnly(e) {
   if (e.detail > 1) e.preventDefault();
 }
 
-/** Throws the browser's own complaint about an input. */
+/** @param {HTMLInputElement} input */
+const labelOf = (input) => input.ariaLabel ?? input.closest('label')?.querySelector('span')?.firstChild?.textContent ?? input.name;
+
+/** Names the input that the API has refused as the form does, and not by the request's field. @param {Failure} failure */
+function inFormsWords({ field, message }) {
+  const inputs = /** @type {HTMLInputElement[]} */ ([...dialog.querySelectorAll('[name]')]);
+  const input = field && inputs.find(({ name, dataset }) => name === field || dataset.field === field);
+  if (!field || !input) return message;
+  // A field that is a plain word, such as count, may be a word of the message too.
+  return `${labelOf(input)}: ${/[A-Z]/.test(field) ? message.replaceAll(field, labelOf(input).toLowerCase()) : message}`;
+}
+
+/** Throws a complaint about an input that is no number within its limits. */
 function readForm() {
   const form = /** @type {HTMLFormElement} */ (dialog.firstElementChild);
   const invalid = /** @type {HTMLInputElement | null} */ (form.querySelector('input:invalid'));
-  if (invalid) throw new Failure(400, invalid.validationMessage);
+  if (invalid) throw new Failure(400, `${labelOf(invalid)}: write a whole number from ${invalid.min} to ${number(Number(invalid.max))}`);
   return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
 }
 
 let noticeTimer = 0;
 
 /** Says for a few seconds what has been done. @param {string} text */
-function announce(text) {
+export function announce(text) {
   render(element('#notice'), h('p', text));
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => render(element('#notice'), []), 6000);

@@ -23,11 +23,15 @@ export async function dryRun(method, path, body) {
   };
 }
 
-/** @param {Node[]} nodes all of one kind */
-export const counted = (nodes) => count(nodes.length, nodes[0]?.service ? 'instance' : 'node');
+/** @param {Node[]} nodes */
+export function counted(nodes) {
+  const instances = nodes.filter((node) => node.service).length;
+  if (instances === 0 || instances === nodes.length) return count(nodes.length, instances > 0 ? 'instance' : 'node');
+  return `${count(nodes.length - instances, 'node')} and ${count(instances, 'service instance')}`;
+}
 
 /** @param {Change} change @param {string} removal what becomes of those that go, such as "Drains" */
-export function effectOf({ added, removed, upgraded = [], hit = [], hosts, warnings }, removal) {
+export function effectOf({ added, removed, upgraded = [], evicted = [], hit = [], hosts, warnings }, removal) {
   return [
     added.length + removed.length + upgraded.length === 0 && h('p', 'Nothing would change.'),
     upgraded.length > 0 && [h('p', h('strong', `Upgrades ${counted(upgraded)} in place`)), h('p.muted', 'Only Bobbin’s binary changes there, and nothing stops.')],
@@ -37,6 +41,7 @@ export function effectOf({ added, removed, upgraded = [], hit = [], hosts, warni
       h('p', h('strong', `Adds ${counted(added)}`)),
       hosts.length > 0 && h('p.muted', `There is room now on ${some([...new Set(hosts)], mostListed)}.`),
     ],
+    evicted.length > 0 && [h('p', h('strong', `Drains ${counted(evicted)} of lower priority to make room`)), nodeList(evicted)],
     warnings.map((warning) => note('warn', warning)),
   ];
 }

@@ -1,4 +1,4 @@
-import { escaped, get, query, send } from '../api.js';
+import { escaped, get, list, query, send } from '../api.js';
 import { field } from '../controls.js';
 import { h } from '../dom.js';
 import { sentence } from '../format.js';
@@ -6,7 +6,7 @@ import { sameHost } from '../host.js';
 import { ask } from './ask.js';
 import { counted, nodeList } from './change.js';
 
-/** @import { Change, Node, Page } from '../types.js' */
+/** @import { Change, Node, Page, Service } from '../types.js' */
 
 /** @param {string} host @param {AbortSignal} signal */
 async function nodesOn(host, signal) {
@@ -29,11 +29,13 @@ export function cordon(suggested) {
     // A cordon has no dry run, so this shows what is on the host.
     async preview({ host }, signal) {
       if (!host) return { effect: h('p.muted', 'Name the host as the cluster does.'), verb: 'Cordon' };
-      const nodes = await nodesOn(host, signal);
+      /** @type {[Node[], Service[]]} */
+      const [there, services] = await Promise.all([nodesOn(host, signal), list('services', signal)]);
+      const nodes = [...there, ...services.flatMap(({ instances }) => instances).filter((instance) => instance.host && sameHost(instance.host, host))];
       return {
         effect: nodes.length > 0
           ? [h('p', h('strong', `${host} has ${counted(nodes)}`)), nodeList(nodes)]
-          : h('p', `No node runs on ${host}.`),
+          : h('p', `No node or service runs on ${host}.`),
         verb: 'Cordon',
         async apply() {
           /** @type {Change} */

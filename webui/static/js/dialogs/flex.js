@@ -45,13 +45,13 @@ function describe(profile) {
 
 const howMany = () => h('div.row.how-many',
   choice('mode', 'Change', [['add', 'Add'], ['remove', 'Remove'], ['set', 'Set to']], 'add'),
-  h('input', { name: 'count', type: 'number', min: 0, step: 1, value: 1, required: true, 'aria-label': 'How many' }));
+  h('input', { name: 'count', type: 'number', min: 0, max: 10_000, step: 1, value: 1, required: true, 'data-field': 'by', 'aria-label': 'How many' }));
 
 /** @param {import('../dom.js').Child} more */
 const options = (more) => h('details', h('summary', 'More options'),
   field('Constraints', h('textarea', { name: 'constraints', rows: 2, spellcheck: 'false', placeholder: 'rack LIKE a|b' }),
     'One a line. They go with new nodes, and choose among those to remove.'),
-  field('Preferred hosts', h('input', { name: 'hosts', spellcheck: 'false', autocapitalize: 'off', placeholder: 'host-1, host-2' })),
+  field('Preferred hosts', h('input', { name: 'hosts', 'data-field': 'preferredHosts', spellcheck: 'false', autocapitalize: 'off', placeholder: 'host-1, host-2' })),
   more,
   checkbox('force', 'Remove without draining', 'Running containers are stopped at once.'));
 

@@ -7,19 +7,16 @@ import { ask } from './ask.js';
 
 // A pause has no dry run, so these show the figures that it bears on.
 
-/** Only the ResourceManager knows the use and the demand. @param {Status['health']} health */
-const knowsLoad = (health) => !health.some(({ name, ok }) => name === 'resourcemanager' && !ok);
-
 export function pause() {
   ask({
     title: 'Pause Bobbin',
     about: 'No new leases, scaling or replacement until you resume, even if the scheduler restarts.',
     async preview(_, signal) {
       /** @type {Status} */
-      const { nodes, used, demand, health } = await get('status', signal);
+      const { nodes, used, demand, unknown } = await get('status', signal);
       return {
         effect: [
-          h('p', h('strong', 'Keeps running: '), `${count(nodes.running ?? 0, 'node')}, with ${knowsLoad(health) ? size(used) : 'an unknown amount'} in use.`),
+          h('p', h('strong', 'Keeps running: '), `${count(nodes.running ?? 0, 'node')}, with ${unknown ? 'an unknown amount' : size(used)} in use.`),
           h('p', h('strong', 'Gets no lease: '), demand.mem > 0 ? `the ${size(demand)} that wait, and all new demand.` : 'all new demand.'),
         ],
         verb: 'Pause',
@@ -36,9 +33,9 @@ export function resume() {
     about: 'Leases, scaling and replacement start again.',
     async preview(_, signal) {
       /** @type {Status} */
-      const { nodes, demand, health } = await get('status', signal);
+      const { nodes, demand, unknown } = await get('status', signal);
       return {
-        effect: h('p', h('strong', 'Waiting now: '), `${knowsLoad(health) ? size(demand) : 'an unknown amount'} of demand, and ${count(nodes.pending ?? 0, 'pending node')}.`),
+        effect: h('p', h('strong', 'Waiting now: '), `${unknown ? 'an unknown amount' : size(demand)} of demand, and ${count(nodes.pending ?? 0, 'pending node')}.`),
         verb: 'Resume',
         apply: () => send('DELETE', 'pause').then(() => 'Resumed.'),
       };

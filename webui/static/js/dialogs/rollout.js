@@ -18,7 +18,7 @@ export function restart() {
           field('Profile', select({ name: 'profile' }, [['', 'All profiles'], ...named(profiles.map((p) => p.name))])),
           executors.length > 1 &&
             field('Executor', select({ name: 'executor' }, [['', 'Unchanged'], ...named(executors.map((e) => e.name))])),
-          field('At a time', h('input', { name: 'batch', type: 'number', min: 1, step: 1, value: 1, required: true }))),
+          field('At a time', h('input', { name: 'batch', type: 'number', min: 1, max: 10_000, step: 1, value: 1, required: true }))),
         checkbox('all', 'Replace all', 'Those that are up to date too.'),
         checkbox('inPlace', 'Only in place', 'Replace nothing, and upgrade Bobbin wherever that stops nothing.'),
       ];

@@ -32,6 +32,6 @@ function estimateTable(estimates) {
 
 /** @param {Estimate} estimate */
 const state = ({ state: name, restarts, message }) => [
-  h('span.marks', badge(name === 'ok' ? 'good' : name === 'starting' ? 'plain' : 'bad', name), restarts > 0 && badge('plain', count(restarts, 'restart'))),
+  h('span.marks', badge(name === 'ok' ? 'good' : name === 'starting' ? 'plain' : name === 'unmet' ? 'warn' : 'bad', name), restarts > 0 && badge('plain', count(restarts, 'restart'))),
   message && h('p.muted', sentence(message)),
 ];

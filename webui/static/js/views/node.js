@@ -1,6 +1,6 @@
 // One node, or one instance of a service.
 
-import { escaped, get, list } from '../api.js';
+import { escaped, get, list, query } from '../api.js';
 import { isCordoned, pageOf } from '../cluster.js';
 import { command, unitChoice } from '../controls.js';
 import { cordon, uncordon } from '../dialogs/cordon.js';
@@ -13,7 +13,7 @@ import { block, extent, room, swatches } from '../scale.js';
 import { Watch } from '../watch.js';
 import { newLog } from './log.js';
 
-/** @import { Container, Lease, Node, Unit } from '../types.js' */
+/** @import { Container, Lease, Node, Page, Unit } from '../types.js' */
 
 /** @type {import('../route.js').View} */
 export function nodeView(until, id) {
@@ -26,16 +26,21 @@ export function nodeView(until, id) {
   let containers;
   /** @type {ReturnType<typeof newLog> | undefined} once it is launched */
   let log;
+  /** @type {Watch<Page<Node>> | undefined} once the scheduler has said that no such node runs */
+  let past;
 
   return () => {
     const gone = watch.failure?.status === 404;
-    if (gone) ended.abort();
-    const node = watch.value;
+    if (gone) {
+      ended.abort();
+      past ??= new Watch(until, (signal) => get(`nodes${query({ state: 'ended', q: id, limit: '1' })}`, signal), 60_000);
+    }
+    const node = watch.value ?? past?.value?.items[0];
     if (node && !node.service && ['running', 'stopping'].includes(node.state)) {
       containers ??= new Watch(alive, (signal) => list(escaped`nodes/${id}/containers`, signal));
     }
-    if (node?.pod) log ??= newLog(alive, id, undefined);
-    if (node?.agent) log ??= newLog(alive, id, node.service ? 'Service' : 'NodeManager');
+    if (node?.pod) log ??= newLog(until, node.id, undefined);
+    if (node?.agent) log ??= newLog(until, node.id, node.service ? 'Service' : 'NodeManager');
     const host = node?.host;
 
     return [
@@ -47,7 +52,7 @@ export function nodeView(until, id) {
         ]),
       h('div.stack',
         gone && h('div.card', { id: 'gone' },
-          empty(node ? 'This node has ended' : 'There is no such node', 'The events may say what became of it.',
+          empty(node ? 'This node has ended' : 'There is no such node', 'The events may say what became of it. Its log can be read for as long as the cluster keeps it.',
             h('a', { href: escaped`#/events?q=${id}` }, 'Show its events'))),
         !gone && answer(watch, (known) => details(known, containers)),
         log?.()),
@@ -89,7 +94,7 @@ function containerTable(containers) {
   return table(containers, ({ id }) => ({ key: id, 'data-container': id }), [
     ['Container', (c) => [
       h('span.id', c.id),
-      h('p.id', outside(pageOf('resourcemanager', escaped`/cluster/app/${c.application}`), c.application)),
+      h('p.id', h('a', { href: escaped`#/applications/${c.application}` }, c.application)),
     ], 'name'],
     ['User', (c) => c.user],
     ['State', (c) => badge(c.state === 'RUNNING' ? 'good' : 'plain', c.state.toLowerCase())],

@@ -1,10 +1,10 @@
 // What waits, and why.
 
 import { escaped } from '../api.js';
-import { pageOf } from '../cluster.js';
+import { knowsLoad } from '../cluster.js';
 import { h } from '../dom.js';
 import { count, isNone, number, sentence, size } from '../format.js';
-import { answer, badge, card, empty, nodeLink, outside } from '../parts.js';
+import { answer, badge, card, empty, nodeLink, note } from '../parts.js';
 
 /** @import { Page, Wait } from '../types.js' */
 /** @import { Watch } from '../watch.js' */
@@ -17,6 +17,7 @@ const nouns = new Map([['containers', 'container'], ['estimate', 'expected conta
 /** @param {Watch<Page<Wait>>} waits */
 export function waitsCard(waits) {
   return card('waits', 'Waiting', '', answer(waits, ({ items, total }) => {
+    if (total === 0 && !knowsLoad()) return empty('What waits is unknown', 'Only the ResourceManager knows what applications ask for.');
     if (total === 0) return empty('Nothing is waiting', 'When a container or a node has to wait, the reason appears here.');
     // Thousands of nodes may wait for one reason.
     const groups = [...Map.groupBy(items, (w) => JSON.stringify([w.kind, w.reason, w.message, w.stuck, w.cpu, w.mem, w.other]))]
@@ -24,6 +25,7 @@ export function waitsCard(waits) {
       .slice(0, mostGroups);
     const unlisted = total - groups.flatMap(([, alike]) => alike).length;
     return [
+      !knowsLoad() && note('warn', 'Which containers wait is unknown while the ResourceManager is away'),
       h('ul.waits', groups.map(([key, alike]) => group(key, alike))),
       unlisted > 0 && h('p.card-foot.muted', h('span', `${number(unlisted)} more are not shown. `, h('code', 'bobbin why'), ' lists them all.')),
     ];
@@ -50,5 +52,5 @@ function subject({ kind, subject: id }) {
   if (!id) return undefined;
   if (kind === 'node' || kind === 'service') return nodeLink(id, `${kind}s`);
   if (kind === 'estimate') return h('a.id', { href: '#/estimates' }, id);
-  return h('span.id', kind === 'containers' ? outside(pageOf('resourcemanager', escaped`/cluster/app/${id}`), id) : id);
+  return kind === 'containers' ? h('a.id', { href: escaped`#/applications/${id}` }, id) : h('span.id', id);
 }

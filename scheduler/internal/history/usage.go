@@ -1,0 +1,261 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+)
+
+// The ways to group a report.
+const (
+	ByQueue       = "queue"
+	ByUser        = "user"
+	ByApplication = "application"
+)
+
+// Query asks for a report.
+type Query struct {
+	By           string
+	Since, Until time.Time
+	Steps        int // With 0 the rows have none.
+	Limit        int // The rest of the rows become one.
+}
+
+// series is consumption in each step of a report.
+type series []consumption
+
+func (s series) sum() (all consumption) {
+	for _, c := range s {
+		all = all.plus(c)
+	}
+	return all
+}
+
+// accounts is a report while it is made.
+type accounts struct {
+	*View
+	Query
+	period apiv1.Period
+	grid   grid
+	// held is what the cluster has granted in each step, and apps what all applications have had.
+	held []level
+	apps series
+}
+
+// period narrows a time to that which the history covers, and gives add each span that lies in it.
+func (v *View) period(since, until time.Time, add func(span)) apiv1.Period {
+	if len(v.spans) == 0 {
+		return apiv1.Period{Since: until, Until: until}
+	}
+	p := apiv1.Period{Until: latest(earliest(until, v.spans[len(v.spans)-1].To), earliest(since, until))}
+	p.Since = earliest(latest(since, v.spans[0].From), p.Until)
+	for _, s := range v.spans {
+		if within := earliest(s.To, p.Until).Sub(latest(s.From, p.Since)).Seconds(); within > 0 {
+			p.GapSeconds += s.Gap * within / s.seconds()
+			add(s)
+		}
+	}
+	p.GapSeconds = thousandths(p.GapSeconds)
+	return p
+}
+
+func (v *View) accounts(q Query) *accounts {
+	var spans []span
+	steps := max(q.Steps, 1)
+	a := &accounts{View: v, Query: q, held: make([]level, steps), apps: make(series, steps)}
+	a.period = v.period(q.Since, q.Until, func(s span) { spans = append(spans, s) })
+	if length := millis(a.period.Until) - millis(a.period.Since); length > 0 {
+		a.grid = grid{millis(a.period.Since), length / float64(steps), steps}
+	} else {
+		a.grid = grid{width: 1}
+	}
+	for _, s := range spans {
+		a.grid.share(millis(s.From), millis(s.To), func(i int, share float64) { a.held[i] = a.held[i].plus(s.Sum, share) })
+	}
+	return a
+}
+
+// each gives take what each application has had within the period, which it first adds to the series that into returns.
+func (a *accounts) each(into func(*row) series, take func(*row, consumption)) error {
+	until := millis(a.period.Until)
+	return a.file.view(func(tx *bolt.Tx) error {
+		a.scan(tx, a.period.Since, func(r *row, _ *app) bool {
+			if r.started >= until || r.started+r.length < a.grid.start {
+				return true
+			}
+			var sum consumption
+			own := into(r)
+			r.steps(func(from, to float64, c consumption) {
+				a.grid.share(from, to, func(i int, share float64) {
+					part := c.times(share)
+					sum, own[i] = sum.plus(part), own[i].plus(part)
+				})
+			})
+			take(r, sum)
+			return true
+		})
+		return nil
+	})
+}
+
+// factor is what the applications' leases are scaled by, so that they are no more than the cluster has granted.
+// They are only estimated from the RM's counts, which know nothing of short stretches of time.
+func (a *accounts) factor(step int) tally {
+	return a.held[step].Leased.plus(a.held[step].Fixed).over(a.apps[step].Leased, whole).min(whole)
+}
+
+// Usage returns a report.
+func (v *View) Usage(q Query) (apiv1.Report, error) {
+	a := v.accounts(q)
+	rows := a.groups
+	if q.By == ByApplication {
+		rows = a.largest
+	}
+	items, cut, err := rows()
+	report := apiv1.Report{By: q.By, Period: a.period, Items: items}
+	if cut {
+		others := a.scaled(a.apps).sum()
+		for _, item := range items {
+			c := consumptionOf(item.Consumption)
+			others = consumption{others.Leased.beyond(c.Leased), others.Used.beyond(c.Used)}
+		}
+		report.Items = append(report.Items, apiv1.Usage{Name: "(others)", Kind: "others", Consumption: others.export()})
+	}
+	nobodys, total := a.rest()
+	report.Items, report.Total = append(report.Items, nobodys...), total
+	return report, err
+}
+
+func mostFirst(a, b apiv1.Usage) int {
+	return cmp.Or(cmp.Compare(b.LeasedMBSeconds, a.LeasedMBSeconds), cmp.Compare(b.UsedMBSeconds, a.UsedMBSeconds), cmp.Compare(a.Name, b.Name))
+}
+
+// groups returns the rows of queues or users, and whether it has left some out.
+func (a *accounts) groups() (items []apiv1.Usage, cut bool, err error) {
+	groups := map[string]series{}
+	err = a.each(func(r *row) series {
+		name := r.queue
+		if a.By == ByUser {
+			name = r.user
+		}
+		own := groups[string(name)]
+		if own == nil {
+			own = make(series, len(a.apps))
+			groups[string(name)] = own
+		}
+		return own
+	}, func(*row, consumption) {})
+	for _, own := range groups {
+		for i, c := range own {
+			a.apps[i] = a.apps[i].plus(c)
+		}
+	}
+	items = []apiv1.Usage{}
+	for name, own := range groups {
+		if own.sum() != (consumption{}) {
+			items = append(items, a.row(name, a.By, a.scaled(own)))
+		}
+	}
+	slices.SortFunc(items, mostFirst)
+	return items[:min(len(items), a.Limit)], len(items) > a.Limit, err
+}
+
+// largest is like groups, for applications. It keeps only those that may be among the first.
+func (a *accounts) largest() (items []apiv1.Usage, cut bool, err error) {
+	items = []apiv1.Usage{}
+	var least apiv1.Usage // Each that is kept has more.
+	trim := func() {
+		if slices.SortFunc(items, mostFirst); len(items) > a.Limit {
+			items, least, cut = items[:a.Limit], items[a.Limit], true
+		}
+	}
+	err = a.each(func(*row) series { return a.apps }, func(r *row, c consumption) {
+		if c.Leased.MB > least.LeasedMBSeconds || c.Leased.MB == least.LeasedMBSeconds && c.Used.MB > least.UsedMBSeconds {
+			if items = append(items, usageOf(r, c)); len(items) > 2*a.Limit {
+				trim()
+			}
+		}
+	})
+	trim()
+	factor := a.overall()
+	for i := range items {
+		c := consumptionOf(items[i].Consumption)
+		items[i].Consumption = consumption{c.Leased.by(factor), c.Used}.export()
+	}
+	return items, cut, err
+}
+
+// overall is factor for the whole period.
+func (a *accounts) overall() tally {
+	return a.scaled(a.apps).sum().Leased.over(a.apps.sum().Leased, whole)
+}
+
+func usageOf(r *row, c consumption) apiv1.Usage {
+	return apiv1.Usage{Name: string(r.id), Kind: ByApplication, Title: r.name(), User: string(r.user), Queue: string(r.queue), Consumption: c.export()}
+}
+
+// EachUsage gives take all rows of a report but the total, however many there are. Applications come in no order.
+func (v *View) EachUsage(q Query, take func(apiv1.Period, apiv1.Usage)) error {
+	q.Steps, q.Limit = 0, rowTable.most
+	a := v.accounts(q)
+	var items []apiv1.Usage
+	var err error
+	if q.By != ByApplication {
+		items, _, err = a.groups()
+	} else if err = a.each(func(*row) series { return a.apps }, func(*row, consumption) {}); err == nil {
+		factor, spare := a.overall(), make(series, 1)
+		err = a.each(func(*row) series { return spare }, func(r *row, c consumption) {
+			if c.Leased = c.Leased.by(factor); c != (consumption{}) {
+				take(a.period, usageOf(r, c))
+			}
+		})
+	}
+	if err != nil {
+		return err
+	}
+	nobodys, _ := a.rest()
+	for _, item := range append(items, nobodys...) {
+		take(a.period, item)
+	}
+	return nil
+}
+
+func (a *accounts) scaled(s series) series {
+	scaled := slices.Clone(s)
+	for i := range scaled {
+		scaled[i].Leased = scaled[i].Leased.by(a.factor(i))
+	}
+	return scaled
+}
+
+// rest returns the rows that make up the difference between the applications and what the cluster has granted, and the total.
+func (a *accounts) rest() (rows []apiv1.Usage, total apiv1.Usage) {
+	apps := a.scaled(a.apps)
+	leases, fixed, overhead, services, all := make(series, len(apps)), make(series, len(apps)), make(series, len(apps)), make(series, len(apps)), make(series, len(apps))
+	for i, held := range a.held {
+		room := held.Leased.plus(held.Fixed)
+		idle := room.beyond(apps[i].Leased)
+		fixed[i].Leased = held.Idle.max(idle.beyond(held.Leased)).min(idle)
+		leases[i].Leased, overhead[i].Leased, services[i].Leased = idle.beyond(fixed[i].Leased), held.Overhead, held.Services
+		all[i] = consumption{room.plus(held.Overhead).plus(held.Services), apps[i].Used}
+	}
+	rows = []apiv1.Usage{a.row("(idle leases)", "idle", leases), a.row("(overhead of nodes)", "overhead", overhead)}
+	for _, rare := range []apiv1.Usage{a.row("(idle fixed sizes)", "idle", fixed), a.row("(services)", "overhead", services)} {
+		if rare.Consumption != (apiv1.Consumption{}) {
+			rows = append(rows, rare)
+		}
+	}
+	return rows, a.row("(total)", "total", all)
+}
+
+func (a *accounts) row(name, kind string, s series) apiv1.Usage {
+	row := apiv1.Usage{Name: name, Kind: kind, Consumption: s.sum().export()}
+	for _, c := range s[:a.Steps] {
+		row.Steps = append(row.Steps, c.export())
+	}
+	return row
+}
