@@ -157,3 +157,19 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 	_, err := template(t, "b.c", "trial: true")
 	assert.ErrorContains(t, err, "the release's name")
 }
+
+func TestOnlyASingleSchedulerWithAClassClaimsAVolume(t *testing.T) {
+	t.Parallel()
+	for values, claims := range map[string]bool{
+		"":                              false,
+		"history: {storageClass: fast}": true,
+		"history: {persistent: true}":   true,
+		"history: {storageClass: fast, persistent: false}":        false,
+		"history: {storageClass: fast}\nscheduler: {replicas: 2}": false,
+	} {
+		manifests, err := template(t, "b", "resourceManager: {host: rm}\n"+values)
+		require.NoError(t, err)
+		assert.Equal(t, claims, strings.Contains(manifests, "kind: PersistentVolumeClaim"), values)
+		assert.Equal(t, claims, strings.Contains(manifests, "claimName: b-history"), values)
+	}
+}

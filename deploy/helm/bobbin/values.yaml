@@ -47,6 +47,13 @@ scheduler:
   # This is laid over the scheduler's pod, in the same way as podTemplate below.
   podTemplate: {}
 
+history:
+  # Whether a single scheduler keeps its history on a volume. Without a value it does, if there is a class for one.
+  persistent: null
+  # The default is the cluster's default class.
+  storageClass: ""
+  size: 2Gi
+
 # A Pod's metadata and spec, which are laid over the chart's for nodes and services. Its first
 # container is laid over the node's. Its volumes, volumeMounts and env are added to the chart's.
 podTemplate: {}

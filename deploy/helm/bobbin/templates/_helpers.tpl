@@ -34,6 +34,21 @@ labels: {{- include "bobbin.labels" . | nindent 2 }}
 {{ if dig "haEnabled" (gt (int .Values.scheduler.replicas) 1) (default dict .Values.config) | toString | regexMatch "^(?i:true|yes|on)$" }}true{{ end }}
 {{- end }}
 
+{{/*
+bobbin.claimsHistory says whether the history gets a volume. Schedulers that elect a leader cannot share one, and copy
+the history from each other. A claim that nothing provides for would keep the scheduler from starting.
+*/}}
+{{- define "bobbin.claimsHistory" -}}
+{{- $claims := .Values.history.persistent }}
+{{- if kindIs "invalid" $claims }}
+  {{- $claims = or .Values.history.storageClass (lookup "v1" "PersistentVolumeClaim" .Release.Namespace (print .Release.Name "-history")) }}
+  {{- range (lookup "storage.k8s.io/v1" "StorageClass" "" "").items }}
+    {{- $claims = or $claims (eq (dig "metadata" "annotations" "storageclass.kubernetes.io/is-default-class" "" .) "true") }}
+  {{- end }}
+{{- end }}
+{{- if and $claims (not (include "bobbin.elects" .)) }}true{{ end }}
+{{- end }}
+
 {{/* bobbin.podSpec is what every pod's spec has. With bobbin.containerSecurity, it meets the "restricted" level of Pod Security. */}}
 {{- define "bobbin.podSpec" -}}
 securityContext:

@@ -24,6 +24,11 @@ spec:
     - name: api
       secret: {secretName: {{ include "bobbin.tokenSecret" . | quote }}, defaultMode: {{ 0o440 }}, items: [{key: tokens, path: tokens}]}
     - {name: scratch, emptyDir: {}}
+    {{- if include "bobbin.claimsHistory" . }}
+    - {name: history, persistentVolumeClaim: {claimName: {{ .Release.Name }}-history}}
+    {{- else }}
+    - {name: history, emptyDir: {}}
+    {{- end }}
     {{- include "bobbin.siteVolumes" . | nindent 4 }}
   containers:
     - name: scheduler
@@ -32,6 +37,7 @@ spec:
       env:
         - {name: BOBBIN_RESTAPIHOST, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
         - {name: BOBBIN_RESTAPITOKENFILE, value: /etc/bobbin/api/tokens}
+        - {name: BOBBIN_HISTORYFILE, value: /var/lib/bobbin/history.db}
         - {name: TMPDIR, value: /run/bobbin/tmp}
         - {name: HADOOP_USER_NAME, value: {{ quote .Values.hadoop.user }}}
         {{- /* This is for the commands that "kubectl exec" runs. */}}
@@ -41,6 +47,7 @@ spec:
         - {name: config, mountPath: /etc/bobbin/config, readOnly: true}
         - {name: api, mountPath: /etc/bobbin/api, readOnly: true}
         - {name: scratch, mountPath: /run/bobbin/tmp}
+        - {name: history, mountPath: /var/lib/bobbin}
         {{- include "bobbin.siteMounts" . | nindent 8 }}
       ports:
         - {name: api, containerPort: {{ include "bobbin.port" . }}}
@@ -76,7 +83,8 @@ spec:
   {{- /* A store refuses a second scheduler, unless both the old and the new one stand for election. */}}
   {{- if and (eq $elects "true") (eq $elected "true") }}
   strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
-  minReadySeconds: 5
+  {{- /* A new scheduler copies the leader's history in that time. */}}
+  minReadySeconds: 30
   {{- else }}
   strategy: {type: Recreate}
   {{- end }}
