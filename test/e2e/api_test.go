@@ -80,9 +80,10 @@ func (r *rig) flex(direction, body string) {
 	require.Equal(r.t, "202 Accepted", r.request(r.t, http.MethodPut, "/api/cluster/flex"+direction, body))
 }
 
-func (r *rig) awaitReason(reason string) {
+// awaitReason may be given regexps for the figures in the message.
+func (r *rig) awaitReason(reason string, figures ...string) {
 	r.t.Helper()
 	r.await("demand that waits as "+reason, func(t *assert.CollectT) {
-		assert.Contains(t, r.request(t, http.MethodGet, "/api/v1/demand", ""), `"reason":"`+reason+`"`)
+		assert.Regexp(t, `"reason":"`+reason+`","message":".*`+strings.Join(figures, ".*"), r.request(t, http.MethodGet, "/api/v1/demand", ""))
 	})
 }

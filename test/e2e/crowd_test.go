@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
+	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
@@ -84,6 +86,7 @@ func TestMastersThatBlockEachOthersTasksAreParted(t *testing.T) {
 	second()
 
 	assert.Contains(t, r.read(r.Path("scheduler.log")), "2 ApplicationMasters leave no room")
+	assert.True(t, slices.ContainsFunc(list[apiv1.Application](r, t, "applications"), func(app apiv1.Application) bool { return app.Reasons["am-stopped"] > 0 }))
 	r.awaitOverheadOnly(1)
 	r.requireEveryContainerNamed()
 }
@@ -100,7 +103,7 @@ func TestMasterOfALastAttemptIsNeverStopped(t *testing.T) {
 	}}
 	first, second := r.submit(job), r.submit(job)
 
-	r.awaitReason("am-deadlock")
+	r.awaitReason("am-deadlock", "needs 3 GB and 1 vcore; 2 ApplicationMasters hold")
 	r.reload("elastic: {", "# ")
 
 	first()

@@ -21,6 +21,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
+	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/platform/freeport"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
@@ -137,6 +138,10 @@ func (r haRig) killLeader() {
 	r.Scheduler.Kill()
 	assert.Less(r.t, r.awaitNewLease(time.Now()), 15*time.Second)
 	require.NoError(r.t, r.StartScheduler(r.ctx))
+	r.await("the new leader to have the old one's history", func(t *assert.CollectT) {
+		assert.Contains(t, r.bobbin(t, "events"), "launching nm.")
+		assert.Positive(t, call[apiv1.Report](r.rig, t, http.MethodGet, "usage", "").GapSeconds)
+	})
 }
 
 func (r haRig) killSchedulers() {
@@ -241,7 +246,7 @@ func (r haRig) killOne(process string) {
 
 func (r haRig) sicken() {
 	require.NoError(r.t, os.WriteFile(r.sick, nil, 0o644))
-	r.awaitReason("no-node")
+	r.awaitReason("unhealthy")
 	r.awaitOverheadOnly(2)
 	require.NoError(r.t, os.Remove(r.sick))
 	r.awaitNewLease(time.Now())

@@ -32,7 +32,7 @@ func TestCappedQueueHoldsThreeLeasesUntilTheCapRises(t *testing.T) {
 	}).metered().up(1)
 	r.submit(localhadoop.WordCount{Maps: 100, Reducers: 1, Properties: map[string]string{slowstart: "1"}})
 
-	r.awaitReason("refused")
+	r.awaitReason("queue-max", `the queue root.default has 3 GB and 2 vcores, and may have 3 GB and 2 vcores`)
 	r.await("tasks to come and go", func(t *assert.CollectT) { assert.GreaterOrEqual(t, len(r.ends(t)), 8) })
 	assert.LessOrEqual(t, r.checker.mostLeases(), 3)
 	r.awaitClusterMB(8192)

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,13 +33,18 @@ type witness struct {
 	seen map[string]bool
 }
 
-func (w *witness) sees(kind, reason string) {
+func (r *rig) witness() *witness {
+	return &witness{r, browser.Open(r.t, r.Dashboard()), map[string]bool{}}
+}
+
+// sees takes a regexp for the figures in the message.
+func (w *witness) sees(kind, reason, figures string) {
 	w.t.Helper()
-	w.keepsSeeing(kind, reason, func() {})
+	w.keepsSeeing(kind, reason, figures, func() {})
 }
 
 // keepsSeeing is for a reason that passes by itself, and that again brings back.
-func (w *witness) keepsSeeing(kind, reason string, again func()) {
+func (w *witness) keepsSeeing(kind, reason, figures string, again func()) {
 	w.t.Helper()
 	w.seen[reason] = assert.EventuallyWithT(w.t, func(t *assert.CollectT) {
 		waits := list[apiv1.Wait](w.rig, t, "waits")
@@ -45,6 +53,8 @@ func (w *witness) keepsSeeing(kind, reason string, again func()) {
 			again()
 		}
 		require.GreaterOrEqual(t, i, 0, "%+v", waits)
+		require.Regexp(t, figures, waits[i].Message)
+
 		why := w.bobbin(t, "why")
 		require.Contains(t, why, reason)
 		require.Contains(t, strings.Join(strings.Fields(why), " "), waits[i].Message)
@@ -54,10 +64,10 @@ func (w *witness) keepsSeeing(kind, reason string, again func()) {
 }
 
 // seesNode has one more node wait, and removes it.
-func (w *witness) seesNode(reason, constraint string) {
+func (w *witness) seesNode(reason, constraint, figures string) {
 	w.t.Helper()
 	id := w.add("profiles/zero", constraint)
-	w.sees("node", reason)
+	w.sees("node", reason, figures)
 	w.bobbin(w.t, "drain", id)
 }
 
@@ -122,38 +132,38 @@ services:
 	}).up(0)
 	_, err := testhadoop.StartNM(r.ctx, r.Hadoop, static, 1024, 1)
 	require.NoError(t, err)
-	w := &witness{r, browser.Open(t, r.Dashboard()), map[string]bool{}}
+	w := r.witness()
 
 	r.submit(localhadoop.WordCount{Maps: 1, Reducers: 1, Properties: map[string]string{"yarn.app.mapreduce.am.resource.licence": "1"}})
-	w.sees("containers", "other-resource")
+	w.sees("containers", "other-resource", `^needs 2 GB, 1 vcore and 1 licence;`)
 	r.killApp(list[apiv1.Wait](r, t, "demand")[0].Subject)
 
 	withdrawFirst := r.estimate("first", 2048)
-	w.sees("estimate", "no-node")
+	w.sees("estimate", "no-node", `^needs 2 GB and 1 vcore; .* is 1 GB and 1 vcore, on 127.0.0.4:`)
 	r.reload("# autoscale", "autoscale: {profile: small, max: 1, constraints: rack LIKE none}")
-	w.sees("estimate", "node-starting")
-	w.sees("node", "constraints")
+	w.sees("estimate", "node-starting", `^needs 2 GB and 1 vcore;`)
+	w.sees("node", "constraints", `meets \[rack LIKE none\], and finds none among 3 machines`)
 	withdrawSecond := r.estimate("second", 2048)
-	w.sees("estimate", "autoscale-max")
+	w.sees("estimate", "autoscale-max", `autoscale.max allows, which is 1:`)
 	withdrawFirst()
 	withdrawSecond()
 	r.reload("autoscale: ", "# ")
 
 	node := r.add("profiles/zero", onA)
 	r.awaitNodes("zero:running")
-	w.seesNode("host-taken", onA)
-	w.seesNode("static-host", "hostname LIKE "+static)
-	w.seesNode("spread", "rack UNIQUE")
+	w.seesNode("host-taken", onA, `no node yet, and finds none among 3 machines`)
+	w.seesNode("static-host", "hostname LIKE "+static, `no static NodeManager, and finds none among 3 machines`)
+	w.seesNode("spread", "rack UNIQUE", `\[rack UNIQUE\] beside the others of zero`)
 	doomed := r.add("profiles/doomed", onA)
 	r.reload("doomed:", "spared:")
-	w.sees("node", "not-configured")
+	w.sees("node", "not-configured", `^the profile doomed has left the config`)
 	r.bobbin(t, "drain", doomed)
 
 	r.add("services/deaf", onB)
-	w.sees("service", "starting")
+	w.sees("service", "starting", `health check`)
 	r.add("services/broken", onB)
-	w.sees("service", "backoff")
-	w.keepsSeeing("service", "better-host", func() {
+	w.sees("service", "backoff", `follows \d+ failures? in a row, so it pauses until 20`)
+	w.keepsSeeing("service", "better-host", `a host that it prefers`, func() {
 		r.bobbin(t, "scale", "idle", "0")
 		r.bobbin(t, "flexup", "idle", "1", "--constraint", onB, "--prefer", "elsewhere")
 	})
@@ -161,56 +171,56 @@ services:
 		r.bobbin(t, "scale", service, "0")
 	}
 	r.scheduleMaintenance(b)
-	w.seesNode("maintenance", onB)
+	w.seesNode("maintenance", onB, `maintenance, and finds none among 3 machines`)
 
 	r.sleeper("default", 2048)
-	w.sees("containers", "cluster-max")
+	w.sees("containers", "cluster-max", `^needs 2 GB and 1 vcore; the leases have 0 MB and 0 vcores, and elastic.max allows 1 GB:`)
 	r.reload("{max:", "{maxPerNode:")
-	w.sees("containers", "node-max")
+	w.sees("containers", "node-max", `the node on 127.0.0.2 has leased 0 MB and 0 vcores, and elastic.maxPerNode allows 1 GB:`)
 	r.bobbin(t, "cordon", a)
-	w.sees("containers", "cordoned")
+	w.sees("containers", "cordoned", `as on 127.0.0.2:`)
 	r.bobbin(t, "pause")
-	w.sees("containers", "paused")
+	w.sees("containers", "paused", `^needs 2 GB and 1 vcore; Bobbin is paused: resume it$`)
 	r.reload("elastic: {", "elastic: {idleTimeout: 20s} # ")
 	r.bobbin(t, "uncordon", a)
 	r.signal(executorProcess, syscall.SIGSTOP)
 	r.bobbin(t, "resume")
-	w.sees("containers", "unresponsive")
+	w.sees("containers", "unresponsive", `as on 127.0.0.2:`)
 	r.signal(executorProcess, syscall.SIGCONT)
 
-	for reason, mem := range map[string]int{"too-large": 8192, "mesos-full": 3072} {
-		withdraw := r.estimate("large", mem)
-		w.sees("estimate", reason)
-		withdraw()
-	}
+	withdraw := r.estimate("large", 8192)
+	w.sees("estimate", "too-large", `^needs 8 GB and 1 vcore; the most that one machine could give is 4 GB and 4 vcores, on 127.0.0.2:`)
+	r.estimate("large", 3072)
+	w.sees("estimate", "mesos-full", `^needs 3 GB and 1 vcore; the most that is free on one machine is 2 GB and 3 vcores, on 127.0.0.2:`)
+	withdraw()
 	killFirst, killSecond := r.sleeper("tiny", 1024), r.sleeper("tiny", 1024)
-	w.sees("containers", "on-its-way")
-	w.sees("containers", "refused")
-	w.sees("containers", "am-limit")
+	w.sees("containers", "on-its-way", `^needs 1 GB and 1 vcore;`)
+	w.sees("containers", "queue-max", `the queue root.tiny has 0 MB and 0 vcores, and may have 51 MB`)
+	w.sees("containers", "am-limit", `the queue root.tiny have 1 GB and 1 vcore, and may have`)
 	killSecond()
 	killFirst()
 	r.sleeper("default", 2048)
-	w.sees("containers", "task-room")
+	w.sees("containers", "task-room", `ApplicationMasters have 2 GB and 1 vcore of the 5 GB and 5 vcores that is to be had`)
 
 	r.bobbin(t, "teardown", "--yes")
-	w.sees("containers", "teardown")
+	w.sees("containers", "teardown", `^needs 2 GB and 1 vcore;`)
 	r.bobbin(t, "teardown", "cancel")
 
 	r.add("profiles/vip", onA)
-	w.sees("node", "evicting")
-	w.sees("node", "draining")
-	w.sees("node", "behind")
+	w.sees("node", "evicting", `drain on 127.0.0.2:`)
+	w.sees("node", "draining", `until 20`)
+	w.sees("node", "behind", `the host of one that drains`)
 	r.add("services/idle", onA)
-	w.sees("service", "kept")
+	w.sees("service", "kept", `being kept for nm.vip`)
 
 	require.NoError(t, r.faults().MarkUnreachable(r.ctx, a))
-	w.sees("node", "unreachable")
+	w.sees("node", "unreachable", `cannot reach 127.0.0.2`)
 	assert.Contains(t, r.bobbin(t, "why", node), "unreachable")
 	require.NoError(t, r.faults().StopMaster(r.ctx))
-	w.sees("containers", "no-master")
+	w.sees("containers", "no-master", `^needs 2 GB and 1 vcore;`)
 
 	// These pass within seconds, or need a cluster of their own.
-	for _, reason := range []string{"resource-taken", "reconciling", "am-stopped", "lease-rejected", "large-first", "am-deadlock", "excluded", "unhealthy", "adopted"} {
+	for _, reason := range []string{"resource-taken", "reconciling", "am-stopped", "lease-rejected", "large-first", "am-deadlock", "excluded", "unhealthy", "adopted", "user-limit", "parallel-apps", "refused"} {
 		w.seen[reason] = false
 	}
 	// Only Kubernetes has these.
@@ -222,4 +232,92 @@ services:
 		reasons = append(reasons, r.String())
 	}
 	assert.ElementsMatch(t, reasons, slices.Collect(maps.Keys(w.seen)))
+}
+
+func TestLimitsOfYARNAreNamedWithTheirFigures(t *testing.T) {
+	long(t)
+	const allocations = `<queue name="capped"><maxResources>2048 mb, 8 vcores</maxResources></queue>
+		<queue name="serial"><maxRunningApps>1</maxRunningApps></queue><queue name="masters"><maxAMShare>0.15</maxAMShare></queue></allocations>`
+	for name, fair := range map[string]bool{"Capacity": false, "Fair": true} {
+		t.Run(name, func(t *testing.T) {
+			capacity := map[string]string{
+				queues + "queues": "default,capped,serial,masters", queues + "capped.maximum-capacity": "25", queues + "serial.max-parallel-apps": "1",
+				queues + "serial.maximum-am-resource-percent": "1",
+			}
+			for queue := range strings.SplitSeq(capacity[queues+"queues"], ",") {
+				capacity[queues+queue+".capacity"] = "25"
+			}
+			r := newRig(t, localcluster.Options{
+				Agents: []localmesos.Agent{{Hostname: "127.0.0.2", Resources: "cpus:8.3;mem:8768"}}, Config: "nmInstances: {zero: 1}",
+				Hadoop: localhadoop.Options{Fair: fair, Capacity: capacity},
+			})
+			if fair {
+				r.rewrite(filepath.Join(r.Hadoop.ConfDir, "fair-scheduler.xml"), "</allocations>", allocations)
+			}
+			w := r.up(1).witness()
+			masters, err := testhadoop.StartMasters(r.Hadoop)
+			require.NoError(t, err)
+			t.Cleanup(masters.Kill)
+			asks := func(queue, reason, figures string, blacklist ...string) {
+				app, err := masters.Submit(r.ctx, testhadoop.AppOptions{Queue: queue, User: "ada"})
+				require.NoError(t, err)
+				if blacklist != nil {
+					require.NoError(t, app.Blacklist(r.ctx, blacklist...))
+				}
+				require.NoError(t, app.Ask(r.ctx, testhadoop.Request{Count: 6, MemoryMB: 1024}))
+				w.sees("containers", reason, figures)
+				assert.Contains(t, r.bobbin(t, "why", "ada"), app.ID)
+				assert.Contains(t, r.bobbin(t, "why", queue), app.ID)
+				require.NoError(t, app.Finish(r.ctx))
+			}
+			sleep := func(queue, reason, figures string) {
+				killFirst, killSecond := r.sleeper(queue, 1024), r.sleeper(queue, 1024)
+				w.sees("containers", reason, figures)
+				killSecond()
+				killFirst()
+			}
+
+			asks("capped", "queue-max", `^needs 1 GB and 1 vcore; the queue root.capped has 2 GB and 2 vcores, and may have 2 GB and [28] vcores:`)
+			asks("default", "refused", `^needs 1 GB and 1 vcore; YARN has left room unused`, "127.0.0.2")
+			if !fair { // YARN lets a user go one container beyond the limit.
+				asks("default", "user-limit", `the user ada in the queue root.default has 3 GB and 3 vcores, and may have 2 GB and 2 vcores:`)
+			}
+			sleep("serial", "parallel-apps", `the queue root.serial runs 1 application, and may run 1 at once:`)
+			sleep("masters", "am-limit", `the ApplicationMasters of the queue root.masters have 1 GB and 1 vcore, and may have 1\d* [GM]B`)
+		})
+	}
+}
+
+func TestPassingReasonsNameTheirNode(t *testing.T) {
+	long(t)
+	breaksMesos(t)
+	sick, script := filepath.Join(t.TempDir(), "sick"), filepath.Join(t.TempDir(), "health")
+	require.NoError(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\n! test -e %q || echo ERROR a fan has stopped\n", sick), 0o755))
+	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}", Hadoop: localhadoop.Options{
+		Capacity:   map[string]string{queues + "default.maximum-am-resource-percent": "1"},
+		Properties: map[string]string{"yarn.nodemanager.health-checker.script.path": script, "yarn.nodemanager.health-checker.interval-ms": "500"},
+	}}).up(1)
+	w, small, large := r.witness(), r.startApp(), r.startApp()
+
+	held := r.startContainers(small, 2, 1024)
+	require.NoError(t, large.Ask(r.ctx, testhadoop.Request{Count: 1, MemoryMB: 3072}))
+	w.keepsSeeing("containers", "large-first", `^needs 1 GB and 1 vcore; .* as on 127.0.0.2:`, func() {
+		if !slices.ContainsFunc(list[apiv1.Wait](r, t, "demand"), func(w apiv1.Wait) bool { return w.Subject == small.ID }) {
+			require.NoError(t, small.Ask(r.ctx, testhadoop.Request{Count: 1, MemoryMB: 1024, Life: time.Second}))
+		}
+	})
+	require.NoError(t, large.Finish(r.ctx))
+	r.finishContainers(small, held...)
+
+	require.NoError(t, os.WriteFile(sick, nil, 0o644))
+	w.sees("node", "unhealthy", `a fan has stopped`)
+	require.NoError(t, small.Ask(r.ctx, testhadoop.Request{Count: 8, MemoryMB: 1024}))
+	w.sees("containers", "unhealthy", `^needs 1 GB and 1 vcore; the node on 127.0.0.2 would do, but is unhealthy .*a fan has stopped`)
+	require.NoError(t, os.Remove(sick))
+	w.sees("containers", "mesos-full", `the most that is free on one machine is 0 MB and 0 vcores, on 127.0.0.2:`)
+
+	require.NoError(t, r.faults().StopAgent(r.ctx, fourGB[0].Hostname))
+	require.NoError(t, r.faults().StopMaster(r.ctx))
+	require.NoError(t, r.faults().StartMaster(r.ctx))
+	w.sees("containers", "reconciling", `as on 127.0.0.2:`)
 }

@@ -71,7 +71,7 @@ var _ = addTwins(twin{
 	run: func(s *side) string {
 		app := s.app(testhadoop.AppOptions{}, needing(8, map[string]int64{"licence": 1, "net": 2500}))
 		if s.leased {
-			s.awaitReason("resource-taken")
+			s.awaitReason("resource-taken", "1 licence and 2500 net; ", " 0 licence")
 		}
 		return s.exitsAndPeak(app, 8)
 	},

@@ -130,7 +130,7 @@ func TestNodeOfAnExcludedHostGoesElsewhere(t *testing.T) {
 	}
 	awaitExcluded := func() {
 		r.await("a node to wait as excluded", func(t *assert.CollectT) {
-			assert.Contains(t, r.request(t, http.MethodGet, "/api/v1/waits", ""), `"reason":"excluded"`)
+			assert.Regexp(t, `"reason":"excluded","message":"[^"]*finds none among \d machine`, r.request(t, http.MethodGet, "/api/v1/waits", ""))
 		})
 	}
 
