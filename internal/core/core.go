@@ -19,8 +19,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/bobbin-project/bobbin/internal/model/reason"
 )
 
 // state is all that the core knows. Each part guards its own data through its methods. The
@@ -97,7 +95,7 @@ func (c *Core) Plan(now time.Time) Plan {
 		l.sizeAnchor()
 		c.out.LargestTypes = l.largestTypes(yarn)
 	} else {
-		c.demand.stallAll(reason.NoMaster)
+		c.demand.stallAll(c.session.connected)
 	}
 
 	// Last come the calls that are repeated until they have had their effect.

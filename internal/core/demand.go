@@ -128,13 +128,17 @@ func (h *history) learn(now time.Time, app App) {
 	}
 }
 
-// stallAll gives all the demand one reason.
-func (d *demand) stallAll(why reason.Reason) {
+// stallAll has all the demand wait for the master.
+func (d *demand) stallAll(connected bool) {
+	delay := Delay{reason.NoMaster, reason.Cluster}
+	if connected { // The master is there, and the scheduler is catching up.
+		delay.Party = reason.Bobbin
+	}
 	d.waits, d.delays, d.round = nil, map[string]Delay{}, nil
 	for _, app := range d.joined().Apps {
 		for _, request := range app.Requests {
-			d.waits = append(d.waits, Wait{Kind: ForContainers, Subject: app.ID, Size: request.Size, Count: request.Count, Reason: why})
-			d.delays[app.ID] = Delay{why, why.Party()}
+			d.waits = append(d.waits, Wait{Kind: ForContainers, Subject: app.ID, Size: request.Size, Count: request.Count, Reason: delay.Reason})
+			d.delays[app.ID] = delay
 		}
 	}
 }

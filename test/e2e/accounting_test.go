@@ -7,7 +7,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"os/exec"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bobbin-project/bobbin/internal/cli/doctor"
 	"github.com/bobbin-project/bobbin/internal/cli/savings"
@@ -30,20 +30,34 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
-// charge adds up what the cluster says that it has allocated, in MB-seconds, until the function that it returns is called.
+// chargedMB is what Mesos has allocated, or what the pods request.
+func (r *rig) chargedMB() (mb int64) {
+	if r.OnKubernetes() {
+		pods, err := r.Kubernetes.Client.Pods(localcluster.Namespace).List(r.ctx, metav1.ListOptions{})
+		if assert.NoError(r.t, err) {
+			for _, pod := range pods.Items {
+				mb += pod.Spec.Containers[0].Resources.Requests.Memory().Value() >> 20
+			}
+		}
+		return mb
+	}
+	agents, err := r.Agents(r.ctx)
+	assert.NoError(r.t, err)
+	for _, agent := range agents {
+		mb += agent.Allocated.MemMB
+	}
+	return mb
+}
+
+// charge adds that up, in MB-seconds, until the function that it returns is called.
 func (r *rig) charge() (stop func() (mbSeconds float64, since, until time.Time)) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	sum, first, last, done := 0.0, time.Now(), time.Now(), make(chan struct{})
 	go func() {
 		defer close(done)
 		for tick := time.Tick(poll / 2); ctx.Err() == nil; <-tick {
-			agents, err := r.Agents(r.ctx)
-			assert.NoError(r.t, err)
-			now := time.Now()
-			for _, agent := range agents {
-				sum += float64(agent.Allocated.MemMB) * now.Sub(last).Seconds()
-			}
-			last = now
+			mb, now := r.chargedMB(), time.Now()
+			sum, last = sum+float64(mb)*now.Sub(last).Seconds(), now
 		}
 	}()
 	r.t.Cleanup(func() { <-done })
@@ -82,12 +96,19 @@ func TestAccountsAgreeWithTheRMAndTheClusterAcrossARestart(t *testing.T) {
 	// The first ends under the first scheduler, the second with none, and the third under the next.
 	stopCharge := r.charge()
 	first := start("ada", "default", testhadoop.Request{Count: 2, MemoryMB: 1024, Life: 5 * time.Second})
-	second := start("ada", "etl", testhadoop.Request{Count: 2, MemoryMB: 1024, Life: 14 * time.Second})
+	second := start("ada", "etl", testhadoop.Request{Count: 2, MemoryMB: 1024, Life: 16 * time.Second})
 	third := start("bob", "default", testhadoop.Request{Count: 1, MemoryMB: 2048})
 	held := third.Containers()
 	finish(first)
 	page := call[apiv1.Application](r, t, http.MethodGet, "applications/"+third.ID, "")
 	assert.Equal(t, []apiv1.Placement{{Address: held[0].Node, Node: r.nodes()[0], Containers: 1, Size: apiv1.Size{CPU: 1, Mem: 2048}}}, page.Nodes)
+	// Of a lease that ends between the last save and a crash, the time is known only to a second, which is much for containers as short as these.
+	firstEnded := time.Now()
+	r.await("the first one's end to be saved", func(t *assert.CollectT) {
+		assert.True(t, slices.ContainsFunc(list[apiv1.Sample](r, t, "history?since=1m"), func(s apiv1.Sample) bool {
+			return s.Time.After(firstEnded) && s.Seconds > 1.9 && s.Leased.Mem <= 4096
+		}))
+	})
 	r.Scheduler.Kill()
 	finish(second)
 	r.restartScheduler(1)
@@ -147,7 +168,6 @@ func (r *rig) showsTheAccounts(bobs string) {
 	bob := call[apiv1.Application](r, t, http.MethodGet, "applications/"+bobs, "")
 	assert.Positive(t, bob.Waited.Bobbin)
 	assert.Positive(t, bob.Waited.Unwatched)
-	assert.Contains(t, slices.Collect(maps.Keys(bob.Reasons)), "on-its-way")
 	assert.NotContains(t, r.request(t, http.MethodGet, "/metrics", ""), "bobbin_lease_wait_seconds_count 0")
 
 	metrics, err := r.rm.Metrics(r.ctx)

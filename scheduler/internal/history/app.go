@@ -163,19 +163,22 @@ func (a *app) watch(now time.Time, watching bool, delay core.Delay, manager stri
 }
 
 // settle makes an ended application's steps add up to the RM's last word, which may be below an earlier count.
+// The RM counts its last containers twice for a moment, so the excess comes off the last steps.
 func (a *app) settle(used tally) {
-	factor, kept := used.over(a.Total.Used, whole), int(math.Ceil(float64(a.Ended.Sub(a.Started))/float64(a.Width)))
+	excess, kept := a.Total.Used.beyond(used), int(math.Ceil(float64(a.Ended.Sub(a.Started))/float64(a.Width)))
 	for ; len(a.Steps) > max(kept, 1); a.Steps = a.Steps[:len(a.Steps)-1] {
 		a.Steps[len(a.Steps)-2].add(step{consumption: a.Steps[len(a.Steps)-1].consumption}, 1)
 	}
-	for i := range a.Steps {
+	for i := range slices.Backward(a.Steps) {
 		s := &a.Steps[i]
+		factor := s.Used.beyond(excess).over(s.Used, whole)
+		a.Total.Leased, excess = a.Total.Leased.beyond(s.Leased.beyond(s.Leased.by(factor))), excess.beyond(s.Used)
 		s.Leased, s.Used, s.Watched = s.Leased.by(factor).rounded(), s.Used.by(factor).rounded(), thousandths(s.Watched)
 		for party, seconds := range s.Waited {
 			s.Waited[party] = thousandths(seconds)
 		}
 	}
-	a.Total, a.containers, a.holds = consumption{a.Total.Leased.by(factor), used}, 0, resource.Amount{}
+	a.Total.Used, a.containers, a.holds = used, 0, resource.Amount{}
 }
 
 // sum is all steps as one.

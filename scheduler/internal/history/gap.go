@@ -64,7 +64,7 @@ func (r *Recorder) endGap(now time.Time) {
 	r.spans, r.unsaved, r.gap.unfilled = append(r.spans, s), r.unsaved+1, &unfilled{now, from.Level.Leased.beyond(both.Leased)}
 }
 
-// fillGap adds the leases that have ended within the last gap, once all are told or there is no time left.
+// fillGap adds the leases that have ended within the last gap. That is filled once all are told, or there is no time left.
 func (r *Recorder) fillGap(now time.Time, hurry bool) {
 	for i := len(r.spans) - r.unsaved; i < len(r.spans) && r.gap.unfilled != nil; i++ {
 		s, untold, held := &r.spans[i], r.gap.unfilled.missing, tally{}
@@ -76,11 +76,11 @@ func (r *Recorder) fillGap(now time.Time, hurry bool) {
 				untold, held = untold.beyond(lease.size), held.plus(lease.size.times(lease.at.Sub(s.From).Seconds()))
 			}
 		}
+		// The last scheduler may have been told of the rest, after its last save.
+		s.Sum.Leased = s.Peak.Leased.times(s.Gap).plus(held).plus(untold.times(min(Interval.Seconds(), s.Gap) / 2))
 		if untold.MB > 0 && !hurry && now.Sub(s.To) < gapPatience {
 			return
 		}
-		// The last scheduler may have been told of the rest, after its last save.
-		s.Sum.Leased = s.Sum.Leased.plus(held).plus(untold.times(min(Interval.Seconds(), s.Gap) / 2))
 	}
 	r.gap.unfilled = nil
 	clear(r.gap.released)

@@ -2,9 +2,11 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -42,54 +44,78 @@ func (a *app) cursor() string {
 
 func (r *row) cursor() string { return fmt.Sprintf("c%016x", math.MaxInt64-r.key) }
 
+// listing is what one part of a scan has found.
+type listing struct {
+	total   int
+	apps    []*app
+	cursors []string
+	err     error
+}
+
+func (l *listing) add(tx *bolt.Tx, r *row, live *app) {
+	if live != nil {
+		l.apps, l.cursors = append(l.apps, live), append(l.cursors, live.cursor())
+		return
+	}
+	stored, err := r.detailed(tx)
+	l.apps, l.cursors, l.err = append(l.apps, stored), append(l.cursors, r.cursor()), cmp.Or(l.err, err)
+}
+
+// find joins the listings of all parts.
+func (v *View) find(visit func(*listing, *bolt.Tx, *row, *app) (more bool)) (all listing) {
+	var parts []*listing
+	all.err = v.scan(time.Time{}, usualParts(), func() visitor {
+		l := &listing{}
+		parts = append(parts, l)
+		return func(tx *bolt.Tx, r *row, live *app) bool { return visit(l, tx, r, live) }
+	})
+	for _, l := range parts {
+		all = listing{all.total + l.total, append(all.apps, l.apps...), append(all.cursors, l.cursors...), cmp.Or(all.err, l.err)}
+	}
+	return all
+}
+
 // Applications returns the page that follows a cursor. Those that run come first, and then those that have ended, the last first.
-func (v *View) Applications(filter Filter, after string, limit int) (page apiv1.Page[apiv1.Application], err error) {
-	matches, last, beforeKey := filter.matcher(), "", int64(math.MaxInt64)
+func (v *View) Applications(filter Filter, after string, limit int) (apiv1.Page[apiv1.Application], error) {
+	matches, beforeKey := filter.matcher(), int64(math.MaxInt64)
 	if _, err := fmt.Sscanf(after, "c%x", &beforeKey); err == nil {
 		beforeKey = math.MaxInt64 - beforeKey
 	}
-	page.Items = []apiv1.Application{}
-	failed := v.file.view(func(tx *bolt.Tx) error {
-		v.scan(tx, time.Time{}, func(r *row, a *app) bool {
-			if a == nil && filter.State == Active {
-				return false
+	found := v.find(func(l *listing, tx *bolt.Tx, r *row, live *app) bool {
+		if matches(r) {
+			if l.total++; len(l.apps) <= limit && (live == nil && r.key < beforeKey || live != nil && live.cursor() > after) {
+				l.add(tx, r, live)
 			}
-			if !matches(r) {
-				return true
-			}
-			switch page.Total++; {
-			case a != nil && a.cursor() <= after, a == nil && r.key >= beforeKey:
-			case len(page.Items) == limit:
-				page.Next = last
-			case a != nil:
-				page.Items, last = append(page.Items, v.export(a)), a.cursor()
-			default:
-				if a, err = r.detailed(tx); err == nil {
-					page.Items, last = append(page.Items, v.export(a)), r.cursor()
-				}
-			}
-			return err == nil
-		})
-		return err
+		}
+		return live != nil || filter.State != Active
 	})
-	return page, failed
+	page := apiv1.Page[apiv1.Application]{Items: []apiv1.Application{}, Total: found.total}
+	if found.err != nil {
+		return page, found.err
+	}
+	if len(found.apps) > limit {
+		found.apps, page.Next = found.apps[:limit], found.cursors[limit-1]
+	}
+	for _, a := range found.apps {
+		page.Items = append(page.Items, v.export(a))
+	}
+	return page, nil
 }
 
 // Application reports false if the history has none with that ID.
-func (v *View) Application(id string) (found apiv1.Application, ok bool, err error) {
-	failed := v.file.view(func(tx *bolt.Tx) error {
-		v.scan(tx, time.Time{}, func(r *row, a *app) bool {
-			if ok = string(r.id) == id; ok && a == nil {
-				a, err = r.detailed(tx)
-			}
-			if ok && err == nil {
-				found = v.export(a)
-			}
-			return !ok
-		})
-		return err
+func (v *View) Application(id string) (none apiv1.Application, ok bool, err error) {
+	var seen atomic.Bool
+	found := v.find(func(l *listing, tx *bolt.Tx, r *row, live *app) bool {
+		if string(r.id) == id {
+			l.add(tx, r, live)
+			seen.Store(true)
+		}
+		return !seen.Load()
 	})
-	return found, ok, failed
+	if found.err != nil || len(found.apps) == 0 {
+		return none, false, found.err
+	}
+	return v.export(found.apps[0]), true, nil
 }
 
 func (v *View) export(a *app) apiv1.Application {

@@ -52,7 +52,8 @@ func (a *app) row(now time.Time) []byte {
 	return e
 }
 
-func (r *row) read(key int64, d decoder) {
+func (r *row) read(key int64, bytes []byte) {
+	d := decoder{bytes: bytes}
 	r.key, r.started, r.length = key, d.number(), d.number()
 	r.id, r.user, r.queue, r.state, r.folded = d.text(), d.text(), d.text(), d.text(), d.text()
 	r.rest = d
@@ -106,18 +107,28 @@ func (e *encoder) text(texts ...string) {
 }
 
 // A decoder panics at a damaged row.
-type decoder []byte
-
-func (d *decoder) number() float64 {
-	n, size := binary.Uvarint(*d)
-	_, *d = (*d)[size-1], (*d)[size:]
-	return float64(n)
+type decoder struct {
+	bytes []byte
+	at    int
 }
 
-func (d *decoder) text() (text []byte) {
-	length := int(d.number())
-	text, *d = (*d)[:length], (*d)[length:]
-	return text
+// varint is binary.Uvarint in a form that is inlined.
+func (d *decoder) varint() (n int) {
+	for shift := uint(0); ; shift += 7 {
+		b := d.bytes[d.at]
+		d.at++
+		if n |= int(b&0x7f) << (shift & 63); b < 0x80 {
+			return n
+		}
+	}
+}
+
+func (d *decoder) number() float64 { return float64(d.varint()) }
+
+func (d *decoder) text() []byte {
+	length := d.varint()
+	d.at += length
+	return d.bytes[d.at-length : d.at : len(d.bytes)]
 }
 
 // These fail only for options that are wrong.

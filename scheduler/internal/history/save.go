@@ -56,7 +56,7 @@ func (r *Recorder) Load() error {
 			last.event = events[len(events)-1].ID
 		}
 		last.row = r.file.newest.Load()
-		scanRows(tx, state.EndsSince, last.row, func(row *row) bool {
+		scanRows(tx, state.EndsSince.UnixMicro(), last.row, func(row *row) bool {
 			done[string(row.id)] = time.UnixMilli(int64(row.started + row.length))
 			return true
 		})
@@ -119,7 +119,7 @@ func (r *Recorder) Save(now time.Time, events []apiv1.Event, last bool) error {
 		kept := len(r.spans) - r.unsaved
 		old, fresh := thin(r.spans[:kept], now), thin(r.spans[kept:], now)
 		old = slices.DeleteFunc(old, func(s span) bool { return now.Sub(s.To) > spanTable.age })
-		r.spans, r.unsaved, r.saved.thinnedAt = append(old, fresh...), len(fresh), now
+		r.spans, r.unsaved, r.saved.thinnedAt = slices.Concat(old, fresh), len(fresh), now
 	}
 	return err
 }

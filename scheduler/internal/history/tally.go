@@ -78,6 +78,10 @@ type grid struct {
 
 // share gives add each step that lies between two times, with its share of that stretch.
 func (g grid) share(from, to float64, add func(step int, share float64)) {
+	if step := int((from - g.start) / g.width); from >= g.start && step < g.steps && to <= g.start+float64(step+1)*g.width {
+		add(step, 1) // So it is for most of a million.
+		return
+	}
 	to = max(to, from+1)
 	first, last := math.Floor((from-g.start)/g.width), math.Ceil((to-g.start)/g.width)
 	for step := int(max(first, 0)); step < int(min(last, float64(g.steps))); step++ {

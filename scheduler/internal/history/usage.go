@@ -28,6 +28,12 @@ type Query struct {
 // series is consumption in each step of a report.
 type series []consumption
 
+func (s series) add(other series) {
+	for i, c := range other {
+		s[i] = s[i].plus(c)
+	}
+}
+
 func (s series) sum() (all consumption) {
 	for _, c := range s {
 		all = all.plus(c)
@@ -79,26 +85,32 @@ func (v *View) accounts(q Query) *accounts {
 	return a
 }
 
-// each gives take what each application has had within the period, which it first adds to the series that into returns.
-func (a *accounts) each(into func(*row) series, take func(*row, consumption)) error {
-	until := millis(a.period.Until)
-	return a.file.view(func(tx *bolt.Tx) error {
-		a.scan(tx, a.period.Since, func(r *row, _ *app) bool {
-			if r.started >= until || r.started+r.length < a.grid.start {
-				return true
-			}
-			var sum consumption
-			own := into(r)
-			r.steps(func(from, to float64, c consumption) {
-				a.grid.share(from, to, func(i int, share float64) {
-					part := c.times(share)
-					sum, own[i] = sum.plus(part), own[i].plus(part)
-				})
-			})
-			take(r, sum)
-			return true
+// within reports whether the application has run in the period.
+func (a *accounts) within(r *row) bool {
+	return r.started < a.grid.start+a.grid.width*float64(a.grid.steps) && r.started+r.length >= a.grid.start
+}
+
+// book adds what an application has had within the period to a series, and returns its sum.
+func (a *accounts) book(r *row, into series) (sum consumption) {
+	r.steps(func(from, to float64, c consumption) {
+		a.grid.share(from, to, func(i int, share float64) {
+			part := c.times(share)
+			sum, into[i] = sum.plus(part), into[i].plus(part)
 		})
-		return nil
+	})
+	return sum
+}
+
+// each gives the applications of the period to the functions that begin returns, one for each part.
+func (a *accounts) each(parts int, begin func() func(*row)) error {
+	return a.scan(a.period.Since, parts, func() visitor {
+		take := begin()
+		return func(_ *bolt.Tx, r *row, _ *app) bool {
+			if a.within(r) {
+				take(r)
+			}
+			return true
+		}
 	})
 }
 
@@ -136,22 +148,29 @@ func mostFirst(a, b apiv1.Usage) int {
 
 // groups returns the rows of queues or users, and whether it has left some out.
 func (a *accounts) groups() (items []apiv1.Usage, cut bool, err error) {
+	var parts []map[string]series
+	err = a.each(usualParts(), func() func(*row) {
+		part := map[string]series{}
+		parts = append(parts, part)
+		return func(r *row) {
+			name := r.queue
+			if a.By == ByUser {
+				name = r.user
+			}
+			own := part[string(name)]
+			if own == nil {
+				own = make(series, len(a.apps))
+				part[string(name)] = own
+			}
+			a.book(r, own)
+		}
+	})
 	groups := map[string]series{}
-	err = a.each(func(r *row) series {
-		name := r.queue
-		if a.By == ByUser {
-			name = r.user
-		}
-		own := groups[string(name)]
-		if own == nil {
-			own = make(series, len(a.apps))
-			groups[string(name)] = own
-		}
-		return own
-	}, func(*row, consumption) {})
-	for _, own := range groups {
-		for i, c := range own {
-			a.apps[i] = a.apps[i].plus(c)
+	for _, part := range parts {
+		for name, own := range part {
+			a.apps.add(own)
+			own.add(groups[name])
+			groups[name] = own
 		}
 	}
 	items = []apiv1.Usage{}
@@ -164,23 +183,44 @@ func (a *accounts) groups() (items []apiv1.Usage, cut bool, err error) {
 	return items[:min(len(items), a.Limit)], len(items) > a.Limit, err
 }
 
-// largest is like groups, for applications. It keeps only those that may be among the first.
-func (a *accounts) largest() (items []apiv1.Usage, cut bool, err error) {
-	items = []apiv1.Usage{}
-	var least apiv1.Usage // Each that is kept has more.
-	trim := func() {
-		if slices.SortFunc(items, mostFirst); len(items) > a.Limit {
-			items, least, cut = items[:a.Limit], items[a.Limit], true
+// ranking keeps only the applications that may be among the first so many.
+type ranking struct {
+	limit int
+	items []apiv1.Usage
+	least apiv1.Usage // Each that is kept has more.
+	cut   bool
+	sum   series
+}
+
+func (k *ranking) offer(r *row, c consumption) {
+	if c.Leased.MB > k.least.LeasedMBSeconds || c.Leased.MB == k.least.LeasedMBSeconds && c.Used.MB > k.least.UsedMBSeconds {
+		if k.items = append(k.items, usageOf(r, c)); len(k.items) > 2*k.limit {
+			k.trim()
 		}
 	}
-	err = a.each(func(*row) series { return a.apps }, func(r *row, c consumption) {
-		if c.Leased.MB > least.LeasedMBSeconds || c.Leased.MB == least.LeasedMBSeconds && c.Used.MB > least.UsedMBSeconds {
-			if items = append(items, usageOf(r, c)); len(items) > 2*a.Limit {
-				trim()
-			}
-		}
+}
+
+func (k *ranking) trim() {
+	if slices.SortFunc(k.items, mostFirst); len(k.items) > k.limit {
+		k.items, k.least, k.cut = k.items[:k.limit], k.items[k.limit], true
+	}
+}
+
+// largest is like groups, for applications.
+func (a *accounts) largest() (items []apiv1.Usage, cut bool, err error) {
+	var parts []*ranking
+	err = a.each(usualParts(), func() func(*row) {
+		k := &ranking{limit: a.Limit, sum: make(series, len(a.apps))}
+		parts = append(parts, k)
+		return func(r *row) { k.offer(r, a.book(r, k.sum)) }
 	})
-	trim()
+	all := ranking{limit: a.Limit, items: []apiv1.Usage{}}
+	for _, k := range parts {
+		all.items, all.cut = append(all.items, k.items...), all.cut || k.cut
+		a.apps.add(k.sum)
+	}
+	all.trim()
+	items, cut = all.items, all.cut
 	factor := a.overall()
 	for i := range items {
 		c := consumptionOf(items[i].Consumption)
@@ -200,17 +240,21 @@ func usageOf(r *row, c consumption) apiv1.Usage {
 
 // EachUsage gives take all rows of a report but the total, however many there are. Applications come in no order.
 func (v *View) EachUsage(q Query, take func(apiv1.Period, apiv1.Usage)) error {
-	q.Steps, q.Limit = 0, rowTable.most
+	if q.Steps, q.Limit = 0, rowTable.most; q.By == ByApplication {
+		q.Limit = 1 // The first scan is only for the sums.
+	}
 	a := v.accounts(q)
 	var items []apiv1.Usage
 	var err error
 	if q.By != ByApplication {
 		items, _, err = a.groups()
-	} else if err = a.each(func(*row) series { return a.apps }, func(*row, consumption) {}); err == nil {
+	} else if _, _, err = a.largest(); err == nil {
 		factor, spare := a.overall(), make(series, 1)
-		err = a.each(func(*row) series { return spare }, func(r *row, c consumption) {
-			if c.Leased = c.Leased.by(factor); c != (consumption{}) {
-				take(a.period, usageOf(r, c))
+		err = a.each(1, func() func(*row) {
+			return func(r *row) {
+				if c := a.book(r, spare); c != (consumption{}) {
+					take(a.period, usageOf(r, consumption{c.Leased.by(factor), c.Used}))
+				}
 			}
 		})
 	}

@@ -60,33 +60,6 @@ func (r *Recorder) copy() *View {
 	return v
 }
 
-// scanRows gives visit the rows that were written since a time and up to a key, the last first, until it returns false.
-func scanRows(tx *bolt.Tx, since time.Time, last int64, visit func(*row) (more bool)) {
-	cursor, first := rowTable.in(tx).Cursor(), since.UnixMicro()
-	key, value := cursor.Seek(keyOf(last + 1))
-	if key == nil {
-		key, value = cursor.Last()
-	} else {
-		key, value = cursor.Prev()
-	}
-	for r := new(row); key != nil && microsOf(key) >= first; key, value = cursor.Prev() {
-		if r.read(microsOf(key), value); !visit(r) {
-			return
-		}
-	}
-}
-
-// scan is scanRows for all applications that may have run since that time. It passes the live ones too, and nil for the rest.
-func (v *View) scan(tx *bolt.Tx, since time.Time, visit func(*row, *app) (more bool)) {
-	for _, a := range v.live {
-		var r row
-		if r.read(0, a.row(v.now)); !visit(&r, a) {
-			return
-		}
-	}
-	scanRows(tx, since, v.lastRow, func(r *row) bool { return visit(r, nil) })
-}
-
 // mostSamples is what a chart can show, and fits on one page.
 const mostSamples = 1800
 
