@@ -59,6 +59,7 @@ func TestARolloutShowsWhomItHitsAndWhatItUpgradesInPlace(t *testing.T) {
 	page.WaitText("#preview[aria-busy=false]", "Hits 1 running application")
 	page.WaitText("#preview", app+" of ada")
 	page.WaitText("#preview", "3 containers on 1 node, with its ApplicationMaster")
+	page.WaitText("#preview", "could not start now")
 	page.Screenshots("dialog-hit")
 	page.Click("[name=inPlace]")
 	confirm(t, s, page, "Upgrades 2 nodes in place", `POST /rollout {"inPlace":true,"batch":1}`)

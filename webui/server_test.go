@@ -249,7 +249,10 @@ func (s *server) restart(r apiv1.Restart) any {
 	if r.InPlace {
 		return apiv1.Change{Upgraded: s.Nodes[:2]}
 	}
-	return apiv1.Change{Removed: s.Nodes[2:3], Hit: []apiv1.Hit{{Application: app, User: "ada", Containers: 3, Master: true, Nodes: 1}}}
+	return apiv1.Change{
+		Removed: s.Nodes[2:3], Hit: []apiv1.Hit{{Application: app, User: "ada", Containers: 3, Master: true, Nodes: 1}},
+		Warnings: []string{"the successor of " + s.Nodes[2].ID + " could not start now"},
+	}
 }
 
 func (s *server) cancelRollout(r *http.Request) any {
