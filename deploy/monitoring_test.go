@@ -11,21 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/require"
-
-	"github.com/bobbin-project/bobbin/internal/local/conda"
-	"github.com/bobbin-project/bobbin/internal/local/usercache"
 )
 
 func promtool(t *testing.T, args ...string) {
-	program, err := exec.LookPath("promtool")
-	if err != nil {
-		dir, err := usercache.Dir(t.Context(), logrus.StandardLogger(), "prometheus", func(dir string) error { return conda.Fetch(t.Context(), dir, "prometheus") })
-		require.NoError(t, err)
-		program = filepath.Join(dir, "bin", "promtool")
-	}
-	out, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), "promtool", args...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 }
 

@@ -87,7 +87,9 @@ func TestTrialHasThePodsNetworkAndItsOwnHadoop(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "b-trial", hadoop.Get("yarn.resourcemanager.hostname"))
 	assert.Equal(t, "hdfs://b-trial:8020", hadoop.Get("fs.defaultFS"))
-	assert.Equal(t, "b-trial:10020", hadoop.Get("mapreduce.jobhistory.address"))
+	mapred, err := os.ReadFile(filepath.Join(dir, "mapred-site.xml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(mapred), "b-trial:10020")
 	assert.NoError(t, anchorsite.Check(hadoop, ""))
 }
 

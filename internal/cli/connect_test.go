@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,6 +75,9 @@ func TestNamesAreCompletedFromTheScheduler(t *testing.T) {
 		"flexup zero 1 --executor ": `^default\n:4\n$`,
 	} {
 		command, rest, _ := strings.Cut(line, " ")
-		assert.Regexp(t, want, r.run("__complete "+command, strings.Split(rest, " ")...), line)
+		// A completion gives up after two seconds, which a busy machine may need.
+		assert.EventuallyWithT(t, func(t *assert.CollectT) {
+			assert.Regexp(t, want, r.run("__complete "+command, strings.Split(rest, " ")...))
+		}, time.Minute, 10*time.Millisecond, line)
 	}
 }

@@ -55,6 +55,7 @@ func TestJobRunsOnASecuredClusterPastItsTickets(t *testing.T) {
 			r.up(1)
 			r.runPastTheFirstTickets()
 			r.assertDoctor(r.ConfigFile, "")
+			r.passesTheSmokeTest()
 		})
 	}
 }

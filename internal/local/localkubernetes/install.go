@@ -3,6 +3,7 @@ package localkubernetes
 import (
 	"context"
 	"crypto/sha256"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -13,16 +14,22 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/bobbin-project/bobbin/internal/local/conda"
 	"github.com/bobbin-project/bobbin/internal/local/usercache"
+	"github.com/bobbin-project/bobbin/internal/platform/child"
 )
 
-const version = "1.34.3"
+const (
+	version = "1.34.3"
+	rattler = "py-rattler==0.30.0"
+)
 
 var (
 	servers  = []string{"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"}
 	programs = slices.Concat(servers, []string{"kubectl", "helm"})
 	packages = []string{"kubernetes-server==" + version, "kubernetes-client==" + version, "etcd", "kubernetes-helm"}
+
+	//go:embed install.py
+	installScript string
 )
 
 // Install returns a folder in the user's cache that has etcd, kube-apiserver, kube-scheduler,
@@ -41,7 +48,7 @@ func Install(ctx context.Context, log logrus.FieldLogger) (binDir string, err er
 	}
 	return cached(ctx, log, "kubernetes-"+version, func(prefix, bin string) error {
 		log.Infof("Fetching Kubernetes %s from conda-forge into the user's cache (about 130 MB, once)", version)
-		if err := conda.Fetch(ctx, prefix, packages...); err != nil {
+		if err := fetch(ctx, prefix, packages...); err != nil {
 			return fmt.Errorf("fetch Kubernetes: put %s into PATH, or check that python3 has pip and reaches PyPI and conda-forge: %w", strings.Join(programs, ", "), err)
 		}
 		// The packages also have programs that would change this machine, such as kubeadm.
@@ -60,7 +67,7 @@ func Install(ctx context.Context, log logrus.FieldLogger) (binDir string, err er
 func InstallNode(ctx context.Context, log logrus.FieldLogger) (binDir string, err error) {
 	return cached(ctx, log, "kubernetes-node-"+version, func(prefix, bin string) error {
 		log.Infof("Fetching the kubelet of Kubernetes %s from conda-forge into the user's cache (once)", version)
-		if err := conda.Fetch(ctx, prefix, "kubernetes-node=="+version, "coredns"); err != nil {
+		if err := fetch(ctx, prefix, "kubernetes-node=="+version, "coredns"); err != nil {
 			return err
 		}
 		files, err := os.ReadDir(bin)
@@ -103,4 +110,29 @@ func inPath(names []string) map[string]string {
 func cached(ctx context.Context, log logrus.FieldLogger, name string, fill func(prefix, bin string) error) (string, error) {
 	dir, err := usercache.Dir(ctx, log, name, func(dir string) error { return fill(dir, filepath.Join(dir, "bin")) })
 	return filepath.Join(dir, "bin"), err
+}
+
+// fetch uses Rattler, a conda client that pip can install.
+func fetch(ctx context.Context, prefix string, packages ...string) error {
+	scratch := filepath.Join(prefix, "scratch")
+	defer os.RemoveAll(scratch)
+	for _, args := range [][]string{
+		{"-m", "pip", "install", "--no-cache-dir", "--target", scratch, rattler},
+		append([]string{"-c", installScript, prefix, filepath.Join(scratch, "cache")}, packages...),
+	} {
+		cmd := exec.CommandContext(ctx, "python3", args...)
+		cmd.Dir, cmd.Env = prefix, append(os.Environ(), "PYTHONPATH="+scratch)
+		python, err := child.Start(cmd, filepath.Join(prefix, "install.log"))
+		if err != nil {
+			return err
+		}
+		<-python.Done()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := python.Err(); err != nil {
+			return fmt.Errorf("%w\n%s", err, python.LogTail())
+		}
+	}
+	return nil
 }
