@@ -135,8 +135,14 @@ func TestRealHadoop(t *testing.T) {
 			apps, err := c.Apps(ctx)
 			require.NoError(t, err)
 			require.Len(t, apps, 1)
-			assert.Equal(t, App{ID: app, Queue: "root.default", State: "ACCEPTED", Diagnostics: apps[0].Diagnostics, Requests: []Request{want}}, apps[0])
-			assert.NotEmpty(t, apps[0].Diagnostics)
+			got := apps[0]
+			assert.Equal(t, App{
+				ID: app, Queue: "root.default", Name: got.Name, User: got.User, Type: "YARN", Started: got.Started,
+				State: "ACCEPTED", Diagnostics: got.Diagnostics, Requests: []Request{want},
+			}, got)
+			assert.NotEmpty(t, got.Diagnostics)
+			assert.NotEmpty(t, got.User)
+			assert.WithinDuration(t, time.Now(), got.Started, time.Hour)
 			metrics, err := c.Metrics(ctx)
 			require.NoError(t, err)
 			assert.Equal(t, Metrics{AppsPending: 1, ContainersPending: 1, Pending: want.Capability}, metrics)

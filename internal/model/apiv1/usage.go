@@ -39,6 +39,7 @@ type Usage struct {
 	Queue string `json:"queue,omitempty"`
 	Consumption
 	// Steps divides that among equal parts of the period, if the query asks for some. An application has none.
+	// They are for charts: the shorter they are, the more of the applications' leases passes for idle.
 	Steps []Consumption `json:"steps,omitempty"`
 }
 

@@ -25,7 +25,8 @@ type Query struct {
 	Limit        int // The rest of the rows become one.
 }
 
-// series is consumption in each step of a report.
+// series is consumption in each step of a report, and last in its whole period. That is accounted
+// for by itself, so that no figure depends on the number of steps.
 type series []consumption
 
 func (s series) add(other series) {
@@ -34,12 +35,7 @@ func (s series) add(other series) {
 	}
 }
 
-func (s series) sum() (all consumption) {
-	for _, c := range s {
-		all = all.plus(c)
-	}
-	return all
-}
+func (s series) sum() consumption { return s[len(s)-1] }
 
 // accounts is a report while it is made.
 type accounts struct {
@@ -72,7 +68,7 @@ func (v *View) period(since, until time.Time, add func(span)) apiv1.Period {
 func (v *View) accounts(q Query) *accounts {
 	var spans []span
 	steps := max(q.Steps, 1)
-	a := &accounts{View: v, Query: q, held: make([]level, steps), apps: make(series, steps)}
+	a := &accounts{View: v, Query: q, held: make([]level, steps+1), apps: make(series, steps+1)}
 	a.period = v.period(q.Since, q.Until, func(s span) { spans = append(spans, s) })
 	if length := millis(a.period.Until) - millis(a.period.Since); length > 0 {
 		a.grid = grid{millis(a.period.Since), length / float64(steps), steps}
@@ -80,7 +76,9 @@ func (v *View) accounts(q Query) *accounts {
 		a.grid = grid{width: 1}
 	}
 	for _, s := range spans {
-		a.grid.share(millis(s.From), millis(s.To), func(i int, share float64) { a.held[i] = a.held[i].plus(s.Sum, share) })
+		a.grid.share(millis(s.From), millis(s.To), func(i int, share float64) {
+			a.held[i], a.held[steps] = a.held[i].plus(s.Sum, share), a.held[steps].plus(s.Sum, share)
+		})
 	}
 	return a
 }
@@ -98,6 +96,7 @@ func (a *accounts) book(r *row, into series) (sum consumption) {
 			sum, into[i] = sum.plus(part), into[i].plus(part)
 		})
 	})
+	into[len(into)-1] = into.sum().plus(sum)
 	return sum
 }
 
@@ -230,9 +229,7 @@ func (a *accounts) largest() (items []apiv1.Usage, cut bool, err error) {
 }
 
 // overall is factor for the whole period.
-func (a *accounts) overall() tally {
-	return a.scaled(a.apps).sum().Leased.over(a.apps.sum().Leased, whole)
-}
+func (a *accounts) overall() tally { return a.factor(len(a.apps) - 1) }
 
 func usageOf(r *row, c consumption) apiv1.Usage {
 	return apiv1.Usage{Name: string(r.id), Kind: ByApplication, Title: r.name(), User: string(r.user), Queue: string(r.queue), Consumption: c.export()}
@@ -249,7 +246,7 @@ func (v *View) EachUsage(q Query, take func(apiv1.Period, apiv1.Usage)) error {
 	if q.By != ByApplication {
 		items, _, err = a.groups()
 	} else if _, _, err = a.largest(); err == nil {
-		factor, spare := a.overall(), make(series, 1)
+		factor, spare := a.overall(), make(series, len(a.apps))
 		err = a.each(1, func() func(*row) {
 			return func(r *row) {
 				if c := a.book(r, spare); c != (consumption{}) {

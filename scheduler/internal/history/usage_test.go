@@ -167,6 +167,9 @@ func TestAnyReportAddsUpAndSplitsInTwo(t *testing.T) {
 				require.GreaterOrEqual(t, row.LeasedMBSeconds, 0.0)
 				sum = consumptionOf(sum).plus(consumptionOf(row.Consumption)).export()
 			}
+			q.Steps = 0
+			plain, _ := r.usage(q)
+			require.InDelta(t, plain.Items[0].LeasedMBSeconds, report.Items[0].LeasedMBSeconds, 1, "the steps change no figure")
 			require.InDelta(t, report.Total.LeasedMBSeconds, sum.LeasedMBSeconds, 100)
 			require.InDelta(t, report.Total.UsedMBSeconds, sum.UsedMBSeconds, 100)
 			both = consumptionOf(both).plus(consumptionOf(report.Total.Consumption)).export()
