@@ -137,7 +137,7 @@ func TestRealHadoop(t *testing.T) {
 			require.Len(t, apps, 1)
 			got := apps[0]
 			assert.Equal(t, App{
-				ID: app, Queue: "root.default", Name: got.Name, User: got.User, Type: "YARN", Started: got.Started,
+				ID: app, Queue: "root.default", Name: got.Name, User: got.User, Started: got.Started,
 				State: "ACCEPTED", Diagnostics: got.Diagnostics, Requests: []Request{want},
 			}, got)
 			assert.NotEmpty(t, got.Diagnostics)

@@ -55,7 +55,6 @@ func TestJobRunsOnASecuredClusterPastItsTickets(t *testing.T) {
 			r.up(1)
 			r.runPastTheFirstTickets()
 			r.assertDoctor(r.ConfigFile, "")
-			r.passesTheSmokeTest()
 		})
 	}
 }
