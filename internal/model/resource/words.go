@@ -13,9 +13,9 @@ func Memory(mb int64) string {
 	case mb < 1<<10:
 		return fmt.Sprint(mb, " MB")
 	case mb < 1<<20:
-		return Decimal(float64(mb)/(1<<10)) + " GB"
+		return decimal(float64(mb)/(1<<10)) + " GB"
 	}
-	return Decimal(float64(mb)/(1<<20)) + " TB"
+	return decimal(float64(mb)/(1<<20)) + " TB"
 }
 
 // exactMemory never rounds, since a container may lack a single MB.
@@ -26,15 +26,15 @@ func exactMemory(mb int64) string {
 	return strconv.FormatFloat(float64(mb)/(1<<10), 'f', -1, 64) + " GB"
 }
 
-// Decimal writes a number with at most two decimals.
-func Decimal(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
+// decimal writes a number with at most two decimals.
+func decimal(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
 
 // Plural writes so many of a thing, whose name is in the singular.
 func Plural[N int | int64 | float64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return Decimal(float64(n)) + " " + noun
+	return decimal(float64(n)) + " " + noun
 }
 
 // Words writes an amount for a sentence, such as "8 GB and 2 vcores". It has just the parts that

@@ -44,9 +44,9 @@ func (r *Recorder) Hear(status core.Status) {
 	if status.EndedAt.IsZero() {
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if lease, ok := task.ParseLease(status.ID); ok {
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		r.gap.released[status.ID] = release{tallyOf(lease.Size), status.EndedAt}
 	}
 }

@@ -25,7 +25,7 @@ const (
 // leasing is a node's leases. One is first wanted, then noted on the pod, and then covered by the
 // pod's requests. From then on only the executor ends it.
 type leasing struct {
-	seen   bool // The pod has been.
+	seen   bool // This scheduler has seen a version of the pod.
 	wanted []record.Lease
 	// These four follow from the last version of the pod. The granted ones are covered, and allocated by the kubelet.
 	live, uncovered, granted []record.Lease

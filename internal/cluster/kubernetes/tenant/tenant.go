@@ -186,7 +186,9 @@ type Write struct {
 // Write returns the next one, if one is due. Done must follow it.
 func (t *Tenant) Write(now time.Time) (Write, bool) {
 	for i, e := range t.Notes.Ended {
-		t.Notes.Ended[i].At = cmp.Or(e.At, now.UnixMilli())
+		if e.At == 0 { // The others may be shared with an earlier write.
+			t.Notes.Ended[i].At = now.UnixMilli()
+		}
 	}
 	w, due := t.due()
 	return w, due && t.turn.Take(now, w.Version)
