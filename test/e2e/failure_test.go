@@ -84,11 +84,17 @@ func TestJobSurvivesEachFailure(t *testing.T) {
 	}
 }
 
+// healthScript returns one that makes NMs unhealthy while the file sick exists.
+func healthScript(t *testing.T) (script, sick string) {
+	script, sick = filepath.Join(t.TempDir(), "health"), filepath.Join(t.TempDir(), "sick")
+	require.NoError(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\n! test -e %q || echo ERROR a fan has stopped\n", sick), 0o755))
+	return script, sick
+}
+
 func newHARig(t *testing.T) haRig {
 	z, fs := startStores(t)
 
-	sick, script := filepath.Join(t.TempDir(), "sick"), filepath.Join(t.TempDir(), "health")
-	require.NoError(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\n! test -e %q || echo ERROR\n", sick), 0o755))
+	script, sick := healthScript(t)
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{agentA, agentB}, Store: fs.URL + "/bobbin",
 		Config: "nmInstances: {zero: 2}\nhaEnabled: true\nzkServers: " + z.Address,

@@ -291,8 +291,7 @@ func TestLimitsOfYARNAreNamedWithTheirFigures(t *testing.T) {
 func TestPassingReasonsNameTheirNode(t *testing.T) {
 	long(t)
 	breaksMesos(t)
-	sick, script := filepath.Join(t.TempDir(), "sick"), filepath.Join(t.TempDir(), "health")
-	require.NoError(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\n! test -e %q || echo ERROR a fan has stopped\n", sick), 0o755))
+	script, sick := healthScript(t)
 	r := newRig(t, localcluster.Options{Agents: fourGB, Config: "nmInstances: {zero: 1}", Hadoop: localhadoop.Options{
 		Capacity:   map[string]string{queues + "default.maximum-am-resource-percent": "1"},
 		Properties: map[string]string{"yarn.nodemanager.health-checker.script.path": script, "yarn.nodemanager.health-checker.interval-ms": "500"},
@@ -301,11 +300,11 @@ func TestPassingReasonsNameTheirNode(t *testing.T) {
 
 	held := r.startContainers(small, 2, 1024)
 	require.NoError(t, large.Ask(r.ctx, testhadoop.Request{Count: 1, MemoryMB: 3072}))
-	w.keepsSeeing("containers", "large-first", `^needs 1 GB and 1 vcore; .* as on 127.0.0.2:`, func() {
-		if !slices.ContainsFunc(list[apiv1.Wait](r, t, "demand"), func(w apiv1.Wait) bool { return w.Subject == small.ID }) {
-			require.NoError(t, small.Ask(r.ctx, testhadoop.Request{Count: 1, MemoryMB: 1024, Life: time.Second}))
-		}
+	r.await("the large one to have waited for long enough to get the node kept", func(t *assert.CollectT) {
+		assert.Greater(t, call[apiv1.Application](r, t, http.MethodGet, "applications/"+large.ID, "").Waited.Cluster, 13.0)
 	})
+	require.NoError(t, small.Ask(r.ctx, testhadoop.Request{Count: 1, MemoryMB: 1024, Life: time.Second}))
+	w.sees("containers", "large-first", `^needs 1 GB and 1 vcore; .* as on 127.0.0.2:`)
 	require.NoError(t, large.Finish(r.ctx))
 	r.finishContainers(small, held...)
 
