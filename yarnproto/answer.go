@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc"
 )
 
 // maxBody is far above the list of 10,000 nodes, or of as many applications with their requests.

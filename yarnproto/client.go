@@ -16,8 +16,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc"
 	"github.com/bobbin-project/bobbin/internal/security/kerberos"
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 

@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )

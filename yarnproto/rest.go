@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/bobbin-project/bobbin/yarnproto/site"
@@ -100,7 +101,7 @@ func (c *Client) ask(ctx context.Context, path string, query url.Values, accept 
 
 // convert returns the elements of a list as the package exports them.
 func convert[T, U any](l []T, f func(T) U) []U {
-	var out []U
+	out := slices.Grow([]U(nil), len(l))
 	for _, element := range l {
 		out = append(out, f(element))
 	}

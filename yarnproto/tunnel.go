@@ -4,8 +4,8 @@ import (
 	"context"
 	"net"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc"
 	"github.com/bobbin-project/bobbin/internal/security/kerberos"
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 

@@ -67,6 +67,19 @@ func (w *AppWatcher) Apps(ctx context.Context) ([]App, error) {
 	return all.export(), nil
 }
 
+// InQueue lists the applications of one queue. It reports false if that has failed, or if
+// large applications need the care that only Apps takes.
+func (w *AppWatcher) InQueue(ctx context.Context, queue string) ([]App, bool) {
+	if len(w.large) > 0 {
+		return nil, false
+	}
+	found, err := w.client.listApps(ctx, url.Values{"queue": {queue}}, largeApp)
+	if err != nil || found.stopped || found.kept > largeApp {
+		return nil, false
+	}
+	return found.export(), true
+}
+
 // startedBetween chooses a span of milliseconds, with both its ends.
 func startedBetween(from, until int64) url.Values {
 	return url.Values{"startedTimeBegin": {strconv.FormatInt(from, 10)}, "startedTimeEnd": {strconv.FormatInt(until, 10)}}

@@ -30,7 +30,7 @@ import (
 const checkout = "../.."
 
 func TestMessagesMatchUpstream(t *testing.T) {
-	for family, sources := range map[string]string{"mesos": "internal/cluster/mesos", "yarn": "yarnproto"} {
+	for family, sources := range map[string][]string{"mesos": {"internal/cluster/mesos"}, "yarn": {"yarnproto", "internal/hadoop/ipc"}} {
 		t.Run(family, func(t *testing.T) {
 			upstream := readTable(t, filepath.Join(checkout, "../shared", family, "fields.tsv"))
 			if family == "mesos" { // whose table leaves out include/mesos/v1/agent/agent.proto
@@ -40,8 +40,10 @@ func TestMessagesMatchUpstream(t *testing.T) {
 				maps.Copy(upstream, readTable(t, "testdata/token.tsv"))
 			}
 			ours := table{}
-			for _, file := range compiled(t, sources) {
-				ours.add(file)
+			for _, dir := range sources {
+				for _, file := range compiled(t, dir) {
+					ours.add(file)
+				}
 			}
 			require.NotEmpty(t, ours)
 

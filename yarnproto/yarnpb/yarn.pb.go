@@ -10,11 +10,12 @@
 package yarnpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -333,6 +334,80 @@ func (x *LogAggregationStatusProto) UnmarshalJSON(b []byte) error {
 // Deprecated: Use LogAggregationStatusProto.Descriptor instead.
 func (LogAggregationStatusProto) EnumDescriptor() ([]byte, []int) {
 	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{4}
+}
+
+type NodeStateProto int32
+
+const (
+	NodeStateProto_NS_NEW             NodeStateProto = 1
+	NodeStateProto_NS_RUNNING         NodeStateProto = 2
+	NodeStateProto_NS_UNHEALTHY       NodeStateProto = 3
+	NodeStateProto_NS_DECOMMISSIONED  NodeStateProto = 4
+	NodeStateProto_NS_LOST            NodeStateProto = 5
+	NodeStateProto_NS_REBOOTED        NodeStateProto = 6
+	NodeStateProto_NS_DECOMMISSIONING NodeStateProto = 7
+	NodeStateProto_NS_SHUTDOWN        NodeStateProto = 8
+)
+
+// Enum value maps for NodeStateProto.
+var (
+	NodeStateProto_name = map[int32]string{
+		1: "NS_NEW",
+		2: "NS_RUNNING",
+		3: "NS_UNHEALTHY",
+		4: "NS_DECOMMISSIONED",
+		5: "NS_LOST",
+		6: "NS_REBOOTED",
+		7: "NS_DECOMMISSIONING",
+		8: "NS_SHUTDOWN",
+	}
+	NodeStateProto_value = map[string]int32{
+		"NS_NEW":             1,
+		"NS_RUNNING":         2,
+		"NS_UNHEALTHY":       3,
+		"NS_DECOMMISSIONED":  4,
+		"NS_LOST":            5,
+		"NS_REBOOTED":        6,
+		"NS_DECOMMISSIONING": 7,
+		"NS_SHUTDOWN":        8,
+	}
+)
+
+func (x NodeStateProto) Enum() *NodeStateProto {
+	p := new(NodeStateProto)
+	*p = x
+	return p
+}
+
+func (x NodeStateProto) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NodeStateProto) Descriptor() protoreflect.EnumDescriptor {
+	return file_yarnproto_yarnpb_yarn_proto_enumTypes[5].Descriptor()
+}
+
+func (NodeStateProto) Type() protoreflect.EnumType {
+	return &file_yarnproto_yarnpb_yarn_proto_enumTypes[5]
+}
+
+func (x NodeStateProto) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *NodeStateProto) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = NodeStateProto(num)
+	return nil
+}
+
+// Deprecated: Use NodeStateProto.Descriptor instead.
+func (NodeStateProto) EnumDescriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{5}
 }
 
 type NodeIdProto struct {
@@ -2623,6 +2698,490 @@ func (x *GetNewApplicationResponseProto) GetMaximumCapability() *ResourceProto {
 	return nil
 }
 
+type NodeReportProto struct {
+	state                protoimpl.MessageState `protogen:"open.v1"`
+	NodeId               *NodeIdProto           `protobuf:"bytes,1,opt,name=nodeId" json:"nodeId,omitempty"`
+	HttpAddress          *string                `protobuf:"bytes,2,opt,name=httpAddress" json:"httpAddress,omitempty"`
+	RackName             *string                `protobuf:"bytes,3,opt,name=rackName" json:"rackName,omitempty"`
+	Used                 *ResourceProto         `protobuf:"bytes,4,opt,name=used" json:"used,omitempty"`
+	Capability           *ResourceProto         `protobuf:"bytes,5,opt,name=capability" json:"capability,omitempty"`
+	NumContainers        *int32                 `protobuf:"varint,6,opt,name=numContainers" json:"numContainers,omitempty"`
+	NodeState            *NodeStateProto        `protobuf:"varint,7,opt,name=node_state,json=nodeState,enum=bobbin.hadoop.yarn.NodeStateProto" json:"node_state,omitempty"`
+	HealthReport         *string                `protobuf:"bytes,8,opt,name=health_report,json=healthReport" json:"health_report,omitempty"`
+	LastHealthReportTime *int64                 `protobuf:"varint,9,opt,name=last_health_report_time,json=lastHealthReportTime" json:"last_health_report_time,omitempty"`
+	NodeLabels           []string               `protobuf:"bytes,10,rep,name=node_labels,json=nodeLabels" json:"node_labels,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
+}
+
+func (x *NodeReportProto) Reset() {
+	*x = NodeReportProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeReportProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeReportProto) ProtoMessage() {}
+
+func (x *NodeReportProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeReportProto.ProtoReflect.Descriptor instead.
+func (*NodeReportProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *NodeReportProto) GetNodeId() *NodeIdProto {
+	if x != nil {
+		return x.NodeId
+	}
+	return nil
+}
+
+func (x *NodeReportProto) GetHttpAddress() string {
+	if x != nil && x.HttpAddress != nil {
+		return *x.HttpAddress
+	}
+	return ""
+}
+
+func (x *NodeReportProto) GetRackName() string {
+	if x != nil && x.RackName != nil {
+		return *x.RackName
+	}
+	return ""
+}
+
+func (x *NodeReportProto) GetUsed() *ResourceProto {
+	if x != nil {
+		return x.Used
+	}
+	return nil
+}
+
+func (x *NodeReportProto) GetCapability() *ResourceProto {
+	if x != nil {
+		return x.Capability
+	}
+	return nil
+}
+
+func (x *NodeReportProto) GetNumContainers() int32 {
+	if x != nil && x.NumContainers != nil {
+		return *x.NumContainers
+	}
+	return 0
+}
+
+func (x *NodeReportProto) GetNodeState() NodeStateProto {
+	if x != nil && x.NodeState != nil {
+		return *x.NodeState
+	}
+	return NodeStateProto_NS_NEW
+}
+
+func (x *NodeReportProto) GetHealthReport() string {
+	if x != nil && x.HealthReport != nil {
+		return *x.HealthReport
+	}
+	return ""
+}
+
+func (x *NodeReportProto) GetLastHealthReportTime() int64 {
+	if x != nil && x.LastHealthReportTime != nil {
+		return *x.LastHealthReportTime
+	}
+	return 0
+}
+
+func (x *NodeReportProto) GetNodeLabels() []string {
+	if x != nil {
+		return x.NodeLabels
+	}
+	return nil
+}
+
+type GetClusterNodesRequestProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeStates    []NodeStateProto       `protobuf:"varint,1,rep,name=nodeStates,enum=bobbin.hadoop.yarn.NodeStateProto" json:"nodeStates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetClusterNodesRequestProto) Reset() {
+	*x = GetClusterNodesRequestProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetClusterNodesRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetClusterNodesRequestProto) ProtoMessage() {}
+
+func (x *GetClusterNodesRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetClusterNodesRequestProto.ProtoReflect.Descriptor instead.
+func (*GetClusterNodesRequestProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *GetClusterNodesRequestProto) GetNodeStates() []NodeStateProto {
+	if x != nil {
+		return x.NodeStates
+	}
+	return nil
+}
+
+type GetClusterNodesResponseProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeReports   []*NodeReportProto     `protobuf:"bytes,1,rep,name=nodeReports" json:"nodeReports,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetClusterNodesResponseProto) Reset() {
+	*x = GetClusterNodesResponseProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetClusterNodesResponseProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetClusterNodesResponseProto) ProtoMessage() {}
+
+func (x *GetClusterNodesResponseProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetClusterNodesResponseProto.ProtoReflect.Descriptor instead.
+func (*GetClusterNodesResponseProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *GetClusterNodesResponseProto) GetNodeReports() []*NodeReportProto {
+	if x != nil {
+		return x.NodeReports
+	}
+	return nil
+}
+
+type QueueStatisticsProto struct {
+	state               protoimpl.MessageState `protogen:"open.v1"`
+	NumAppsSubmitted    *int64                 `protobuf:"varint,1,opt,name=numAppsSubmitted" json:"numAppsSubmitted,omitempty"`
+	NumAppsRunning      *int64                 `protobuf:"varint,2,opt,name=numAppsRunning" json:"numAppsRunning,omitempty"`
+	NumAppsPending      *int64                 `protobuf:"varint,3,opt,name=numAppsPending" json:"numAppsPending,omitempty"`
+	AllocatedMemoryMB   *int64                 `protobuf:"varint,9,opt,name=allocatedMemoryMB" json:"allocatedMemoryMB,omitempty"`
+	PendingMemoryMB     *int64                 `protobuf:"varint,10,opt,name=pendingMemoryMB" json:"pendingMemoryMB,omitempty"`
+	AllocatedVCores     *int64                 `protobuf:"varint,13,opt,name=allocatedVCores" json:"allocatedVCores,omitempty"`
+	PendingVCores       *int64                 `protobuf:"varint,14,opt,name=pendingVCores" json:"pendingVCores,omitempty"`
+	AllocatedContainers *int64                 `protobuf:"varint,16,opt,name=allocatedContainers" json:"allocatedContainers,omitempty"`
+	PendingContainers   *int64                 `protobuf:"varint,17,opt,name=pendingContainers" json:"pendingContainers,omitempty"`
+	ReservedContainers  *int64                 `protobuf:"varint,18,opt,name=reservedContainers" json:"reservedContainers,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
+}
+
+func (x *QueueStatisticsProto) Reset() {
+	*x = QueueStatisticsProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueueStatisticsProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueueStatisticsProto) ProtoMessage() {}
+
+func (x *QueueStatisticsProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueueStatisticsProto.ProtoReflect.Descriptor instead.
+func (*QueueStatisticsProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *QueueStatisticsProto) GetNumAppsSubmitted() int64 {
+	if x != nil && x.NumAppsSubmitted != nil {
+		return *x.NumAppsSubmitted
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetNumAppsRunning() int64 {
+	if x != nil && x.NumAppsRunning != nil {
+		return *x.NumAppsRunning
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetNumAppsPending() int64 {
+	if x != nil && x.NumAppsPending != nil {
+		return *x.NumAppsPending
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAllocatedMemoryMB() int64 {
+	if x != nil && x.AllocatedMemoryMB != nil {
+		return *x.AllocatedMemoryMB
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetPendingMemoryMB() int64 {
+	if x != nil && x.PendingMemoryMB != nil {
+		return *x.PendingMemoryMB
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAllocatedVCores() int64 {
+	if x != nil && x.AllocatedVCores != nil {
+		return *x.AllocatedVCores
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetPendingVCores() int64 {
+	if x != nil && x.PendingVCores != nil {
+		return *x.PendingVCores
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAllocatedContainers() int64 {
+	if x != nil && x.AllocatedContainers != nil {
+		return *x.AllocatedContainers
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetPendingContainers() int64 {
+	if x != nil && x.PendingContainers != nil {
+		return *x.PendingContainers
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetReservedContainers() int64 {
+	if x != nil && x.ReservedContainers != nil {
+		return *x.ReservedContainers
+	}
+	return 0
+}
+
+type QueueInfoProto struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	QueueName       *string                `protobuf:"bytes,1,opt,name=queueName" json:"queueName,omitempty"`
+	ChildQueues     []*QueueInfoProto      `protobuf:"bytes,6,rep,name=childQueues" json:"childQueues,omitempty"`
+	QueueStatistics *QueueStatisticsProto  `protobuf:"bytes,10,opt,name=queueStatistics" json:"queueStatistics,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *QueueInfoProto) Reset() {
+	*x = QueueInfoProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueueInfoProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueueInfoProto) ProtoMessage() {}
+
+func (x *QueueInfoProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueueInfoProto.ProtoReflect.Descriptor instead.
+func (*QueueInfoProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *QueueInfoProto) GetQueueName() string {
+	if x != nil && x.QueueName != nil {
+		return *x.QueueName
+	}
+	return ""
+}
+
+func (x *QueueInfoProto) GetChildQueues() []*QueueInfoProto {
+	if x != nil {
+		return x.ChildQueues
+	}
+	return nil
+}
+
+func (x *QueueInfoProto) GetQueueStatistics() *QueueStatisticsProto {
+	if x != nil {
+		return x.QueueStatistics
+	}
+	return nil
+}
+
+type GetQueueInfoRequestProto struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	QueueName          *string                `protobuf:"bytes,1,opt,name=queueName" json:"queueName,omitempty"`
+	IncludeChildQueues *bool                  `protobuf:"varint,3,opt,name=includeChildQueues" json:"includeChildQueues,omitempty"`
+	Recursive          *bool                  `protobuf:"varint,4,opt,name=recursive" json:"recursive,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *GetQueueInfoRequestProto) Reset() {
+	*x = GetQueueInfoRequestProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetQueueInfoRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetQueueInfoRequestProto) ProtoMessage() {}
+
+func (x *GetQueueInfoRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetQueueInfoRequestProto.ProtoReflect.Descriptor instead.
+func (*GetQueueInfoRequestProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *GetQueueInfoRequestProto) GetQueueName() string {
+	if x != nil && x.QueueName != nil {
+		return *x.QueueName
+	}
+	return ""
+}
+
+func (x *GetQueueInfoRequestProto) GetIncludeChildQueues() bool {
+	if x != nil && x.IncludeChildQueues != nil {
+		return *x.IncludeChildQueues
+	}
+	return false
+}
+
+func (x *GetQueueInfoRequestProto) GetRecursive() bool {
+	if x != nil && x.Recursive != nil {
+		return *x.Recursive
+	}
+	return false
+}
+
+type GetQueueInfoResponseProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	QueueInfo     *QueueInfoProto        `protobuf:"bytes,1,opt,name=queueInfo" json:"queueInfo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetQueueInfoResponseProto) Reset() {
+	*x = GetQueueInfoResponseProto{}
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetQueueInfoResponseProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetQueueInfoResponseProto) ProtoMessage() {}
+
+func (x *GetQueueInfoResponseProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetQueueInfoResponseProto.ProtoReflect.Descriptor instead.
+func (*GetQueueInfoResponseProto) Descriptor() ([]byte, []int) {
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *GetQueueInfoResponseProto) GetQueueInfo() *QueueInfoProto {
+	if x != nil {
+		return x.QueueInfo
+	}
+	return nil
+}
+
 type ContainerQueuingLimitProto struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2631,7 +3190,7 @@ type ContainerQueuingLimitProto struct {
 
 func (x *ContainerQueuingLimitProto) Reset() {
 	*x = ContainerQueuingLimitProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2643,7 +3202,7 @@ func (x *ContainerQueuingLimitProto) String() string {
 func (*ContainerQueuingLimitProto) ProtoMessage() {}
 
 func (x *ContainerQueuingLimitProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[34]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2656,7 +3215,7 @@ func (x *ContainerQueuingLimitProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerQueuingLimitProto.ProtoReflect.Descriptor instead.
 func (*ContainerQueuingLimitProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{34}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{41}
 }
 
 type NodeAttributesProto struct {
@@ -2667,7 +3226,7 @@ type NodeAttributesProto struct {
 
 func (x *NodeAttributesProto) Reset() {
 	*x = NodeAttributesProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2679,7 +3238,7 @@ func (x *NodeAttributesProto) String() string {
 func (*NodeAttributesProto) ProtoMessage() {}
 
 func (x *NodeAttributesProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[35]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2692,7 +3251,7 @@ func (x *NodeAttributesProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeAttributesProto.ProtoReflect.Descriptor instead.
 func (*NodeAttributesProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{35}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{42}
 }
 
 type PriorityProto struct {
@@ -2703,7 +3262,7 @@ type PriorityProto struct {
 
 func (x *PriorityProto) Reset() {
 	*x = PriorityProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2715,7 +3274,7 @@ func (x *PriorityProto) String() string {
 func (*PriorityProto) ProtoMessage() {}
 
 func (x *PriorityProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[36]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2728,7 +3287,7 @@ func (x *PriorityProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PriorityProto.ProtoReflect.Descriptor instead.
 func (*PriorityProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{36}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{43}
 }
 
 type ResourceUtilizationProto struct {
@@ -2739,7 +3298,7 @@ type ResourceUtilizationProto struct {
 
 func (x *ResourceUtilizationProto) Reset() {
 	*x = ResourceUtilizationProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2751,7 +3310,7 @@ func (x *ResourceUtilizationProto) String() string {
 func (*ResourceUtilizationProto) ProtoMessage() {}
 
 func (x *ResourceUtilizationProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[37]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2764,7 +3323,7 @@ func (x *ResourceUtilizationProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceUtilizationProto.ProtoReflect.Descriptor instead.
 func (*ResourceUtilizationProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{37}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{44}
 }
 
 type SignalContainerRequestProto struct {
@@ -2775,7 +3334,7 @@ type SignalContainerRequestProto struct {
 
 func (x *SignalContainerRequestProto) Reset() {
 	*x = SignalContainerRequestProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2787,7 +3346,7 @@ func (x *SignalContainerRequestProto) String() string {
 func (*SignalContainerRequestProto) ProtoMessage() {}
 
 func (x *SignalContainerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[38]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2800,7 +3359,7 @@ func (x *SignalContainerRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignalContainerRequestProto.ProtoReflect.Descriptor instead.
 func (*SignalContainerRequestProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{38}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{45}
 }
 
 type StringStringMapProto struct {
@@ -2811,7 +3370,7 @@ type StringStringMapProto struct {
 
 func (x *StringStringMapProto) Reset() {
 	*x = StringStringMapProto{}
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[39]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2823,7 +3382,7 @@ func (x *StringStringMapProto) String() string {
 func (*StringStringMapProto) ProtoMessage() {}
 
 func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[39]
+	mi := &file_yarnproto_yarnpb_yarn_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2836,7 +3395,7 @@ func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringStringMapProto.ProtoReflect.Descriptor instead.
 func (*StringStringMapProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{39}
+	return file_yarnproto_yarnpb_yarn_proto_rawDescGZIP(), []int{46}
 }
 
 var File_yarnproto_yarnpb_yarn_proto protoreflect.FileDescriptor
@@ -3033,7 +3592,52 @@ const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\x1dGetNewApplicationRequestProto\"\xc0\x01\n" +
 	"\x1eGetNewApplicationResponseProto\x12M\n" +
 	"\x0eapplication_id\x18\x01 \x01(\v2&.bobbin.hadoop.yarn.ApplicationIdProtoR\rapplicationId\x12O\n" +
-	"\x11maximumCapability\x18\x02 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\x11maximumCapability\"\x1c\n" +
+	"\x11maximumCapability\x18\x02 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\x11maximumCapability\"\xe8\x03\n" +
+	"\x0fNodeReportProto\x127\n" +
+	"\x06nodeId\x18\x01 \x01(\v2\x1f.bobbin.hadoop.yarn.NodeIdProtoR\x06nodeId\x12 \n" +
+	"\vhttpAddress\x18\x02 \x01(\tR\vhttpAddress\x12\x1a\n" +
+	"\brackName\x18\x03 \x01(\tR\brackName\x125\n" +
+	"\x04used\x18\x04 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\x04used\x12A\n" +
+	"\n" +
+	"capability\x18\x05 \x01(\v2!.bobbin.hadoop.yarn.ResourceProtoR\n" +
+	"capability\x12$\n" +
+	"\rnumContainers\x18\x06 \x01(\x05R\rnumContainers\x12A\n" +
+	"\n" +
+	"node_state\x18\a \x01(\x0e2\".bobbin.hadoop.yarn.NodeStateProtoR\tnodeState\x12#\n" +
+	"\rhealth_report\x18\b \x01(\tR\fhealthReport\x125\n" +
+	"\x17last_health_report_time\x18\t \x01(\x03R\x14lastHealthReportTime\x12\x1f\n" +
+	"\vnode_labels\x18\n" +
+	" \x03(\tR\n" +
+	"nodeLabels\"a\n" +
+	"\x1bGetClusterNodesRequestProto\x12B\n" +
+	"\n" +
+	"nodeStates\x18\x01 \x03(\x0e2\".bobbin.hadoop.yarn.NodeStateProtoR\n" +
+	"nodeStates\"e\n" +
+	"\x1cGetClusterNodesResponseProto\x12E\n" +
+	"\vnodeReports\x18\x01 \x03(\v2#.bobbin.hadoop.yarn.NodeReportProtoR\vnodeReports\"\xca\x03\n" +
+	"\x14QueueStatisticsProto\x12*\n" +
+	"\x10numAppsSubmitted\x18\x01 \x01(\x03R\x10numAppsSubmitted\x12&\n" +
+	"\x0enumAppsRunning\x18\x02 \x01(\x03R\x0enumAppsRunning\x12&\n" +
+	"\x0enumAppsPending\x18\x03 \x01(\x03R\x0enumAppsPending\x12,\n" +
+	"\x11allocatedMemoryMB\x18\t \x01(\x03R\x11allocatedMemoryMB\x12(\n" +
+	"\x0fpendingMemoryMB\x18\n" +
+	" \x01(\x03R\x0fpendingMemoryMB\x12(\n" +
+	"\x0fallocatedVCores\x18\r \x01(\x03R\x0fallocatedVCores\x12$\n" +
+	"\rpendingVCores\x18\x0e \x01(\x03R\rpendingVCores\x120\n" +
+	"\x13allocatedContainers\x18\x10 \x01(\x03R\x13allocatedContainers\x12,\n" +
+	"\x11pendingContainers\x18\x11 \x01(\x03R\x11pendingContainers\x12.\n" +
+	"\x12reservedContainers\x18\x12 \x01(\x03R\x12reservedContainers\"\xc8\x01\n" +
+	"\x0eQueueInfoProto\x12\x1c\n" +
+	"\tqueueName\x18\x01 \x01(\tR\tqueueName\x12D\n" +
+	"\vchildQueues\x18\x06 \x03(\v2\".bobbin.hadoop.yarn.QueueInfoProtoR\vchildQueues\x12R\n" +
+	"\x0fqueueStatistics\x18\n" +
+	" \x01(\v2(.bobbin.hadoop.yarn.QueueStatisticsProtoR\x0fqueueStatistics\"\x86\x01\n" +
+	"\x18GetQueueInfoRequestProto\x12\x1c\n" +
+	"\tqueueName\x18\x01 \x01(\tR\tqueueName\x12.\n" +
+	"\x12includeChildQueues\x18\x03 \x01(\bR\x12includeChildQueues\x12\x1c\n" +
+	"\trecursive\x18\x04 \x01(\bR\trecursive\"]\n" +
+	"\x19GetQueueInfoResponseProto\x12@\n" +
+	"\tqueueInfo\x18\x01 \x01(\v2\".bobbin.hadoop.yarn.QueueInfoProtoR\tqueueInfo\"\x1c\n" +
 	"\x1aContainerQueuingLimitProto\"\x15\n" +
 	"\x13NodeAttributesProto\"\x0f\n" +
 	"\rPriorityProto\"\x1a\n" +
@@ -3070,7 +3674,18 @@ const file_yarnproto_yarnpb_yarn_proto_rawDesc = "" +
 	"\n" +
 	"LOG_FAILED\x10\x05\x12\x10\n" +
 	"\fLOG_TIME_OUT\x10\x06\x12\x1c\n" +
-	"\x18LOG_RUNNING_WITH_FAILURE\x10\aB3Z1github.com/bobbin-project/bobbin/yarnproto/yarnpb"
+	"\x18LOG_RUNNING_WITH_FAILURE\x10\a*\x9c\x01\n" +
+	"\x0eNodeStateProto\x12\n" +
+	"\n" +
+	"\x06NS_NEW\x10\x01\x12\x0e\n" +
+	"\n" +
+	"NS_RUNNING\x10\x02\x12\x10\n" +
+	"\fNS_UNHEALTHY\x10\x03\x12\x15\n" +
+	"\x11NS_DECOMMISSIONED\x10\x04\x12\v\n" +
+	"\aNS_LOST\x10\x05\x12\x0f\n" +
+	"\vNS_REBOOTED\x10\x06\x12\x16\n" +
+	"\x12NS_DECOMMISSIONING\x10\a\x12\x0f\n" +
+	"\vNS_SHUTDOWN\x10\bB3Z1github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 
 var (
 	file_yarnproto_yarnpb_yarn_proto_rawDescOnce sync.Once
@@ -3084,139 +3699,156 @@ func file_yarnproto_yarnpb_yarn_proto_rawDescGZIP() []byte {
 	return file_yarnproto_yarnpb_yarn_proto_rawDescData
 }
 
-var file_yarnproto_yarnpb_yarn_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_yarnproto_yarnpb_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_yarnproto_yarnpb_yarn_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_yarnproto_yarnpb_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_yarnproto_yarnpb_yarn_proto_goTypes = []any{
 	(ContainerStateProto)(0),                   // 0: bobbin.hadoop.yarn.ContainerStateProto
 	(ContainerSubStateProto)(0),                // 1: bobbin.hadoop.yarn.ContainerSubStateProto
 	(ExecutionTypeProto)(0),                    // 2: bobbin.hadoop.yarn.ExecutionTypeProto
 	(NodeActionProto)(0),                       // 3: bobbin.hadoop.yarn.NodeActionProto
 	(LogAggregationStatusProto)(0),             // 4: bobbin.hadoop.yarn.LogAggregationStatusProto
-	(*NodeIdProto)(nil),                        // 5: bobbin.hadoop.yarn.NodeIdProto
-	(*ApplicationIdProto)(nil),                 // 6: bobbin.hadoop.yarn.ApplicationIdProto
-	(*ApplicationAttemptIdProto)(nil),          // 7: bobbin.hadoop.yarn.ApplicationAttemptIdProto
-	(*ContainerIdProto)(nil),                   // 8: bobbin.hadoop.yarn.ContainerIdProto
-	(*ResourceProto)(nil),                      // 9: bobbin.hadoop.yarn.ResourceProto
-	(*ResourceInformationProto)(nil),           // 10: bobbin.hadoop.yarn.ResourceInformationProto
-	(*ContainerProto)(nil),                     // 11: bobbin.hadoop.yarn.ContainerProto
-	(*ContainerTokenIdentifierProto)(nil),      // 12: bobbin.hadoop.yarn.ContainerTokenIdentifierProto
-	(*ContainerStatusProto)(nil),               // 13: bobbin.hadoop.yarn.ContainerStatusProto
-	(*NMContainerStatusProto)(nil),             // 14: bobbin.hadoop.yarn.NMContainerStatusProto
-	(*OpportunisticContainersStatusProto)(nil), // 15: bobbin.hadoop.yarn.OpportunisticContainersStatusProto
-	(*NodeHealthStatusProto)(nil),              // 16: bobbin.hadoop.yarn.NodeHealthStatusProto
-	(*NodeStatusProto)(nil),                    // 17: bobbin.hadoop.yarn.NodeStatusProto
-	(*MasterKeyProto)(nil),                     // 18: bobbin.hadoop.yarn.MasterKeyProto
-	(*LogAggregationReportProto)(nil),          // 19: bobbin.hadoop.yarn.LogAggregationReportProto
-	(*NodeLabelProto)(nil),                     // 20: bobbin.hadoop.yarn.NodeLabelProto
-	(*NodeLabelsProto)(nil),                    // 21: bobbin.hadoop.yarn.NodeLabelsProto
-	(*SystemCredentialsForAppsProto)(nil),      // 22: bobbin.hadoop.yarn.SystemCredentialsForAppsProto
-	(*AppCollectorDataProto)(nil),              // 23: bobbin.hadoop.yarn.AppCollectorDataProto
-	(*RegisterNodeManagerRequestProto)(nil),    // 24: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto
-	(*RegisterNodeManagerResponseProto)(nil),   // 25: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto
-	(*NodeHeartbeatRequestProto)(nil),          // 26: bobbin.hadoop.yarn.NodeHeartbeatRequestProto
-	(*NodeHeartbeatResponseProto)(nil),         // 27: bobbin.hadoop.yarn.NodeHeartbeatResponseProto
-	(*UnRegisterNodeManagerRequestProto)(nil),  // 28: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto
-	(*UnRegisterNodeManagerResponseProto)(nil), // 29: bobbin.hadoop.yarn.UnRegisterNodeManagerResponseProto
-	(*ResourceOptionProto)(nil),                // 30: bobbin.hadoop.yarn.ResourceOptionProto
-	(*NodeResourceMapProto)(nil),               // 31: bobbin.hadoop.yarn.NodeResourceMapProto
-	(*UpdateNodeResourceRequestProto)(nil),     // 32: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto
-	(*UpdateNodeResourceResponseProto)(nil),    // 33: bobbin.hadoop.yarn.UpdateNodeResourceResponseProto
-	(*NodeIdToLabelsProto)(nil),                // 34: bobbin.hadoop.yarn.NodeIdToLabelsProto
-	(*ReplaceLabelsOnNodeRequestProto)(nil),    // 35: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto
-	(*ReplaceLabelsOnNodeResponseProto)(nil),   // 36: bobbin.hadoop.yarn.ReplaceLabelsOnNodeResponseProto
-	(*GetNewApplicationRequestProto)(nil),      // 37: bobbin.hadoop.yarn.GetNewApplicationRequestProto
-	(*GetNewApplicationResponseProto)(nil),     // 38: bobbin.hadoop.yarn.GetNewApplicationResponseProto
-	(*ContainerQueuingLimitProto)(nil),         // 39: bobbin.hadoop.yarn.ContainerQueuingLimitProto
-	(*NodeAttributesProto)(nil),                // 40: bobbin.hadoop.yarn.NodeAttributesProto
-	(*PriorityProto)(nil),                      // 41: bobbin.hadoop.yarn.PriorityProto
-	(*ResourceUtilizationProto)(nil),           // 42: bobbin.hadoop.yarn.ResourceUtilizationProto
-	(*SignalContainerRequestProto)(nil),        // 43: bobbin.hadoop.yarn.SignalContainerRequestProto
-	(*StringStringMapProto)(nil),               // 44: bobbin.hadoop.yarn.StringStringMapProto
-	(*TokenProto)(nil),                         // 45: bobbin.hadoop.common.TokenProto
+	(NodeStateProto)(0),                        // 5: bobbin.hadoop.yarn.NodeStateProto
+	(*NodeIdProto)(nil),                        // 6: bobbin.hadoop.yarn.NodeIdProto
+	(*ApplicationIdProto)(nil),                 // 7: bobbin.hadoop.yarn.ApplicationIdProto
+	(*ApplicationAttemptIdProto)(nil),          // 8: bobbin.hadoop.yarn.ApplicationAttemptIdProto
+	(*ContainerIdProto)(nil),                   // 9: bobbin.hadoop.yarn.ContainerIdProto
+	(*ResourceProto)(nil),                      // 10: bobbin.hadoop.yarn.ResourceProto
+	(*ResourceInformationProto)(nil),           // 11: bobbin.hadoop.yarn.ResourceInformationProto
+	(*ContainerProto)(nil),                     // 12: bobbin.hadoop.yarn.ContainerProto
+	(*ContainerTokenIdentifierProto)(nil),      // 13: bobbin.hadoop.yarn.ContainerTokenIdentifierProto
+	(*ContainerStatusProto)(nil),               // 14: bobbin.hadoop.yarn.ContainerStatusProto
+	(*NMContainerStatusProto)(nil),             // 15: bobbin.hadoop.yarn.NMContainerStatusProto
+	(*OpportunisticContainersStatusProto)(nil), // 16: bobbin.hadoop.yarn.OpportunisticContainersStatusProto
+	(*NodeHealthStatusProto)(nil),              // 17: bobbin.hadoop.yarn.NodeHealthStatusProto
+	(*NodeStatusProto)(nil),                    // 18: bobbin.hadoop.yarn.NodeStatusProto
+	(*MasterKeyProto)(nil),                     // 19: bobbin.hadoop.yarn.MasterKeyProto
+	(*LogAggregationReportProto)(nil),          // 20: bobbin.hadoop.yarn.LogAggregationReportProto
+	(*NodeLabelProto)(nil),                     // 21: bobbin.hadoop.yarn.NodeLabelProto
+	(*NodeLabelsProto)(nil),                    // 22: bobbin.hadoop.yarn.NodeLabelsProto
+	(*SystemCredentialsForAppsProto)(nil),      // 23: bobbin.hadoop.yarn.SystemCredentialsForAppsProto
+	(*AppCollectorDataProto)(nil),              // 24: bobbin.hadoop.yarn.AppCollectorDataProto
+	(*RegisterNodeManagerRequestProto)(nil),    // 25: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto
+	(*RegisterNodeManagerResponseProto)(nil),   // 26: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto
+	(*NodeHeartbeatRequestProto)(nil),          // 27: bobbin.hadoop.yarn.NodeHeartbeatRequestProto
+	(*NodeHeartbeatResponseProto)(nil),         // 28: bobbin.hadoop.yarn.NodeHeartbeatResponseProto
+	(*UnRegisterNodeManagerRequestProto)(nil),  // 29: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto
+	(*UnRegisterNodeManagerResponseProto)(nil), // 30: bobbin.hadoop.yarn.UnRegisterNodeManagerResponseProto
+	(*ResourceOptionProto)(nil),                // 31: bobbin.hadoop.yarn.ResourceOptionProto
+	(*NodeResourceMapProto)(nil),               // 32: bobbin.hadoop.yarn.NodeResourceMapProto
+	(*UpdateNodeResourceRequestProto)(nil),     // 33: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto
+	(*UpdateNodeResourceResponseProto)(nil),    // 34: bobbin.hadoop.yarn.UpdateNodeResourceResponseProto
+	(*NodeIdToLabelsProto)(nil),                // 35: bobbin.hadoop.yarn.NodeIdToLabelsProto
+	(*ReplaceLabelsOnNodeRequestProto)(nil),    // 36: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto
+	(*ReplaceLabelsOnNodeResponseProto)(nil),   // 37: bobbin.hadoop.yarn.ReplaceLabelsOnNodeResponseProto
+	(*GetNewApplicationRequestProto)(nil),      // 38: bobbin.hadoop.yarn.GetNewApplicationRequestProto
+	(*GetNewApplicationResponseProto)(nil),     // 39: bobbin.hadoop.yarn.GetNewApplicationResponseProto
+	(*NodeReportProto)(nil),                    // 40: bobbin.hadoop.yarn.NodeReportProto
+	(*GetClusterNodesRequestProto)(nil),        // 41: bobbin.hadoop.yarn.GetClusterNodesRequestProto
+	(*GetClusterNodesResponseProto)(nil),       // 42: bobbin.hadoop.yarn.GetClusterNodesResponseProto
+	(*QueueStatisticsProto)(nil),               // 43: bobbin.hadoop.yarn.QueueStatisticsProto
+	(*QueueInfoProto)(nil),                     // 44: bobbin.hadoop.yarn.QueueInfoProto
+	(*GetQueueInfoRequestProto)(nil),           // 45: bobbin.hadoop.yarn.GetQueueInfoRequestProto
+	(*GetQueueInfoResponseProto)(nil),          // 46: bobbin.hadoop.yarn.GetQueueInfoResponseProto
+	(*ContainerQueuingLimitProto)(nil),         // 47: bobbin.hadoop.yarn.ContainerQueuingLimitProto
+	(*NodeAttributesProto)(nil),                // 48: bobbin.hadoop.yarn.NodeAttributesProto
+	(*PriorityProto)(nil),                      // 49: bobbin.hadoop.yarn.PriorityProto
+	(*ResourceUtilizationProto)(nil),           // 50: bobbin.hadoop.yarn.ResourceUtilizationProto
+	(*SignalContainerRequestProto)(nil),        // 51: bobbin.hadoop.yarn.SignalContainerRequestProto
+	(*StringStringMapProto)(nil),               // 52: bobbin.hadoop.yarn.StringStringMapProto
+	(*TokenProto)(nil),                         // 53: bobbin.hadoop.common.TokenProto
 }
 var file_yarnproto_yarnpb_yarn_proto_depIdxs = []int32{
-	6,  // 0: bobbin.hadoop.yarn.ApplicationAttemptIdProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	6,  // 1: bobbin.hadoop.yarn.ContainerIdProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	7,  // 2: bobbin.hadoop.yarn.ContainerIdProto.app_attempt_id:type_name -> bobbin.hadoop.yarn.ApplicationAttemptIdProto
-	10, // 3: bobbin.hadoop.yarn.ResourceProto.resource_value_map:type_name -> bobbin.hadoop.yarn.ResourceInformationProto
-	8,  // 4: bobbin.hadoop.yarn.ContainerProto.id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	9,  // 5: bobbin.hadoop.yarn.ContainerProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	45, // 6: bobbin.hadoop.yarn.ContainerProto.container_token:type_name -> bobbin.hadoop.common.TokenProto
-	8,  // 7: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.containerId:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	9,  // 8: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	41, // 9: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
+	7,  // 0: bobbin.hadoop.yarn.ApplicationAttemptIdProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	7,  // 1: bobbin.hadoop.yarn.ContainerIdProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	8,  // 2: bobbin.hadoop.yarn.ContainerIdProto.app_attempt_id:type_name -> bobbin.hadoop.yarn.ApplicationAttemptIdProto
+	11, // 3: bobbin.hadoop.yarn.ResourceProto.resource_value_map:type_name -> bobbin.hadoop.yarn.ResourceInformationProto
+	9,  // 4: bobbin.hadoop.yarn.ContainerProto.id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	10, // 5: bobbin.hadoop.yarn.ContainerProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	53, // 6: bobbin.hadoop.yarn.ContainerProto.container_token:type_name -> bobbin.hadoop.common.TokenProto
+	9,  // 7: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.containerId:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	10, // 8: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	49, // 9: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
 	2,  // 10: bobbin.hadoop.yarn.ContainerTokenIdentifierProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	8,  // 11: bobbin.hadoop.yarn.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	9,  // 11: bobbin.hadoop.yarn.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
 	0,  // 12: bobbin.hadoop.yarn.ContainerStatusProto.state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
-	9,  // 13: bobbin.hadoop.yarn.ContainerStatusProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	10, // 13: bobbin.hadoop.yarn.ContainerStatusProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
 	2,  // 14: bobbin.hadoop.yarn.ContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	44, // 15: bobbin.hadoop.yarn.ContainerStatusProto.container_attributes:type_name -> bobbin.hadoop.yarn.StringStringMapProto
+	52, // 15: bobbin.hadoop.yarn.ContainerStatusProto.container_attributes:type_name -> bobbin.hadoop.yarn.StringStringMapProto
 	1,  // 16: bobbin.hadoop.yarn.ContainerStatusProto.container_sub_state:type_name -> bobbin.hadoop.yarn.ContainerSubStateProto
-	8,  // 17: bobbin.hadoop.yarn.NMContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	9,  // 17: bobbin.hadoop.yarn.NMContainerStatusProto.container_id:type_name -> bobbin.hadoop.yarn.ContainerIdProto
 	0,  // 18: bobbin.hadoop.yarn.NMContainerStatusProto.container_state:type_name -> bobbin.hadoop.yarn.ContainerStateProto
-	9,  // 19: bobbin.hadoop.yarn.NMContainerStatusProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	41, // 20: bobbin.hadoop.yarn.NMContainerStatusProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
+	10, // 19: bobbin.hadoop.yarn.NMContainerStatusProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	49, // 20: bobbin.hadoop.yarn.NMContainerStatusProto.priority:type_name -> bobbin.hadoop.yarn.PriorityProto
 	2,  // 21: bobbin.hadoop.yarn.NMContainerStatusProto.executionType:type_name -> bobbin.hadoop.yarn.ExecutionTypeProto
-	5,  // 22: bobbin.hadoop.yarn.NodeStatusProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	13, // 23: bobbin.hadoop.yarn.NodeStatusProto.containersStatuses:type_name -> bobbin.hadoop.yarn.ContainerStatusProto
-	16, // 24: bobbin.hadoop.yarn.NodeStatusProto.nodeHealthStatus:type_name -> bobbin.hadoop.yarn.NodeHealthStatusProto
-	6,  // 25: bobbin.hadoop.yarn.NodeStatusProto.keep_alive_applications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	42, // 26: bobbin.hadoop.yarn.NodeStatusProto.containers_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
-	42, // 27: bobbin.hadoop.yarn.NodeStatusProto.node_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
-	11, // 28: bobbin.hadoop.yarn.NodeStatusProto.increased_containers:type_name -> bobbin.hadoop.yarn.ContainerProto
-	15, // 29: bobbin.hadoop.yarn.NodeStatusProto.opportunistic_containers_status:type_name -> bobbin.hadoop.yarn.OpportunisticContainersStatusProto
-	6,  // 30: bobbin.hadoop.yarn.LogAggregationReportProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	6,  // 22: bobbin.hadoop.yarn.NodeStatusProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	14, // 23: bobbin.hadoop.yarn.NodeStatusProto.containersStatuses:type_name -> bobbin.hadoop.yarn.ContainerStatusProto
+	17, // 24: bobbin.hadoop.yarn.NodeStatusProto.nodeHealthStatus:type_name -> bobbin.hadoop.yarn.NodeHealthStatusProto
+	7,  // 25: bobbin.hadoop.yarn.NodeStatusProto.keep_alive_applications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	50, // 26: bobbin.hadoop.yarn.NodeStatusProto.containers_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
+	50, // 27: bobbin.hadoop.yarn.NodeStatusProto.node_utilization:type_name -> bobbin.hadoop.yarn.ResourceUtilizationProto
+	12, // 28: bobbin.hadoop.yarn.NodeStatusProto.increased_containers:type_name -> bobbin.hadoop.yarn.ContainerProto
+	16, // 29: bobbin.hadoop.yarn.NodeStatusProto.opportunistic_containers_status:type_name -> bobbin.hadoop.yarn.OpportunisticContainersStatusProto
+	7,  // 30: bobbin.hadoop.yarn.LogAggregationReportProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
 	4,  // 31: bobbin.hadoop.yarn.LogAggregationReportProto.log_aggregation_status:type_name -> bobbin.hadoop.yarn.LogAggregationStatusProto
-	20, // 32: bobbin.hadoop.yarn.NodeLabelsProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelProto
-	6,  // 33: bobbin.hadoop.yarn.SystemCredentialsForAppsProto.appId:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	6,  // 34: bobbin.hadoop.yarn.AppCollectorDataProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	5,  // 35: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	9,  // 36: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	14, // 37: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.container_statuses:type_name -> bobbin.hadoop.yarn.NMContainerStatusProto
-	6,  // 38: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.runningApplications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	21, // 39: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
-	9,  // 40: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.physicalResource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	19, // 41: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
-	40, // 42: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
-	17, // 43: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeStatus:type_name -> bobbin.hadoop.yarn.NodeStatusProto
-	18, // 44: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	18, // 45: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	21, // 32: bobbin.hadoop.yarn.NodeLabelsProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelProto
+	7,  // 33: bobbin.hadoop.yarn.SystemCredentialsForAppsProto.appId:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	7,  // 34: bobbin.hadoop.yarn.AppCollectorDataProto.app_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	6,  // 35: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	10, // 36: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	15, // 37: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.container_statuses:type_name -> bobbin.hadoop.yarn.NMContainerStatusProto
+	7,  // 38: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.runningApplications:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	22, // 39: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
+	10, // 40: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.physicalResource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	20, // 41: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
+	48, // 42: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
+	18, // 43: bobbin.hadoop.yarn.RegisterNodeManagerRequestProto.nodeStatus:type_name -> bobbin.hadoop.yarn.NodeStatusProto
+	19, // 44: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	19, // 45: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
 	3,  // 46: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
-	9,  // 47: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	17, // 48: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.node_status:type_name -> bobbin.hadoop.yarn.NodeStatusProto
-	18, // 49: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	18, // 50: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	21, // 51: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
-	19, // 52: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
-	23, // 53: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.registering_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
-	40, // 54: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
-	18, // 55: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
-	18, // 56: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	10, // 47: bobbin.hadoop.yarn.RegisterNodeManagerResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	18, // 48: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.node_status:type_name -> bobbin.hadoop.yarn.NodeStatusProto
+	19, // 49: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	19, // 50: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.last_known_nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	22, // 51: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeLabels:type_name -> bobbin.hadoop.yarn.NodeLabelsProto
+	20, // 52: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.log_aggregation_reports_for_apps:type_name -> bobbin.hadoop.yarn.LogAggregationReportProto
+	24, // 53: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.registering_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
+	48, // 54: bobbin.hadoop.yarn.NodeHeartbeatRequestProto.nodeAttributes:type_name -> bobbin.hadoop.yarn.NodeAttributesProto
+	19, // 55: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
+	19, // 56: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nm_token_master_key:type_name -> bobbin.hadoop.yarn.MasterKeyProto
 	3,  // 57: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.nodeAction:type_name -> bobbin.hadoop.yarn.NodeActionProto
-	8,  // 58: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_cleanup:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	6,  // 59: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.applications_to_cleanup:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	8,  // 60: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_be_removed_from_nm:type_name -> bobbin.hadoop.yarn.ContainerIdProto
-	22, // 61: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.system_credentials_for_apps:type_name -> bobbin.hadoop.yarn.SystemCredentialsForAppsProto
-	11, // 62: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_decrease:type_name -> bobbin.hadoop.yarn.ContainerProto
-	43, // 63: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_signal:type_name -> bobbin.hadoop.yarn.SignalContainerRequestProto
-	9,  // 64: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	39, // 65: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_queuing_limit:type_name -> bobbin.hadoop.yarn.ContainerQueuingLimitProto
-	23, // 66: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.app_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
-	11, // 67: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_update:type_name -> bobbin.hadoop.yarn.ContainerProto
-	5,  // 68: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	9,  // 69: bobbin.hadoop.yarn.ResourceOptionProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
-	5,  // 70: bobbin.hadoop.yarn.NodeResourceMapProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	30, // 71: bobbin.hadoop.yarn.NodeResourceMapProto.resource_option:type_name -> bobbin.hadoop.yarn.ResourceOptionProto
-	31, // 72: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto.node_resource_map:type_name -> bobbin.hadoop.yarn.NodeResourceMapProto
-	5,  // 73: bobbin.hadoop.yarn.NodeIdToLabelsProto.nodeId:type_name -> bobbin.hadoop.yarn.NodeIdProto
-	34, // 74: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto.nodeToLabels:type_name -> bobbin.hadoop.yarn.NodeIdToLabelsProto
-	6,  // 75: bobbin.hadoop.yarn.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
-	9,  // 76: bobbin.hadoop.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.hadoop.yarn.ResourceProto
-	77, // [77:77] is the sub-list for method output_type
-	77, // [77:77] is the sub-list for method input_type
-	77, // [77:77] is the sub-list for extension type_name
-	77, // [77:77] is the sub-list for extension extendee
-	0,  // [0:77] is the sub-list for field type_name
+	9,  // 58: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_cleanup:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	7,  // 59: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.applications_to_cleanup:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	9,  // 60: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_be_removed_from_nm:type_name -> bobbin.hadoop.yarn.ContainerIdProto
+	23, // 61: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.system_credentials_for_apps:type_name -> bobbin.hadoop.yarn.SystemCredentialsForAppsProto
+	12, // 62: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_decrease:type_name -> bobbin.hadoop.yarn.ContainerProto
+	51, // 63: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_signal:type_name -> bobbin.hadoop.yarn.SignalContainerRequestProto
+	10, // 64: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	47, // 65: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.container_queuing_limit:type_name -> bobbin.hadoop.yarn.ContainerQueuingLimitProto
+	24, // 66: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.app_collectors:type_name -> bobbin.hadoop.yarn.AppCollectorDataProto
+	12, // 67: bobbin.hadoop.yarn.NodeHeartbeatResponseProto.containers_to_update:type_name -> bobbin.hadoop.yarn.ContainerProto
+	6,  // 68: bobbin.hadoop.yarn.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	10, // 69: bobbin.hadoop.yarn.ResourceOptionProto.resource:type_name -> bobbin.hadoop.yarn.ResourceProto
+	6,  // 70: bobbin.hadoop.yarn.NodeResourceMapProto.node_id:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	31, // 71: bobbin.hadoop.yarn.NodeResourceMapProto.resource_option:type_name -> bobbin.hadoop.yarn.ResourceOptionProto
+	32, // 72: bobbin.hadoop.yarn.UpdateNodeResourceRequestProto.node_resource_map:type_name -> bobbin.hadoop.yarn.NodeResourceMapProto
+	6,  // 73: bobbin.hadoop.yarn.NodeIdToLabelsProto.nodeId:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	35, // 74: bobbin.hadoop.yarn.ReplaceLabelsOnNodeRequestProto.nodeToLabels:type_name -> bobbin.hadoop.yarn.NodeIdToLabelsProto
+	7,  // 75: bobbin.hadoop.yarn.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.yarn.ApplicationIdProto
+	10, // 76: bobbin.hadoop.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	6,  // 77: bobbin.hadoop.yarn.NodeReportProto.nodeId:type_name -> bobbin.hadoop.yarn.NodeIdProto
+	10, // 78: bobbin.hadoop.yarn.NodeReportProto.used:type_name -> bobbin.hadoop.yarn.ResourceProto
+	10, // 79: bobbin.hadoop.yarn.NodeReportProto.capability:type_name -> bobbin.hadoop.yarn.ResourceProto
+	5,  // 80: bobbin.hadoop.yarn.NodeReportProto.node_state:type_name -> bobbin.hadoop.yarn.NodeStateProto
+	5,  // 81: bobbin.hadoop.yarn.GetClusterNodesRequestProto.nodeStates:type_name -> bobbin.hadoop.yarn.NodeStateProto
+	40, // 82: bobbin.hadoop.yarn.GetClusterNodesResponseProto.nodeReports:type_name -> bobbin.hadoop.yarn.NodeReportProto
+	44, // 83: bobbin.hadoop.yarn.QueueInfoProto.childQueues:type_name -> bobbin.hadoop.yarn.QueueInfoProto
+	43, // 84: bobbin.hadoop.yarn.QueueInfoProto.queueStatistics:type_name -> bobbin.hadoop.yarn.QueueStatisticsProto
+	44, // 85: bobbin.hadoop.yarn.GetQueueInfoResponseProto.queueInfo:type_name -> bobbin.hadoop.yarn.QueueInfoProto
+	86, // [86:86] is the sub-list for method output_type
+	86, // [86:86] is the sub-list for method input_type
+	86, // [86:86] is the sub-list for extension type_name
+	86, // [86:86] is the sub-list for extension extendee
+	0,  // [0:86] is the sub-list for field type_name
 }
 
 func init() { file_yarnproto_yarnpb_yarn_proto_init() }
@@ -3230,8 +3862,8 @@ func file_yarnproto_yarnpb_yarn_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnproto_yarnpb_yarn_proto_rawDesc), len(file_yarnproto_yarnpb_yarn_proto_rawDesc)),
-			NumEnums:      5,
-			NumMessages:   40,
+			NumEnums:      6,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -35,6 +35,7 @@ func estimateOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) core.
 }
 
 func usageOf(nodes []yarnproto.Node, labels map[string]yarnproto.Label) (usage []core.Usage) {
+	usage = slices.Grow(usage, len(nodes))
 	for _, node := range nodes {
 		if node.InScheduler && (node.State == "RUNNING" || node.State == decommissioning) && !anchor.Is(node.Address) {
 			marks := cmp.Or(node.Marks, &yarnproto.Marks{})
@@ -57,6 +58,7 @@ func appsOf(listed []yarnproto.App, queues []yarnproto.Queue) (apps []core.App) 
 		startB, serialB, _ := strings.Cut(strings.TrimPrefix(b.ID, "application_"), "_")
 		return cmp.Or(strings.Compare(startA, startB), len(serialA)-len(serialB), strings.Compare(serialA, serialB))
 	})
+	apps = slices.Grow(apps, len(listed))
 	for _, app := range listed {
 		starting := app.State == "ACCEPTED"
 		apps = append(apps, core.App{

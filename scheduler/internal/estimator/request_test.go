@@ -86,17 +86,17 @@ func TestOnlyNodesThatMayRunContainersAreListed(t *testing.T) {
 }
 
 func TestApplicationsAreReadOnlyWithCause(t *testing.T) {
-	running := yarnproto.Metrics{AppsRunning: 1}
+	running := sums{metrics: yarnproto.Metrics{AppsRunning: 1}}
 	labelled := core.Estimate{Nodes: []core.Usage{{Label: "ssd"}}}
 	wanting := core.Estimate{Apps: []core.App{{Requests: []core.Request{{Count: 1}}}}}
 
-	assert.Equal(t, time.Minute, (&watcher{}).lifetime(yarnproto.Metrics{}))
-	assert.Equal(t, 10*time.Second, (&watcher{metrics: running}).lifetime(running))
+	assert.Equal(t, time.Minute, (&watcher{}).lifetime(sums{}))
+	assert.Equal(t, 10*time.Second, (&watcher{sums: running}).lifetime(running))
 	assert.Equal(t, time.Second, (&watcher{}).lifetime(running))
-	assert.Equal(t, time.Second, (&watcher{metrics: running, estimate: labelled}).lifetime(running))
-	assert.Zero(t, (&watcher{metrics: running, estimate: wanting}).lifetime(running))
-	assert.Zero(t, (&watcher{}).lifetime(yarnproto.Metrics{AppsPending: 1}))
-	assert.Equal(t, time.Second, (&watcher{}).lifetime(yarnproto.Metrics{NodesActive: 1}), "a node of size zero changes no sum")
+	assert.Equal(t, time.Second, (&watcher{sums: running, estimate: labelled}).lifetime(running))
+	assert.Equal(t, interval, (&watcher{sums: running, estimate: wanting}).lifetime(running))
+	assert.Zero(t, (&watcher{}).lifetime(sums{load: yarnproto.Load{AppsPending: 1}}))
+	assert.Equal(t, time.Second, (&watcher{}).lifetime(sums{metrics: yarnproto.Metrics{NodesActive: 1}}), "a node of size zero changes no sum")
 }
 
 func TestRequestsWithAHostEachBecomeOneWant(t *testing.T) {

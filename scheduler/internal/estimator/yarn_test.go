@@ -2,6 +2,7 @@ package estimator
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -27,13 +28,29 @@ func switchedRM(t *testing.T, s *runningSet, up *atomic.Bool) *YARN {
 		}
 	}))
 	t.Cleanup(server.Close)
+	return NewYARN(clientOf(t, server), outage.New(s.log, "the ResourceManager"))
+}
+
+// clientOf takes the server for an RM's web port, and for a client port that fails every call.
+func clientOf(t *testing.T, server *httptest.Server) *yarnproto.Client {
+	closed, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	go func() {
+		for conn, err := closed.Accept(); err == nil; conn, err = closed.Accept() {
+			conn.Close()
+		}
+	}()
 	rm, err := yarnproto.NewClient(site.New(map[string]string{
 		"yarn.resourcemanager.hostname":       "127.0.0.1",
+		"yarn.resourcemanager.address":        closed.Addr().String(),
 		"yarn.resourcemanager.webapp.address": server.Listener.Addr().String(),
 	}))
 	require.NoError(t, err)
-	t.Cleanup(func() { rm.Close() })
-	return NewYARN(rm, outage.New(s.log, "the ResourceManager"))
+	t.Cleanup(func() {
+		rm.Close()
+		closed.Close()
+	})
+	return rm
 }
 
 func TestYARNWakesTheLoopAndOutlastsAReload(t *testing.T) {
@@ -57,27 +74,27 @@ func TestOnlyALargeClusterIsLookedAtLessOften(t *testing.T) {
 }
 
 func TestLongListsAreKeptWhileTheMetricsStayTheSame(t *testing.T) {
-	still := yarnproto.Metrics{AppsPending: 1000}
-	w := watcher{metrics: still, rest: restAfter(100*time.Millisecond, 1000)}
+	still := sums{metrics: yarnproto.Metrics{AppsPending: 1000}}
+	w := watcher{sums: still, rest: restAfter(100*time.Millisecond, 1000)}
 	assert.Equal(t, 2*time.Second, w.restGiven(still))
-	assert.Equal(t, 100*time.Millisecond, w.restGiven(yarnproto.Metrics{AppsPending: 1001}))
+	assert.Equal(t, 100*time.Millisecond, w.restGiven(sums{metrics: yarnproto.Metrics{AppsPending: 1001}}))
 
 	w.rest = restAfter(time.Second, 20)
 	assert.Less(t, w.restGiven(still), interval)
 }
 
 func TestDemandThatStandsStillIsReadOnceASecond(t *testing.T) {
-	still := yarnproto.Metrics{AppsRunning: 1, ContainersPending: 6}
+	still := sums{metrics: yarnproto.Metrics{AppsRunning: 1, ContainersPending: 6}}
 	since := time.Unix(100, 0)
-	w := watcher{metrics: still, since: since, estimate: core.Estimate{Taken: since.Add(interval)}}
-	assert.Zero(t, w.lifetime(still), "just after a change")
+	w := watcher{sums: still, since: since, estimate: core.Estimate{Taken: since.Add(interval)}}
+	assert.Equal(t, interval, w.lifetime(still), "just after a change")
 
 	w.estimate.Taken = since.Add(settleTime)
 	assert.Equal(t, time.Second, w.lifetime(still))
-	assert.Zero(t, w.lifetime(yarnproto.Metrics{AppsRunning: 1, ContainersPending: 5}), "at the next change")
+	assert.Zero(t, w.lifetime(sums{still.metrics, yarnproto.Load{ContainersPending: 5}}), "at the next change")
 
 	w.estimate.Nodes = []core.Usage{{Label: "gpu"}}
-	assert.Zero(t, w.lifetime(still), "where the metrics may miss a change")
+	assert.Equal(t, interval, w.lifetime(still), "where the metrics may miss a change")
 }
 
 func TestAnRMThatIsAwayIsNoFaultOfItsEstimator(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop/kdc"
 	"github.com/bobbin-project/bobbin/internal/security/kerberos"
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
 	"github.com/bobbin-project/bobbin/yarnproto/site"
 )
 

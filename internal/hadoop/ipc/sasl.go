@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 	"github.com/bobbin-project/bobbin/internal/security/kerberos"
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
 )
 
 // With Kerberos, frames of SASL come between the preamble and the connection context:

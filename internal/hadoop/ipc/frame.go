@@ -21,7 +21,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -5,16 +5,17 @@
 // versions:
 // 	protoc-gen-go v1.36.12
 // 	protoc        (unknown)
-// source: yarnproto/internal/ipc/ipcpb/ipc.proto
+// source: internal/hadoop/ipc/ipcpb/ipc.proto
 
 package ipcpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -57,11 +58,11 @@ func (x RpcKindProto) String() string {
 }
 
 func (RpcKindProto) Descriptor() protoreflect.EnumDescriptor {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[0].Descriptor()
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[0].Descriptor()
 }
 
 func (RpcKindProto) Type() protoreflect.EnumType {
-	return &file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[0]
+	return &file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[0]
 }
 
 func (x RpcKindProto) Number() protoreflect.EnumNumber {
@@ -80,7 +81,7 @@ func (x *RpcKindProto) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use RpcKindProto.Descriptor instead.
 func (RpcKindProto) EnumDescriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{0}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{0}
 }
 
 type RpcRequestHeaderProto_OperationProto int32
@@ -110,11 +111,11 @@ func (x RpcRequestHeaderProto_OperationProto) String() string {
 }
 
 func (RpcRequestHeaderProto_OperationProto) Descriptor() protoreflect.EnumDescriptor {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[1].Descriptor()
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[1].Descriptor()
 }
 
 func (RpcRequestHeaderProto_OperationProto) Type() protoreflect.EnumType {
-	return &file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[1]
+	return &file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[1]
 }
 
 func (x RpcRequestHeaderProto_OperationProto) Number() protoreflect.EnumNumber {
@@ -133,7 +134,7 @@ func (x *RpcRequestHeaderProto_OperationProto) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use RpcRequestHeaderProto_OperationProto.Descriptor instead.
 func (RpcRequestHeaderProto_OperationProto) EnumDescriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{0, 0}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{0, 0}
 }
 
 type RpcResponseHeaderProto_RpcStatusProto int32
@@ -169,11 +170,11 @@ func (x RpcResponseHeaderProto_RpcStatusProto) String() string {
 }
 
 func (RpcResponseHeaderProto_RpcStatusProto) Descriptor() protoreflect.EnumDescriptor {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[2].Descriptor()
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[2].Descriptor()
 }
 
 func (RpcResponseHeaderProto_RpcStatusProto) Type() protoreflect.EnumType {
-	return &file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[2]
+	return &file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[2]
 }
 
 func (x RpcResponseHeaderProto_RpcStatusProto) Number() protoreflect.EnumNumber {
@@ -192,7 +193,7 @@ func (x *RpcResponseHeaderProto_RpcStatusProto) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use RpcResponseHeaderProto_RpcStatusProto.Descriptor instead.
 func (RpcResponseHeaderProto_RpcStatusProto) EnumDescriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1, 0}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1, 0}
 }
 
 type RpcResponseHeaderProto_RpcErrorCodeProto int32
@@ -240,11 +241,11 @@ func (x RpcResponseHeaderProto_RpcErrorCodeProto) String() string {
 }
 
 func (RpcResponseHeaderProto_RpcErrorCodeProto) Descriptor() protoreflect.EnumDescriptor {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[3].Descriptor()
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[3].Descriptor()
 }
 
 func (RpcResponseHeaderProto_RpcErrorCodeProto) Type() protoreflect.EnumType {
-	return &file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[3]
+	return &file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[3]
 }
 
 func (x RpcResponseHeaderProto_RpcErrorCodeProto) Number() protoreflect.EnumNumber {
@@ -263,7 +264,7 @@ func (x *RpcResponseHeaderProto_RpcErrorCodeProto) UnmarshalJSON(b []byte) error
 
 // Deprecated: Use RpcResponseHeaderProto_RpcErrorCodeProto.Descriptor instead.
 func (RpcResponseHeaderProto_RpcErrorCodeProto) EnumDescriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1, 1}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1, 1}
 }
 
 type RpcSaslProto_SaslState int32
@@ -308,11 +309,11 @@ func (x RpcSaslProto_SaslState) String() string {
 }
 
 func (RpcSaslProto_SaslState) Descriptor() protoreflect.EnumDescriptor {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[4].Descriptor()
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[4].Descriptor()
 }
 
 func (RpcSaslProto_SaslState) Type() protoreflect.EnumType {
-	return &file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes[4]
+	return &file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes[4]
 }
 
 func (x RpcSaslProto_SaslState) Number() protoreflect.EnumNumber {
@@ -331,7 +332,7 @@ func (x *RpcSaslProto_SaslState) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use RpcSaslProto_SaslState.Descriptor instead.
 func (RpcSaslProto_SaslState) EnumDescriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5, 0}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5, 0}
 }
 
 type RpcRequestHeaderProto struct {
@@ -352,7 +353,7 @@ const (
 
 func (x *RpcRequestHeaderProto) Reset() {
 	*x = RpcRequestHeaderProto{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[0]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -364,7 +365,7 @@ func (x *RpcRequestHeaderProto) String() string {
 func (*RpcRequestHeaderProto) ProtoMessage() {}
 
 func (x *RpcRequestHeaderProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[0]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -377,7 +378,7 @@ func (x *RpcRequestHeaderProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RpcRequestHeaderProto.ProtoReflect.Descriptor instead.
 func (*RpcRequestHeaderProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{0}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{0}
 }
 
 func (x *RpcRequestHeaderProto) GetRpcKind() RpcKindProto {
@@ -436,7 +437,7 @@ const (
 
 func (x *RpcResponseHeaderProto) Reset() {
 	*x = RpcResponseHeaderProto{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[1]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +449,7 @@ func (x *RpcResponseHeaderProto) String() string {
 func (*RpcResponseHeaderProto) ProtoMessage() {}
 
 func (x *RpcResponseHeaderProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[1]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +462,7 @@ func (x *RpcResponseHeaderProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RpcResponseHeaderProto.ProtoReflect.Descriptor instead.
 func (*RpcResponseHeaderProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *RpcResponseHeaderProto) GetCallId() uint32 {
@@ -529,7 +530,7 @@ type UserInformationProto struct {
 
 func (x *UserInformationProto) Reset() {
 	*x = UserInformationProto{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[2]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -541,7 +542,7 @@ func (x *UserInformationProto) String() string {
 func (*UserInformationProto) ProtoMessage() {}
 
 func (x *UserInformationProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[2]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -554,7 +555,7 @@ func (x *UserInformationProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserInformationProto.ProtoReflect.Descriptor instead.
 func (*UserInformationProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{2}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *UserInformationProto) GetEffectiveUser() string {
@@ -574,7 +575,7 @@ type IpcConnectionContextProto struct {
 
 func (x *IpcConnectionContextProto) Reset() {
 	*x = IpcConnectionContextProto{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[3]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +587,7 @@ func (x *IpcConnectionContextProto) String() string {
 func (*IpcConnectionContextProto) ProtoMessage() {}
 
 func (x *IpcConnectionContextProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[3]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +600,7 @@ func (x *IpcConnectionContextProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IpcConnectionContextProto.ProtoReflect.Descriptor instead.
 func (*IpcConnectionContextProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{3}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *IpcConnectionContextProto) GetUserInfo() *UserInformationProto {
@@ -627,7 +628,7 @@ type RequestHeaderProto struct {
 
 func (x *RequestHeaderProto) Reset() {
 	*x = RequestHeaderProto{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[4]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +640,7 @@ func (x *RequestHeaderProto) String() string {
 func (*RequestHeaderProto) ProtoMessage() {}
 
 func (x *RequestHeaderProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[4]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +653,7 @@ func (x *RequestHeaderProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestHeaderProto.ProtoReflect.Descriptor instead.
 func (*RequestHeaderProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{4}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RequestHeaderProto) GetMethodName() string {
@@ -687,7 +688,7 @@ type RpcSaslProto struct {
 
 func (x *RpcSaslProto) Reset() {
 	*x = RpcSaslProto{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[5]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -699,7 +700,7 @@ func (x *RpcSaslProto) String() string {
 func (*RpcSaslProto) ProtoMessage() {}
 
 func (x *RpcSaslProto) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[5]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -712,7 +713,7 @@ func (x *RpcSaslProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RpcSaslProto.ProtoReflect.Descriptor instead.
 func (*RpcSaslProto) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RpcSaslProto) GetState() RpcSaslProto_SaslState {
@@ -748,7 +749,7 @@ type RpcSaslProto_SaslAuth struct {
 
 func (x *RpcSaslProto_SaslAuth) Reset() {
 	*x = RpcSaslProto_SaslAuth{}
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[6]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +761,7 @@ func (x *RpcSaslProto_SaslAuth) String() string {
 func (*RpcSaslProto_SaslAuth) ProtoMessage() {}
 
 func (x *RpcSaslProto_SaslAuth) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes[6]
+	mi := &file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +774,7 @@ func (x *RpcSaslProto_SaslAuth) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RpcSaslProto_SaslAuth.ProtoReflect.Descriptor instead.
 func (*RpcSaslProto_SaslAuth) Descriptor() ([]byte, []int) {
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5, 0}
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP(), []int{5, 0}
 }
 
 func (x *RpcSaslProto_SaslAuth) GetMethod() string {
@@ -804,11 +805,11 @@ func (x *RpcSaslProto_SaslAuth) GetServerId() string {
 	return ""
 }
 
-var File_yarnproto_internal_ipc_ipcpb_ipc_proto protoreflect.FileDescriptor
+var File_internal_hadoop_ipc_ipcpb_ipc_proto protoreflect.FileDescriptor
 
-const file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc = "" +
+const file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDesc = "" +
 	"\n" +
-	"&yarnproto/internal/ipc/ipcpb/ipc.proto\x12\x14bobbin.hadoop.common\"\xa7\x02\n" +
+	"#internal/hadoop/ipc/ipcpb/ipc.proto\x12\x14bobbin.hadoop.common\"\xa7\x02\n" +
 	"\x15RpcRequestHeaderProto\x12<\n" +
 	"\arpcKind\x18\x01 \x01(\x0e2\".bobbin.hadoop.common.RpcKindProtoR\arpcKind\x12P\n" +
 	"\x05rpcOp\x18\x02 \x01(\x0e2:.bobbin.hadoop.common.RpcRequestHeaderProto.OperationProtoR\x05rpcOp\x12\x16\n" +
@@ -872,23 +873,23 @@ const file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc = "" +
 	"\fRpcKindProto\x12\x0f\n" +
 	"\vRPC_BUILTIN\x10\x00\x12\x10\n" +
 	"\fRPC_WRITABLE\x10\x01\x12\x17\n" +
-	"\x13RPC_PROTOCOL_BUFFER\x10\x02B?Z=github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
+	"\x13RPC_PROTOCOL_BUFFER\x10\x02B<Z:github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 
 var (
-	file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescOnce sync.Once
-	file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescData []byte
+	file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescOnce sync.Once
+	file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescData []byte
 )
 
-func file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescGZIP() []byte {
-	file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescOnce.Do(func() {
-		file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc), len(file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc)))
+func file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescGZIP() []byte {
+	file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescOnce.Do(func() {
+		file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDesc), len(file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDesc)))
 	})
-	return file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDescData
+	return file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDescData
 }
 
-var file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
-var file_yarnproto_internal_ipc_ipcpb_ipc_proto_goTypes = []any{
+var file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_internal_hadoop_ipc_ipcpb_ipc_proto_goTypes = []any{
 	(RpcKindProto)(0),                             // 0: bobbin.hadoop.common.RpcKindProto
 	(RpcRequestHeaderProto_OperationProto)(0),     // 1: bobbin.hadoop.common.RpcRequestHeaderProto.OperationProto
 	(RpcResponseHeaderProto_RpcStatusProto)(0),    // 2: bobbin.hadoop.common.RpcResponseHeaderProto.RpcStatusProto
@@ -902,7 +903,7 @@ var file_yarnproto_internal_ipc_ipcpb_ipc_proto_goTypes = []any{
 	(*RpcSaslProto)(nil),                          // 10: bobbin.hadoop.common.RpcSaslProto
 	(*RpcSaslProto_SaslAuth)(nil),                 // 11: bobbin.hadoop.common.RpcSaslProto.SaslAuth
 }
-var file_yarnproto_internal_ipc_ipcpb_ipc_proto_depIdxs = []int32{
+var file_internal_hadoop_ipc_ipcpb_ipc_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hadoop.common.RpcRequestHeaderProto.rpcKind:type_name -> bobbin.hadoop.common.RpcKindProto
 	1,  // 1: bobbin.hadoop.common.RpcRequestHeaderProto.rpcOp:type_name -> bobbin.hadoop.common.RpcRequestHeaderProto.OperationProto
 	2,  // 2: bobbin.hadoop.common.RpcResponseHeaderProto.status:type_name -> bobbin.hadoop.common.RpcResponseHeaderProto.RpcStatusProto
@@ -917,27 +918,27 @@ var file_yarnproto_internal_ipc_ipcpb_ipc_proto_depIdxs = []int32{
 	0,  // [0:7] is the sub-list for field type_name
 }
 
-func init() { file_yarnproto_internal_ipc_ipcpb_ipc_proto_init() }
-func file_yarnproto_internal_ipc_ipcpb_ipc_proto_init() {
-	if File_yarnproto_internal_ipc_ipcpb_ipc_proto != nil {
+func init() { file_internal_hadoop_ipc_ipcpb_ipc_proto_init() }
+func file_internal_hadoop_ipc_ipcpb_ipc_proto_init() {
+	if File_internal_hadoop_ipc_ipcpb_ipc_proto != nil {
 		return
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
-			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc), len(file_yarnproto_internal_ipc_ipcpb_ipc_proto_rawDesc)),
+			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDesc), len(file_internal_hadoop_ipc_ipcpb_ipc_proto_rawDesc)),
 			NumEnums:      5,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
-		GoTypes:           file_yarnproto_internal_ipc_ipcpb_ipc_proto_goTypes,
-		DependencyIndexes: file_yarnproto_internal_ipc_ipcpb_ipc_proto_depIdxs,
-		EnumInfos:         file_yarnproto_internal_ipc_ipcpb_ipc_proto_enumTypes,
-		MessageInfos:      file_yarnproto_internal_ipc_ipcpb_ipc_proto_msgTypes,
+		GoTypes:           file_internal_hadoop_ipc_ipcpb_ipc_proto_goTypes,
+		DependencyIndexes: file_internal_hadoop_ipc_ipcpb_ipc_proto_depIdxs,
+		EnumInfos:         file_internal_hadoop_ipc_ipcpb_ipc_proto_enumTypes,
+		MessageInfos:      file_internal_hadoop_ipc_ipcpb_ipc_proto_msgTypes,
 	}.Build()
-	File_yarnproto_internal_ipc_ipcpb_ipc_proto = out.File
-	file_yarnproto_internal_ipc_ipcpb_ipc_proto_goTypes = nil
-	file_yarnproto_internal_ipc_ipcpb_ipc_proto_depIdxs = nil
+	File_internal_hadoop_ipc_ipcpb_ipc_proto = out.File
+	file_internal_hadoop_ipc_ipcpb_ipc_proto_goTypes = nil
+	file_internal_hadoop_ipc_ipcpb_ipc_proto_depIdxs = nil
 }

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/ipc/ipcpb"
 	"github.com/bobbin-project/bobbin/internal/security/kerberos"
-	"github.com/bobbin-project/bobbin/yarnproto/internal/ipc/ipcpb"
 )
 
 const (
