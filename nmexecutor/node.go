@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -62,6 +63,11 @@ func (n *node) run(ctx context.Context, data *task.NodeData) error {
 	var relaying sync.WaitGroup
 	relaying.Go(func() { relayErr = n.relay.Run(relayCtx, gate.Only(n.nm.Pid(), n.listener, n.log), stop) })
 
+	relaying.Go(func() {
+		if err := followWrites(relayCtx, os.Stdout, n.relay.Stir); err != nil {
+			n.log.Infof("new leases take up to 0.1 s longer, since the NodeManager's log cannot be followed: %v", err)
+		}
+	})
 	err := n.watch(ctx)
 
 	// In this order: the processes go, then the node's place at the RM, then the leases.
@@ -183,6 +189,9 @@ func (n *node) watch(ctx context.Context) error {
 			}
 			drained, silence = n.killing && l.Drained(now), checkSilence(l.Silence(now), l.Known(), n.expiry)
 		})
+		if order != nil {
+			n.relay.Wake()
+		}
 		switch {
 		case drained:
 			n.log.Info("stopping: the node is drained")

@@ -115,6 +115,18 @@ func (l *Ledger) Reply() Reply {
 	return reply
 }
 
+// HasNews reports whether a Reply would tell the NM anything, or a lease waits for the next heartbeat.
+func (l *Ledger) HasNews() bool {
+	return l.limit() != l.nm.limit || len(l.nm.stop)+len(l.nm.retypes) > 0 || l.hasLease(func(le *lease) bool { return !le.heard })
+}
+
+// Calm reports whether no time runs out that only an Observe would notice: that of an unused
+// lease, or of a container that waits. Otherwise the ledger needs about ten heartbeats a second.
+func (l *Ledger) Calm() bool {
+	return !l.hasLease(func(le *lease) bool { return le.phase != open || le.load.IsZero() && !le.held }) &&
+		!slices.ContainsFunc(l.live, func(c *container) bool { return c.Waiting || c.Opportunistic })
+}
+
 // Silence is how long the NM has not been heard from.
 func (l *Ledger) Silence(now time.Time) time.Duration { return now.Sub(l.nm.heardAt) }
 

@@ -23,11 +23,12 @@ const original = "original-"
 const log4jFile = "console-log4j.properties"
 
 // console also quiets Configuration, which would warn of each final setting at each
-// container's launch.
+// container's launch. And it keeps the lines about containers, since those wake the relay.
 const console = `
 
 log4j.rootLogger=${hadoop.root.logger}
 log4j.logger.org.apache.hadoop.conf.Configuration=ERROR
+log4j.logger.org.apache.hadoop.yarn.server.nodemanager.containermanager.container.ContainerImpl=INFO
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.target=System.err
 log4j.appender.console.layout=org.apache.log4j.PatternLayout

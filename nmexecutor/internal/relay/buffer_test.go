@@ -33,7 +33,7 @@ func TestOrdersReachTheNMOnceAndTheRMsSizeNever(t *testing.T) {
 	o.absorb(&request{}, &response{ApplicationsToCleanup: apps(1), Resource: yarnpb.NewResource(9, 9), TokenSequenceNo: new(int64(7))})
 	o.absorb(&request{}, &response{ApplicationsToCleanup: apps(2), TokenSequenceNo: new(int64(8))})
 
-	first := o.next(math.MaxInt32, l, new(types), nil)
+	first := o.next(math.MaxInt32, nmInterval, l, new(types), nil)
 	assert.Len(t, first.GetApplicationsToCleanup(), 2)
 	assert.Nil(t, first.GetResource())
 	assert.Zero(t, first.GetResponseId(), "the ID wraps as Hadoop's does")
@@ -41,7 +41,7 @@ func TestOrdersReachTheNMOnceAndTheRMsSizeNever(t *testing.T) {
 	assert.Nil(t, o.repeat(0))
 
 	l.Grant(time.Time{}, "lease", resource.Of(1, 1024), task.LeaseData{IdleTimeout: time.Minute})
-	second := o.next(0, l, new(types), nil)
+	second := o.next(0, nmInterval, l, new(types), nil)
 	assert.Empty(t, second.GetApplicationsToCleanup())
 	assert.EqualValues(t, 8, second.GetTokenSequenceNo())
 	assert.EqualValues(t, 1024, second.GetResource().GetMemory())
@@ -54,10 +54,10 @@ func TestOrdersOutlastAResyncButKeysDoNot(t *testing.T) {
 	o.restart(&yarnpb.RegisterNodeManagerResponseProto{})
 	o.absorb(&request{}, &response{ApplicationsToCleanup: apps(1), NmTokenMasterKey: &yarnpb.MasterKeyProto{}})
 	o.absorb(&request{}, &response{NodeAction: yarnpb.NodeActionProto_RESYNC.Enum()})
-	require.Equal(t, yarnpb.NodeActionProto_RESYNC, o.next(4, l, new(types), nil).GetNodeAction())
+	require.Equal(t, yarnpb.NodeActionProto_RESYNC, o.next(4, nmInterval, l, new(types), nil).GetNodeAction())
 
 	o.restart(&yarnpb.RegisterNodeManagerResponseProto{})
-	reply := o.next(0, l, new(types), nil)
+	reply := o.next(0, nmInterval, l, new(types), nil)
 	assert.Equal(t, yarnpb.NodeActionProto_NORMAL, reply.GetNodeAction())
 	assert.Len(t, reply.GetApplicationsToCleanup(), 1)
 	assert.Nil(t, reply.GetNmTokenMasterKey())

@@ -61,10 +61,11 @@ func (r *Relay) lastConsent() *yarnpb.RegisterNodeManagerResponseProto {
 	return response
 }
 
-func (d downstream) NodeHeartbeat(_ context.Context, request *yarnpb.NodeHeartbeatRequestProto) (response *yarnpb.NodeHeartbeatResponseProto, err error) {
+func (d downstream) NodeHeartbeat(ctx context.Context, request *yarnpb.NodeHeartbeatRequestProto) (response *yarnpb.NodeHeartbeatResponseProto, err error) {
 	status := request.GetNodeStatus()
+	responseID := status.GetResponseId()
 	err = d.serve(status.GetNodeId(), func(now time.Time, l *ledger.Ledger) {
-		if response = d.toNM.repeat(status.GetResponseId()); response != nil {
+		if response = d.toNM.repeat(responseID); response != nil {
 			return
 		}
 		l.Observe(now, d.toRM.note(status.GetContainersStatuses(), &d.types), guarded(status))
@@ -73,9 +74,23 @@ func (d downstream) NodeHeartbeat(_ context.Context, request *yarnpb.NodeHeartbe
 		}
 		addBacklog(status, l.Backlog(), d.queueCapacity)
 		d.toRM.absorb(request)
-		response = d.toNM.next(status.GetResponseId(), l, &d.types, d.toRM.containers)
 	})
-	return response, err
+	if err != nil || response != nil {
+		return response, err
+	}
+	pause := nmInterval
+	if d.holds.Load() {
+		if pause = nmAtOnce; !d.hold(ctx) {
+			return nil, yarnproto.ErrHangUp
+		}
+	}
+	d.turn(func(_ time.Time, l *ledger.Ledger) {
+		// The NM may have sent the heartbeat again meanwhile, and both must get the same reply.
+		if response = d.toNM.repeat(responseID); response == nil {
+			response = d.toNM.next(responseID, pause, l, &d.types, d.toRM.containers)
+		}
+	})
+	return response, nil
 }
 
 // UnregisterNodeManager is the first act of an NM that stops. Its containers live
@@ -86,7 +101,7 @@ func (d downstream) UnregisterNodeManager(_ context.Context, node *yarnpb.NodeId
 
 // serve runs f in a turn, unless the call speaks for some other node.
 func (d downstream) serve(node *yarnpb.NodeIdProto, f func(time.Time, *ledger.Ledger)) (err error) {
-	defer d.poke()
+	defer d.forRM.raise()
 	d.turn(func(now time.Time, l *ledger.Ledger) {
 		if node.GetPort() != d.nmPort || d.node != nil && node.GetHost() != d.node.GetHost() {
 			err = fmt.Errorf("this is the relay of one NodeManager, not of %s: point yarn.resourcemanager.resource-tracker.address at the ResourceManager", node.Address())

@@ -63,7 +63,7 @@ func TestSuccessorKeepsBothSequencesAndLosesNoOrder(t *testing.T) {
 
 func TestHandoverKnowsOfEveryField(t *testing.T) {
 	const advice = "put a new field into Handover, unless New or the next heartbeat sets it, and then list it here"
-	assert.Equal(t, "rm nmPort label site queueCapacity uploadsLogs keepsLogs turn outages wake resumed node registration consent types toRM toNM", fields.Of[Relay](), advice)
+	assert.Equal(t, "rm nmPort label site queueCapacity uploadsLogs keepsLogs turn outages resumed forRM forNM stirred holds node registration consent types toRM toNM", fields.Of[Relay](), advice)
 	assert.Equal(t, "granted vcoresPerGB own", fields.Of[types](), advice)
 	assert.Equal(t, "latest containers sent responseID", fields.Of[report](), advice)
 	assert.Equal(t, "resync pending standing last", fields.Of[orders](), advice)

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// nmInterval bounds how long a new lease waits for the NM to hear of it.
+	// nmInterval is the time between the NM's heartbeats while the ledger is not calm, or no reply can be held.
 	nmInterval = 100 * time.Millisecond
 	// nmAtOnce is the shortest interval that there is: the NM reads 0 as a second.
 	nmAtOnce = time.Millisecond
@@ -61,15 +61,15 @@ func (o *orders) repeat(responseID int32) *yarnpb.NodeHeartbeatResponseProto {
 	return nil
 }
 
-// next returns the reply to a new heartbeat.
-func (o *orders) next(responseID int32, l *ledger.Ledger, t *types, containers map[string]*yarnpb.ContainerStatusProto) *yarnpb.NodeHeartbeatResponseProto {
+// next returns the reply to a new heartbeat. Unless the ledger is in a hurry, the NM is to pause so long after it.
+func (o *orders) next(responseID int32, pause time.Duration, l *ledger.Ledger, t *types, containers map[string]*yarnpb.ContainerStatusProto) *yarnpb.NodeHeartbeatResponseProto {
 	if o.resync { // The NM would ignore any orders that came with it.
 		return &yarnpb.NodeHeartbeatResponseProto{NodeAction: yarnpb.NodeActionProto_RESYNC.Enum()}
 	}
 	reply, response := l.Reply(), merged(o.pending, o.standing)
 	response.ResponseId = new(successor(responseID))
 	response.NodeAction = yarnpb.NodeActionProto_NORMAL.Enum()
-	response.NextHeartBeatInterval = new(nmInterval.Milliseconds())
+	response.NextHeartBeatInterval = new(pause.Milliseconds())
 	if reply.Hurry {
 		response.NextHeartBeatInterval = new(nmAtOnce.Milliseconds())
 	}

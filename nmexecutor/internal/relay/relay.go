@@ -8,6 +8,7 @@ package relay
 import (
 	"context"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -36,8 +37,11 @@ type Relay struct {
 	keepsLogs     time.Duration // If it does not upload them, the NM serves logs for this long.
 	turn          Turn
 	outages       map[ledger.Call]*outage.Log // There is one for each of the RM's ports, which fail apart.
-	wake          chan struct{}
-	resumed       bool // It has taken over an NM that runs.
+	resumed       bool                        // It has taken over an NM that runs.
+
+	// forRM and forNM say that the ledger may have something for that side. For the other two, see hold.go.
+	forRM, forNM, stirred signal
+	holds                 atomic.Bool
 
 	// The fields below belong to whoever has the turn.
 	node         *yarnpb.NodeIdProto
@@ -68,7 +72,7 @@ func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn
 			ledger.Resize:   tracker.Fork(),
 			ledger.Measure:  tracker.Fork(),
 		},
-		wake: make(chan struct{}, 1),
+		forRM: make(signal, 1), forNM: make(signal, 1), stirred: make(signal, 1),
 	}
 }
 
@@ -108,12 +112,4 @@ func (r *Relay) logIn(ctx context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// poke tells the upstream loop that the ledger may have a step for it.
-func (r *Relay) poke() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
 }

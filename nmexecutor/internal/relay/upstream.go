@@ -31,7 +31,7 @@ func (r *Relay) upstream(ctx context.Context) error {
 		})
 		if call == nil {
 			select {
-			case <-r.wake:
+			case <-r.forRM:
 			case <-tick.C:
 			case <-ctx.Done():
 			}
@@ -52,6 +52,7 @@ func (r *Relay) upstream(ctx context.Context) error {
 		if errors.Is(err, errSentAway) || errors.Is(err, ErrExcluded) {
 			return err
 		}
+		r.forNM.raise()
 		r.outages[step.Call].Report(err)
 	}
 	return nil
