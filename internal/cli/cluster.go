@@ -28,6 +28,7 @@ func schedulerCommand(log logrus.FieldLogger) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			go restrainHeap(cmd.Context())
 			return scheduler.Run(cmd.Context(), config, scheduler.Options{Log: log, Warnings: warnings, Reload: hangups})
 		},
 	}

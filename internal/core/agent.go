@@ -23,6 +23,8 @@ type agent struct {
 	tasks     []Task        // These are launched on them in this round.
 	// wanted is true in a round in which more offers of the agent could help.
 	wanted bool
+	// stocked is true if its offers are kept for the next rounds. See stockOffers.
+	stocked bool
 	// anchored has the labels toward whose anchors this round has counted its room, since its nodes share that.
 	anchored []string
 	// reserved is set while the agent is being cleared for a node.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bobbin-project/bobbin/internal/core/turnover"
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
@@ -35,6 +36,10 @@ type demand struct {
 	amsWait    bool
 	admitUntil time.Time
 	standstill standstill
+	turnover   turnover.Meter
+	leasedAt   time.Time // It is when a container last got a lease.
+	// aheadLacks is true if the last round had too little room for a head start.
+	aheadLacks bool
 }
 
 type unmetRequest struct {
@@ -47,7 +52,8 @@ const mostTags = 100
 
 // history is what the core has learnt of an application.
 type history struct {
-	ceiling ceiling
+	ceiling   ceiling
+	headStart headStart
 	// unmetSince is zero unless the cluster keeps the application waiting.
 	unmetSince time.Time
 	// waitingSince is when its next container came to be the next. It is zero while it asks for none.
@@ -134,7 +140,7 @@ func (d *demand) stallAll(connected bool) {
 	if connected { // The master is there, and the scheduler is catching up.
 		delay.Party = reason.Bobbin
 	}
-	d.waits, d.delays, d.round = nil, map[string]Delay{}, nil
+	d.waits, d.delays, d.round, d.aheadLacks = nil, map[string]Delay{}, nil, false
 	for _, app := range d.joined().Apps {
 		for _, request := range app.Requests {
 			d.waits = append(d.waits, Wait{Kind: ForContainers, Subject: app.ID, Size: request.Size, Count: request.Count, Reason: delay.Reason})

@@ -32,7 +32,7 @@ func (Connected) applyTo(t tracker) {
 	t.out.offersMayHelp = true
 	for _, n := range t.fleet.nodes {
 		// A node that was out of reach may have come back unseen.
-		n.unconfirmed, n.lostAt, n.killAt = n.State != Pending, time.Time{}, time.Time{}
+		n.unconfirmed, n.inList, n.lostAt, n.killAt = n.State != Pending, false, time.Time{}, time.Time{}
 		for _, le := range n.leases.byID {
 			le.unconfirmed = true
 		}

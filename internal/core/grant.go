@@ -33,6 +33,7 @@ func (r *round) findRoom(rq *requester, probe bool) (why reason.Reason, near *wo
 		return reason.OnItsWay, nil
 	}
 	if w := r.leaseFor(rq, probe, forTasks); w != nil {
+		r.demand.leasedAt = r.now
 		w.node.leases.await(rq.waitingSince)
 		if rq.unmetSince, rq.waitingSince = (time.Time{}), r.now; probe {
 			rq.ceiling.state = probed
@@ -41,25 +42,7 @@ func (r *round) findRoom(rq *requester, probe bool) (why reason.Reason, near *wo
 		return reason.OnItsWay, nil
 	}
 
-	why = reason.NoNode
-	for w := range r.index.candidates(rq, everyWorker) {
-		var there reason.Reason
-		if w.agent == nil {
-			there = w.trouble(request.Size)
-		} else {
-			there = r.whyNoLease(rq, w, w.lacks(request.Size), forTasks)
-		}
-		if there > why {
-			why, near = there, w
-		}
-		if why == reason.ClusterFull && rq.nearest == nil {
-			rq.nearest = w
-		}
-		if why == reason.Outranked || why == reason.ClusterFull && !r.agents.promises {
-			break
-		}
-	}
-	return why, near
+	return r.whyNoRoom(rq, forTasks)
 }
 
 // take plans the requester's next container into the worker's vacancy.
@@ -82,6 +65,9 @@ func (r *round) leaseFor(rq *requester, probe bool, forTasks *reservation) *work
 		return nil
 	}
 	terms := r.config.Lease
+	if since := r.demand.starvingSince; since.IsZero() || r.now.Sub(since) < starveTime { // While there is room to spare, nobody else wants this.
+		terms = r.demand.turnover.Terms(r.now, terms)
+	}
 	if probe && rq.ceiling.state == probing {
 		terms.IdleTimeout = 3 * rq.ceiling.patience(terms.IdleTimeout)
 	}

@@ -33,6 +33,7 @@ type listing struct {
 	decommissioning bool      // The RM drains it.
 	unresponsive    bool      // It is silent, or does not use its leases.
 	unheard         bool      // It is silent.
+	usedMB          int64     // So much was allocated on it in the latest list.
 	dead            bool      // The RM has been told to drop it.
 
 	// heartbeat is the last Usage.Heartbeat, and silence is how long the lists have shown that value.
@@ -61,6 +62,8 @@ func (t tracker) review(yarn Estimate) {
 			l.unheard = l.silent(usage, yarn, n.HeartbeatInterval)
 			t.noteResponse(n, l.unheard || t.ignoresLeases(n, usage, yarn))
 			t.timeLeases(n, usage, yarn.Taken)
+			n.leases.discount(l.usedMB - usage.Used.MemMB)
+			l.usedMB = usage.Used.MemMB
 		}
 	}
 	t.fleet.unhealthy = nil

@@ -25,6 +25,8 @@ type node struct {
 	runningSince time.Time
 	// unconfirmed is true until the master has said, in this session, that the node lives.
 	unconfirmed bool
+	// inList is true once the master has named a lease of its that was unknown, as only its whole list does.
+	inList bool
 	// lostAt is when its agent went out of the master's reach, or zero.
 	lostAt time.Time
 	// killAt and askNameAt are when to repeat a kill, and the request for its address.
@@ -83,6 +85,13 @@ type leases struct {
 	ended []lease
 	// awaited has, for each new lease that the RM does not show yet, since when its container has waited.
 	awaited []time.Time
+}
+
+// discount takes a fall of what the RM has allocated on the node, and forgets the ended leases that this accounts for.
+func (l *leases) discount(fallMB int64) {
+	for fallMB > 0 && len(l.ended) > 0 && l.ended[0].size.MemMB <= fallMB {
+		fallMB, l.ended = fallMB-l.ended[0].size.MemMB, l.ended[1:]
+	}
 }
 
 // mostAwaited bounds that on a node whose RM never catches up.

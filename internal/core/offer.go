@@ -12,6 +12,15 @@ import (
 // can use the room meanwhile.
 const offerWait = 2 * time.Second
 
+// The master answers a request for offers with all of them, which on a large cluster takes longer
+// than all else. So there, while leases follow each other within stockTime, the offers of one
+// agent in stockShare are kept for offerWait, and serve the next rounds.
+const (
+	stockNodes = 1000
+	stockTime  = time.Second
+	stockShare = 10
+)
+
 func (as *agents) offer(now time.Time, offer Offer) {
 	a := as.locate(offer.Agent, offer.Host)
 	if len(a.offers) == 0 {
@@ -48,7 +57,7 @@ func (as *agents) dropOffers(a *agent, ids []string) []string {
 		delete(as.byOffer, offer.ID)
 		ids = append(ids, offer.ID)
 	}
-	a.offers, a.pool = a.offers[:0], nil
+	a.offers, a.pool, a.stocked = a.offers[:0], nil, false
 	return ids
 }
 
@@ -60,6 +69,7 @@ func (c *Core) answerOffers(now time.Time) {
 			n.agent.wanted = true
 		}
 	}
+	c.stockOffers(now)
 	for _, a := range c.agents.all() {
 		if len(a.offers) == 0 {
 			continue
@@ -69,9 +79,23 @@ func (c *Core) answerOffers(now time.Time) {
 		case len(a.tasks) > 0:
 			c.out.Accepts = append(c.out.Accepts, Accept{Agent: a.id, Offers: c.agents.dropOffers(a, nil), Tasks: a.tasks})
 			a.tasks = nil
-		case a.reserved != nil, a.wanted && now.Sub(a.offeredAt) < offerWait:
+		case a.reserved != nil, (a.wanted || a.stocked) && now.Sub(a.offeredAt) < offerWait:
 		default:
 			c.out.Declines = c.agents.dropOffers(a, c.out.Declines)
+		}
+	}
+}
+
+// stockOffers chooses among the new offers that could take a lease.
+func (c *Core) stockOffers(now time.Time) {
+	if len(c.fleet.nodes) < stockNodes || now.Sub(c.demand.leasedAt) >= stockTime {
+		return
+	}
+	usable := 0
+	for _, n := range c.fleet.nodes {
+		if a := n.agent; n.takesLeases() && len(a.offers) > 0 && !a.stocked && a.pool.Stock().Covers(n.Launch.cost(c.config.SmallestContainer)) {
+			usable++
+			a.stocked = usable%stockShare == 0
 		}
 	}
 }
@@ -81,7 +105,7 @@ func (c *Core) answerOffers(now time.Time) {
 // demand that waits for a quota, which may come free at any moment.
 func (c *Core) steerOffers(nodesWait bool) {
 	grows := !c.orders.Paused && (c.config.Autoscale.Profile != "" || c.fleet.has((*node).takesLeases))
-	wanted := nodesWait || len(c.demand.unmet) > 0 || grows && slices.ContainsFunc(c.demand.waits, func(w Wait) bool {
+	wanted := nodesWait || len(c.demand.unmet) > 0 || c.demand.aheadLacks || grows && slices.ContainsFunc(c.demand.waits, func(w Wait) bool {
 		return w.Reason == reason.AMLimit || w.Reason == reason.TaskRoom || w.Reason == reason.Refused || w.Reason == reason.Quota
 	})
 	c.out.Revive = wanted && (c.session.suppressed || c.out.offersMayHelp)

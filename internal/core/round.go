@@ -31,6 +31,7 @@ type round struct {
 	amWaits map[string]bool
 	// probed has the queues in which an application has got a trial lease in this round. See ceiling.go.
 	probed map[string]bool
+	misses map[missKey]miss
 
 	// queues is the RM's last answer, if blame has asked for it. running is nil until a limit is looked for.
 	queues  Answer
@@ -50,7 +51,7 @@ func serveDemand(l *layout, yarn Estimate) {
 	l.demand.learn(l.now, yarn.Apps)
 	r := &round{
 		state: l.state, now: l.now, index: newIndex(l.workers(yarn)), leasable: l.fleet.leasable(),
-		amWaits: map[string]bool{}, probed: map[string]bool{},
+		amWaits: map[string]bool{}, probed: map[string]bool{}, misses: map[missKey]miss{},
 	}
 	for age, app := range yarn.Apps {
 		r.apps = append(r.apps, newRequester(app, l.demand.histories[app.ID], age))
@@ -77,6 +78,7 @@ func serveDemand(l *layout, yarn Estimate) {
 	}
 	r.breakDeadlock()
 	r.keepHolds()
+	r.leaseAhead()
 	scale(l, r, yarn)
 	r.wantBeside()
 	r.conclude(yarn.Lag)

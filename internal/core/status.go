@@ -74,6 +74,7 @@ func (t tracker) updateLease(s Status, named task.Lease) {
 		return
 	}
 	if s.State != TaskEnded {
+		n.inList = n.inList || n.leases.byID[s.ID] == nil
 		n.leases.add(t.now, n.ref(s.ID), named)
 		n.leases.byID[s.ID].unconfirmed = false
 		n.leases.setUngranted(n.leases.byID[s.ID], s.Ungranted)
@@ -85,6 +86,9 @@ func (t tracker) updateLease(s Status, named task.Lease) {
 	}
 	n.leases.remove(le)
 	t.out.Releases = append(t.out.Releases, Release{t.now.Sub(le.at), s.Used})
+	if s.Used {
+		t.demand.turnover.Ended(t.now, t.now.Sub(le.at))
+	}
 	t.free(n, n.Launch.cost(named.Size).Pool())
 	if (s.Rejected || s.Refusal != reason.None) && !t.now.Before(n.block.until) {
 		n.block.extend(cmp.Or(s.Refusal, reason.Rejected), t.now.Add(rejectionPause))
@@ -137,12 +141,12 @@ func (t tracker) updateNode(s Status) {
 
 // confirm takes the first word of a node in a session, or since it was out of reach. If that
 // comes late, the master's last list may have lacked its leases, so it gets no new ones
-// before the next list.
+// before the next list. On a large cluster, though, the list itself takes that long.
 func (t tracker) confirm(n *node) {
-	if t.now.Sub(t.session.since) >= askAgain {
+	if t.now.Sub(t.session.since) >= askAgain && !n.inList {
 		n.block.extend(reason.Reconciling, t.session.relist(t.now))
 	}
-	n.unconfirmed, n.lostAt, t.out.offersMayHelp = false, time.Time{}, true
+	n.unconfirmed, n.inList, n.lostAt, t.out.offersMayHelp = false, false, time.Time{}, true
 }
 
 func (t tracker) markRunning(n *node, s Status) {

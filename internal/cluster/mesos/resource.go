@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"math"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos/mesospb"
@@ -55,9 +56,16 @@ func amountOf(r *mesospb.Resource) float64 {
 // originOf encodes a resource without its name and amount. What is taken must be a copy
 // of what was offered, down to a reservation's labels and to fields unknown here.
 func originOf(r *mesospb.Resource) string {
-	r = proto.CloneOf(r)
-	r.Name, r.Type, r.Scalar, r.Ranges = nil, nil, nil, nil
-	return base64.StdEncoding.EncodeToString(encode(r))
+	const lastOwn = 4 // The fields up to this one are the name, the type, the scalar and the ranges.
+	var origin []byte
+	for rest := encode(r); len(rest) > 0; {
+		number, _, length := protowire.ConsumeField(rest)
+		if number > lastOwn {
+			origin = append(origin, rest[:length]...)
+		}
+		rest = rest[length:]
+	}
+	return base64.StdEncoding.EncodeToString(origin)
 }
 
 // resourcesOf is the reverse of poolOf.
