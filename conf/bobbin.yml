@@ -14,14 +14,6 @@ yarnEnvironment:
   YARN_HOME: /opt/hadoop
   HADOOP_CONF_DIR: /etc/hadoop/conf
 
-# What each node takes from Mesos beyond its profile.
-nodemanager:
-  cpus: 0.5
-  jvmMaxMemoryMB: 1024
-executor:
-  cpus: 0.1
-  jvmMaxMemoryMB: 64
-
 profiles:
   zero: {cpu: 0, mem: 0}           # elastic: holds only what its containers use
   small: {cpu: 2, mem: 2048}       # fixed

@@ -8,21 +8,37 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bobbin-project/bobbin/internal/hadoop/envscript"
 	"github.com/bobbin-project/bobbin/internal/model/task"
 )
 
+// nodeManagerMB leaves a heap of 387 MB, which serves a heavy shuffle: see BenchmarkShuffle.
+const nodeManagerMB = 704
+
+// defaultExecutor leaves the NodeManager's memory to fitHeaps.
 func defaultExecutor() Executor {
-	e := Executor{CPUs: 0.2, JVMMaxMemoryMB: 282, NodeManager: NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{}}}
+	e := Executor{CPUs: 0.05, JVMMaxMemoryMB: 64, NodeManager: NodeManager{CPUs: 0.25, Ports: map[string]int{}}}
 	for _, property := range nodeManagerPorts {
 		e.NodeManager.Ports[property] = 0
 	}
 	return e
 }
 
-// DefaultOverhead returns what a node takes from the cluster beside its size, unless the config says otherwise.
+// DefaultOverhead returns what a node takes from the cluster beside its size, unless the config or the site says otherwise.
 func DefaultOverhead() (cpus float64, memMB int64) {
 	e := defaultExecutor()
-	return e.CPUs + e.NodeManager.CPUs, e.JVMMaxMemoryMB + e.NodeManager.JVMMaxMemoryMB
+	return e.CPUs + e.NodeManager.CPUs, e.JVMMaxMemoryMB + nodeManagerMB
+}
+
+// fitHeaps gives each NodeManager whose memory the file leaves open the default, or enough for the heap that the site asks for.
+func (c *Config) fitHeaps() {
+	for name, e := range c.Executors {
+		if nm := &e.NodeManager; nm.JVMMaxMemoryMB == 0 {
+			variables, _ := envscript.Read(c.HadoopConfDir, e.YarnEnvironment) // `bobbin doctor` names a script that cannot be read.
+			nm.JVMMaxMemoryMB = max(nodeManagerMB, task.JVMFor(variables.HeapMB(nm.JVMOpts)))
+			c.Executors[name] = e
+		}
+	}
 }
 
 func (c *Config) readExecutors(v value) {

@@ -81,3 +81,29 @@ executors: {same: {cpus: 1}, other: {yarnEnvironment: {YARN_HOME: /opt/new}}}`))
 	assert.Equal(t, "/usr/lib/hadoop/libexec", cfg.Executors["same"].YarnEnvironment["HADOOP_LIBEXEC_DIR"])
 	assert.Equal(t, map[string]string{"YARN_HOME": "/opt/new"}, cfg.Executors["other"].YarnEnvironment)
 }
+
+func TestTheSitesHeapDecidesTheNodeManagersMemory(t *testing.T) {
+	for name, c := range map[string]struct {
+		script, keys string
+		want         int64
+	}{
+		"no heap":         {want: 704},
+		"a small heap":    {script: "YARN_NODEMANAGER_HEAPSIZE=256", want: 704},
+		"a script":        {script: "export YARN_NODEMANAGER_HEAPSIZE=4g", want: 6016},
+		"the environment": {keys: "executors: {other: {yarnEnvironment: {YARN_NODEMANAGER_OPTS: -Xmx1g}}}", want: 1664},
+		"the options":     {script: "HADOOP_HEAPSIZE_MAX=4g", keys: "nodemanager: {jvmOpts: -Xmx1g}", want: 1664},
+		"the key":         {script: "YARN_NODEMANAGER_HEAPSIZE=4g", keys: "nodemanager: {jvmMaxMemoryMB: 512}", want: 512},
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "yarn-env.sh"), []byte(c.script), 0o644))
+		text := "mesosMaster: m:5050\nhadoopConfDir: " + dir + "\nyarnEnvironment: {YARN_HOME: /opt/hadoop}\nprofiles: {zero: {cpu: 0, mem: 0}}\n" + c.keys
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "bobbin.yml"), []byte(text), 0o644))
+		config, _, err := Load(filepath.Join(dir, "bobbin.yml"))
+		require.NoError(t, err, name)
+		executor, named := config.Executors["other"]
+		if !named {
+			executor = config.Executors[DefaultExecutor]
+		}
+		assert.Equal(t, c.want, executor.NodeManager.JVMMaxMemoryMB, name)
+	}
+}

@@ -69,6 +69,7 @@ func (c *Config) read(root value) map[string]value {
 	if c.HadoopConfDir == "" && len(root.file.faults) == 0 {
 		c.guessHadoopConfDir(root)
 	}
+	c.fitHeaps()
 	return written
 }
 

@@ -118,9 +118,9 @@ func TestDefaults(t *testing.T) {
 		HadoopConfDir:            "/site",
 		StateStore:               "file:///var/lib/bobbin",
 		Executors: map[string]Executor{DefaultExecutor: {
-			CPUs: 0.2, JVMMaxMemoryMB: 282,
+			CPUs: 0.05, JVMMaxMemoryMB: 64,
 			YarnEnvironment: map[string]string{"YARN_HOME": "/opt/hadoop"},
-			NodeManager: NodeManager{CPUs: 1, JVMMaxMemoryMB: 2253, Ports: map[string]int{
+			NodeManager: NodeManager{CPUs: 0.25, JVMMaxMemoryMB: 704, Ports: map[string]int{
 				"mapreduce.shuffle.port": 0, "yarn.nodemanager.address": 0,
 				"yarn.nodemanager.localizer.address": 0, "yarn.nodemanager.webapp.address": 0,
 			}},

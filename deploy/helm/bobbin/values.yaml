@@ -63,6 +63,3 @@ config:
   profiles:
     zero: {cpu: 0, mem: 0}
   autoscale: {profile: zero, min: 1, max: 10}
-  # What each node requests beyond its containers.
-  nodemanager: {cpus: 0.5, jvmMaxMemoryMB: 1024}
-  executor: {cpus: 0.1, jvmMaxMemoryMB: 64}

@@ -28,9 +28,6 @@ var text string
 
 var file = template.Must(template.New("").Funcs(template.FuncMap{"quote": quote}).Parse(text))
 
-// defaultHeapMB is for a site that names none. The shuffle's buffers come on top.
-const defaultHeapMB = 1024
-
 // Draft is what goes into the file.
 type Draft struct {
 	Kubernetes                     *Kubernetes // It is nil on Mesos.
@@ -40,9 +37,8 @@ type Draft struct {
 	Home                            distro.Home
 	MasterGuessed, HomeGuessed      bool
 	User, UserSource                string
-	Stores                          []string // The best is first.
-	HeapMB, JVMMemoryMB             int64
-	SiteHeap                        bool
+	Stores                          []string          // The best is first.
+	HeapMB, JVMMemoryMB             int64             // The first is 0 if the site names no heap.
 	Ports                           []hadoopconf.Port // Nodes take these from the cluster.
 	OtherPorts                      []hadoopconf.Port // Nodes use these too, though the cluster is unlikely to offer them.
 	MaxPerNode                      conf.Size
@@ -83,8 +79,7 @@ func begin(dir string) (*Draft, *hadoopconf.Folder, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	heap := site.HeapMB()
-	d := &Draft{HadoopConfDir: dir, HeapMB: cmp.Or(heap, defaultHeapMB), SiteHeap: heap > 0}
+	d := &Draft{HadoopConfDir: dir, HeapMB: site.HeapMB()}
 	d.JVMMemoryMB = task.JVMFor(d.HeapMB)
 	d.Home, d.HomeGuessed = findHome(site)
 	d.takeLabels(site)

@@ -32,9 +32,12 @@ type Variable struct {
 	Doubt string
 }
 
+// Variables has them by name.
+type Variables map[string]Variable
+
 // Read returns the variables after hadoop-env.sh and yarn-env.sh of dir, either of which
 // may be absent. They start from the environment given.
-func Read(dir string, given map[string]string) (map[string]Variable, error) {
+func Read(dir string, given map[string]string) (Variables, error) {
 	s := &shell{variables: map[string]Variable{"HADOOP_CONF_DIR": {Value: dir, Exported: true}}}
 	for name, value := range given {
 		s.variables[name] = Variable{Value: value, Exported: true}

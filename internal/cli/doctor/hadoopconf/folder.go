@@ -22,7 +22,7 @@ type Folder struct {
 	// EnvErr says why the scripts cannot be read, in which case Env is empty.
 	EnvErr error
 
-	scripts map[string]envscript.Variable
+	scripts envscript.Variables
 }
 
 // Load reads the folder at dir.

@@ -8,29 +8,8 @@ import (
 	"strings"
 )
 
-var (
-	maxHeap  = regexp.MustCompile(`-Xmx(\w+)`)
-	heapSize = regexp.MustCompile(`^(\d{1,12})([kmg]?)$`)
-)
-
 // HeapMB returns the heap that the env scripts give a NodeManager, or 0.
-func (f *Folder) HeapMB() int64 {
-	if all := maxHeap.FindAllStringSubmatch(f.Options(), -1); all != nil {
-		return bytesOf(all[len(all)-1][1], "") >> 20
-	}
-	size := cmp.Or(f.Env["YARN_NODEMANAGER_HEAPSIZE"], f.Env["YARN_HEAPSIZE"], f.Env["HADOOP_HEAPSIZE_MAX"], f.Env["HADOOP_HEAPSIZE"])
-	return bytesOf(size, "m") >> 20
-}
-
-// bytesOf reads a size such as 2g, in which a bare number has the given unit.
-func bytesOf(size, unit string) int64 {
-	match := heapSize.FindStringSubmatch(strings.ToLower(size))
-	if match == nil {
-		return 0
-	}
-	n, _ := strconv.ParseInt(match[1], 10, 64)
-	return n << map[string]int{"k": 10, "m": 20, "g": 30}[cmp.Or(match[2], unit)]
-}
+func (f *Folder) HeapMB() int64 { return f.scripts.HeapMB("") }
 
 // A Port is where an auxiliary service of the NodeManagers listens.
 type Port struct {

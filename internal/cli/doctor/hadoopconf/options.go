@@ -1,15 +1,12 @@
 package hadoopconf
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 )
 
 // Options returns the JVM options that the env scripts give a NodeManager.
-func (f *Folder) Options() string {
-	return cmp.Or(f.Env["YARN_OPTS"], f.Env["HADOOP_OPTS"]) + " " + cmp.Or(f.Env["HADOOP_NODEMANAGER_OPTS"], f.Env["YARN_NODEMANAGER_OPTS"])
-}
+func (f *Folder) Options() string { return f.scripts.JVMOptions() }
 
 // listeners are the options with which a JVM opens a port. Each captures its number.
 var listeners = []struct {
