@@ -2,20 +2,26 @@ package bench
 
 import (
 	"bytes"
+	"context"
 	"fmt"
-	"net/http"
+	"math/rand/v2"
 	"os"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/sirupsen/logrus"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
 	"github.com/bobbin-project/bobbin/internal/platform/child"
+	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/test/kit/measure"
+	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
 
 const demandWindow = 6 * time.Second
@@ -26,7 +32,7 @@ func BenchmarkDemand(b *testing.B) {
 	home, err := localhadoop.Install(b.Context(), logrus.StandardLogger())
 	require.NoError(b, err)
 	cluster, err := localcluster.New(localcluster.Options{
-		Binary: binary(b), Dir: folder(b), Home: home,
+		Binary: binary(b), Dir: folder(b), Home: home, Hadoop: localhadoop.Options{Capacity: testhadoop.CrowdQueues()},
 		Agents: []localmesos.Agent{{Hostname: "127.0.0.2", Resources: "cpus:4;mem:4096"}},
 	})
 	require.NoError(b, err)
@@ -34,28 +40,54 @@ func BenchmarkDemand(b *testing.B) {
 	s := &site{Cluster: cluster, b: b, ctx: b.Context()}
 	require.NoError(b, s.StartManager(s.ctx))
 	require.NoError(b, s.StartRM(s.ctx))
-	time.Sleep(10 * time.Second) // the JVM compiles on for a while
 
-	s.compareLooks("An idle RM that has just started")
-	for range 4000 { // as many as the scheduler's looks of ten minutes
-		s.askRM(http.MethodGet, "/metrics", "")
+	s.warmRM("/metrics")
+	measure.Show("what watching costs the RM, % of a core", s.compareLooks("An idle RM"))
+	masters, err := testhadoop.StartMasters(s.Hadoop)
+	require.NoError(b, err)
+	defer masters.Kill()
+	apps, err := masters.Crowd(s.ctx)
+	require.NoError(b, err)
+	ask := func(app *testhadoop.App) {
+		assert.NoError(b, app.Ask(s.ctx, testhadoop.Request{Count: 1, MemoryMB: commandMB}))
 	}
-	s.compareLooks("An idle RM that is warm")
-	for range 1000 {
-		s.submit("true")
+	var first errgroup.Group
+	first.SetLimit(20)
+	for _, app := range apps {
+		first.Go(func() error { ask(app); return nil })
 	}
-	s.compareLooks("An RM with 1,000 pending applications")
+	require.NoError(b, first.Wait())
+	for _, rate := range []int{100, 10, 0} { // The first warms the RM up for the others.
+		stop := keepAsking(apps, rate, ask)
+		cost := s.compareLooks(fmt.Sprintf("An RM with 1,000 applications in 100 queues, of which %d a second ask for more", rate))
+		stop()
+		cost.AtMost("what watching costs the RM, % of a core", 5)
+	}
+}
+
+// keepAsking has so many of the applications ask in each second, in a shuffled turn.
+func keepAsking(apps []*testhadoop.App, rate int, ask func(*testhadoop.App)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	order := rand.New(rand.NewPCG(1, 1)).Perm(len(apps))
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		for i, began := 0, time.Now(); rate > 0 && sleep.For(ctx, time.Until(began.Add(time.Duration(i)*time.Second/time.Duration(rate)))); i++ {
+			asking.Go(func() { ask(apps[order[i%len(apps)]]) })
+		}
+	})
+	return func() { cancel(); asking.Wait() }
 }
 
 // activity is what a process does in a second.
 type activity struct{ cpu, lines measure.Sample }
 
 func (a activity) show(who string) {
-	measure.Show(who+": % of a core", a.cpu)
-	measure.Show(who+": log lines a second", a.lines)
+	measure.Show(who+": % of a core", a.cpu.Mean())
+	measure.Show(who+": log lines a second", a.lines.Mean())
 }
 
-func (s *site) compareLooks(title string) {
+// compareLooks returns what watching costs the RM, in percent of a core.
+func (s *site) compareLooks(title string) measure.Estimate {
 	var alone, watched, scheduler activity
 	measure.Alternate(func() {
 		defer s.gauge(&alone, s.RM)()
@@ -74,6 +106,7 @@ func (s *site) compareLooks(title string) {
 	alone.show("the RM alone")
 	watched.show("the RM with the scheduler")
 	scheduler.show("the scheduler")
+	return watched.cpu.Minus(alone.cpu)
 }
 
 // gauge adds to a what a process does from now until stop.

@@ -41,8 +41,8 @@ func BenchmarkIdle(b *testing.B) {
 type idler struct{ cpu, mb measure.Sample }
 
 func (i idler) show(who string) {
-	measure.Show(who+": % of a core", i.cpu)
-	measure.Show(who+": MB", i.mb)
+	measure.Show(who+": % of a core", i.cpu.Mean())
+	measure.Show(who+": MB", i.mb.Mean())
 }
 
 // watchIdle measures those processes, and returns how many lines Bobbin has logged meanwhile.

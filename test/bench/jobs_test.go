@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -23,14 +24,18 @@ import (
 )
 
 // twoMachines has room for an AM and six tasks.
-var twoMachines = layout{hosts: []string{"127.0.0.2", "127.0.0.3"}, room: resource.Of(4, 4096)}
+var twoMachines = layout{hosts: []string{"127.0.0.2", "127.0.0.3"}, room: resource.Of(4, 4096), hadoop: manyAMs}
+
+// manyAMs lifts YARN's limit on AMs, under which so small a cluster would run one application at a time.
+var manyAMs = localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": "1"}}
 
 type job struct {
 	name string
 	run  func(*site)
 
-	static, elastic         measure.Sample // seconds
-	leased, used, allocated measure.Sample // MB·s
+	static, elastic             measure.Sample // seconds
+	leased, used, allocated     measure.Sample // MB·s
+	staticUsed, staticAllocated measure.Sample // likewise
 }
 
 // BenchmarkJobs runs the same jobs on nodes of size zero, and on static NMs of the size that those can reach.
@@ -41,47 +46,55 @@ func BenchmarkJobs(b *testing.B) {
 		{name: "word count, 12 maps", run: func(s *site) { s.wordCount(12, 2) }},
 		{name: "word count, 24 maps", run: func(s *site) { s.wordCount(24, 6) }},
 		{name: "TeraSort", run: (*site).teraSort},
-		{name: "Spark", run: func(s *site) { s.sumInSpark(spark) }},
+		{name: "Spark", run: func(s *site) { s.runSpark(spark, "sums.py", "spark.executor.instances=3") }},
 	}
 	machines := twoMachines
 	machines.hdfs = true
-	sites := newBuilder(b, machines)
+	compareJobs(newBuilder(b, machines), jobs, (*site).teraGen, 1.05) // teraGen also warms the daemons up.
+}
+
+// compareJobs runs pairs until each job's interval is narrower than the margin that the target leaves.
+func compareJobs(sites builder, jobs []*job, begin func(*site), target float64) {
 	side := func(static int) func() {
 		return func() {
 			sites.run(static, func(s *site) {
-				s.teraGen() // which also warms the daemons up
+				begin(s)
 				for _, j := range jobs {
 					j.measure(s)
 				}
 			})
 		}
 	}
-	measure.Alternate(side(len(machines.hosts)), side(0))
+	undecided := func(j *job) bool { return j.elastic.Ratio(j.static).Width() >= target-1 }
+	measure.AlternateUntil(func() bool { return !slices.ContainsFunc(jobs, undecided) }, side(len(sites.hosts)), side(0))
 
 	for _, j := range jobs {
-		measure.Show(j.name+": seconds on static NMs", j.static)
-		measure.Show(j.name+": seconds on leases", j.elastic)
-		measure.Show(j.name+": leases / static, pair by pair", j.elastic.Over(j.static))
-		measure.AtMost(j.name+": time", j.elastic.Over(j.static).Median(), 1.05)
-		measure.Show(j.name+": memory-seconds leased / allocated", j.leased.Over(j.allocated))
-		measure.Show(j.name+": memory-seconds leased / used", j.leased.Over(j.used))
-		measure.AtMost(j.name+": memory-seconds", j.leased.Over(j.used).Median(), 1.08)
+		fmt.Println(j.name)
+		measure.Show("seconds on static NMs", j.static.Mean())
+		measure.Show("seconds on leases", j.elastic.Mean())
+		j.elastic.Ratio(j.static).AtMost("leases / static", target)
+		j.leased.Ratio(j.used).AtMost("memory-seconds leased / used", 1.06)
+		measure.Show("memory-seconds leased / allocated", j.leased.Ratio(j.allocated))
+		measure.Show("memory-seconds allocated / used, on static NMs", j.staticAllocated.Ratio(j.staticUsed))
 	}
 }
 
 func (j *job) measure(s *site) {
 	s.awaitEmpty()
-	if !s.elastic() {
-		j.static.Add(seconds(func() { j.run(s) }))
-		return
-	}
-	start := time.Now()
-	j.leased.Add(s.meterLeases(func() {
-		j.elastic.Add(seconds(func() { j.run(s) }))
+	start, times, used, allocated := time.Now(), &j.static, &j.staticUsed, &j.staticAllocated
+	run := func() {
+		times.Add(seconds(func() { j.run(s) }))
 		s.awaitEmpty()
-	}))
-	j.used.Add(s.memorySeconds(start, s.entered("LOCALIZING", s.nmLogs()...), s.entered("DONE", s.nmLogs()...)))
-	j.allocated.Add(s.memorySeconds(start, s.entered("ALLOCATED", s.rmLog()), s.endedAtRM()))
+	}
+	if s.elastic() {
+		times, used, allocated = &j.elastic, &j.used, &j.allocated
+		j.leased.Add(s.meterLeases(run))
+	} else {
+		run()
+	}
+	used.Add(s.usedSince(start))
+	allocated.Add(s.memorySeconds(start, s.entered("ALLOCATED", s.rmLog()), s.endedAtRM()))
+	fmt.Printf("%s, with leases %t: %.1f s\n", j.name, s.elastic(), (*times)[len(*times)-1])
 }
 
 func (s *site) endedAtRM() map[string]time.Time {
@@ -160,11 +173,11 @@ func (s *site) teraSort() {
 	require.NoError(s.b, err)
 }
 
-func (s *site) sumInSpark(spark *testhadoop.Spark) {
-	script, err := filepath.Abs("testdata/sums.py")
+func (s *site) runSpark(spark *testhadoop.Spark, name string, settings ...string) {
+	script, err := filepath.Abs(filepath.Join("testdata", name))
 	require.NoError(s.b, err)
 	require.NoError(s.b, os.Mkdir(s.Path("spark"), 0o755))
-	driver, err := child.Start(testhadoop.SparkDriver(s.Hadoop, spark, s.Path("spark"), script, "spark.executor.instances=3"), s.Path("spark", "driver.log"))
+	driver, err := child.Start(testhadoop.SparkDriver(s.Hadoop, spark, s.Path("spark"), script, settings...), s.Path("spark", "driver.log"))
 	require.NoError(s.b, err)
 	defer driver.Kill()
 	select {

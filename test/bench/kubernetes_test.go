@@ -17,24 +17,19 @@ import (
 func onKubernetes(b *testing.B, nodes string) builder {
 	sites := newBuilder(b, twoMachines)
 	sites.kubernetes, sites.config = true, fmt.Sprintf("  whole: {cpu: %g, mem: %d}\n%s", sites.room.CPUs(), sites.room.MemMB, nodes)
-	// Autoscaling keeps a node for as long as that serves a job's logs.
-	sites.hadoop.Properties = map[string]string{"yarn.nodemanager.log.retain-seconds": "0"}
 	return sites
 }
 
-// BenchmarkKubernetesJob runs one job on pods of a fixed size, on pods that lease, and on whole pods that come and go with the demand.
+// BenchmarkKubernetesJob runs one job on pods of a fixed size, and on pods that lease.
 func BenchmarkKubernetesJob(b *testing.B) {
 	type side struct {
-		name, nodes              string
+		nodes                    string
 		seconds, requested, used measure.Sample
 	}
-	static, leases := &side{name: "static pods", nodes: "nmInstances: {whole: 2}"}, &side{name: "leases", nodes: "nmInstances: {zero: 2}"}
-	whole := &side{name: "whole-pod autoscaling", nodes: "autoscale: {profile: whole, max: 2, idleTimeout: 5s}"}
+	static, leases := &side{nodes: "nmInstances: {whole: 2}"}, &side{nodes: "nmInstances: {zero: 2}"}
 	run := func(t *side) func() {
 		return func() {
-			sites := onKubernetes(b, t.nodes)
-			sites.fromNone = t == whole
-			sites.run(0, func(s *site) {
+			onKubernetes(b, t.nodes).run(0, func(s *site) {
 				start := time.Now()
 				t.requested.Add(s.meterLeases(func() {
 					t.seconds.Add(seconds(func() { s.wordCount(24, 6) }))
@@ -42,19 +37,45 @@ func BenchmarkKubernetesJob(b *testing.B) {
 						s.awaitLeasedMB(0, 100*time.Millisecond)
 					}
 				}))
-				t.used.Add(s.memorySeconds(start, s.entered("LOCALIZING", s.nmLogs()...), s.entered("DONE", s.nmLogs()...)))
+				t.used.Add(s.usedSince(start))
 			})
 		}
 	}
-	measure.Alternate(run(static), run(leases), run(whole))
+	measure.AlternateUntil(func() bool { return leases.seconds.Ratio(static.seconds).Width() < 0.05 }, run(static), run(leases))
 
-	for _, t := range []*side{static, leases, whole} {
-		measure.Show(t.name+": seconds", t.seconds)
-		measure.Show(t.name+": memory-seconds requested / used", t.requested.Over(t.used))
-	}
-	measure.Show("leases / static, pair by pair", leases.seconds.Over(static.seconds))
-	measure.AtMost("time", leases.seconds.Over(static.seconds).Median(), 1.10)
-	measure.AtMost("memory-seconds", leases.requested.Over(leases.used).Median(), 1.25)
+	measure.Show("seconds on static pods", static.seconds.Mean())
+	measure.Show("seconds on leases", leases.seconds.Mean())
+	leases.seconds.Ratio(static.seconds).AtMost("leases / static", 1.05)
+	measure.Show("memory-seconds requested / used, static", static.requested.Ratio(static.used))
+	leases.requested.Ratio(leases.used).AtMost("memory-seconds requested / used, on leases", 1.15)
+}
+
+// BenchmarkKubernetesSleepers compares the same two ways with a job whose tasks sleep.
+func BenchmarkKubernetesSleepers(b *testing.B) {
+	var static, leases, requested, used measure.Sample
+	job := mapReduce(24, 6)
+	measure.AlternateUntil(func() bool { return leases.Ratio(static).Width() < 0.05 }, func() {
+		onKubernetes(b, "nmInstances: {whole: 2}").run(0, func(s *site) {
+			s.warmMasters()
+			s.awaitLastContainer()
+			static.Add(seconds(func() { s.sleep(job, len(static)) }))
+		})
+	}, func() {
+		onKubernetes(b, "nmInstances: {zero: 2}").run(0, func(s *site) {
+			s.warmMasters()
+			s.awaitEmpty()
+			start := time.Now()
+			requested.Add(s.meterLeases(func() {
+				leases.Add(seconds(func() { s.sleep(job, len(leases)) }))
+				s.awaitEmpty()
+			}))
+			used.Add(s.usedSince(start))
+		})
+	})
+	measure.Show("seconds on static pods", static.Mean())
+	measure.Show("seconds on leases", leases.Mean())
+	leases.Ratio(static).AtMost("leases / static", 1.05)
+	requested.Ratio(used).AtMost("memory-seconds requested / used, on leases", 1.15)
 }
 
 // BenchmarkKubernetesWrites counts Bobbin's writes to the API server while an application keeps both machines full.

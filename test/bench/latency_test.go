@@ -13,43 +13,75 @@ import (
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/test/kit/measure"
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
 
-const probesPerRun = 20
+const (
+	probesPerRun = 20
+	// quietTime is longer than the scheduler expects a request after the last change.
+	quietTime = 12 * time.Second
+)
 
 // BenchmarkLatency starts containers one at a time, and ends them one at a time.
 func BenchmarkLatency(b *testing.B) {
-	sites := newBuilder(b, layout{
-		hosts: twoMachines.hosts[:1], room: resource.Of(64, 64*commandMB),
-		hadoop: localhadoop.Options{Capacity: map[string]string{"yarn.scheduler.capacity.maximum-am-resource-percent": "1"}},
-	})
-	var staticStarts, staticEnds, starts, ends, endsAlone measure.Sample
+	sites := newBuilder(b, layout{hosts: twoMachines.hosts[:1], room: resource.Of(64, 64*commandMB), hadoop: manyAMs})
+	var staticAsks, staticStarts, staticEnds, asks, lateAsks, starts, ends, endsAlone measure.Sample
 	measure.Alternate(func() {
-		sites.run(1, func(s *site) { staticEnds.Add(s.endProbes(s.startProbes(&staticStarts))...) })
+		sites.run(1, func(s *site) {
+			staticEnds.Add(s.endProbes(s.startProbes(&staticStarts))...)
+			s.askOneByOne(&staticAsks, nil)
+		})
 	}, func() {
 		sites.run(0, func(s *site) {
 			ends.Add(s.endProbes(s.startProbes(&starts))...)
+			s.askOneByOne(&asks, &lateAsks)
 			probes := s.startProbes(new(measure.Sample))
 			s.Scheduler.Kill()
 			endsAlone.Add(s.endProbes(probes)...)
 		})
 	})
 
-	measure.Show("ms from a request to its allocation, on a static NM", staticStarts)
-	measure.Show("ms from a request to its allocation, on a lease", starts)
-	measure.AtMost("ms more", starts.Median()-staticStarts.Median(), 300)
-	measure.Show("ms from a container's end to the RM, on a static NM", staticEnds)
+	measure.Show("ms from a running application's request, on a static NM", staticAsks.Middle())
+	asks.Middle().AtMost("ms from a running application's request, on a lease", 30)
+	measure.Show("the same, after a quiet time", lateAsks.Middle())
+	measure.Show("ms from a new application's request, on a static NM", staticStarts.Middle())
+	measure.Show("ms from a new application's request, on a lease", starts.Middle())
+	measure.Show("ms from a container's end to the RM, on a static NM", staticEnds.Middle())
 	measure.Show("the p99", staticEnds.Quantile(0.99))
 	for i, sample := range []measure.Sample{ends, endsAlone} {
-		what := "ms from a container's end to the master, scheduler " + []string{"up", "down"}[i]
-		measure.Show(what, sample)
-		measure.AtMost("the median", sample.Median(), 50)
+		sample.Middle().AtMost("ms from a container's end to the master, scheduler "+[]string{"up", "down"}[i], 50)
 		measure.AtMost("the p99", sample.Quantile(0.99), 250)
 	}
+}
+
+// askOneByOne has an application ask for containers that stay, and adds their waits at the RM to waits.
+// Unless late is nil, it gets those of a few more, each of which follows a quiet time.
+func (s *site) askOneByOne(waits, late *measure.Sample) {
+	app, err := testhadoop.StartApp(s.ctx, s.Hadoop, testhadoop.AppOptions{})
+	require.NoError(s.b, err)
+	defer app.Kill()
+	random := rand.New(rand.NewPCG(uint64(len(*waits)), 3))
+	ask := func() float64 {
+		stagger(random)
+		before := len(app.Containers())
+		require.NoError(s.b, app.Ask(s.ctx, testhadoop.Request{Count: 1, MemoryMB: commandMB, Life: time.Hour}))
+		started, err := app.AwaitStarted(s.ctx, before+1)
+		require.NoError(s.b, err)
+		return milliseconds(app.AskedAt(), s.entered("ALLOCATED", s.rmLog())[started[before].ID])
+	}
+	ask() // That one loads the AM's classes.
+	s.warmRM("/apps")
+	for range probesPerRun {
+		waits.Add(ask())
+	}
+	for i := 0; late != nil && i < 2; i++ {
+		time.Sleep(quietTime)
+		late.Add(ask())
+	}
+	require.NoError(s.b, app.Finish(s.ctx))
+	s.awaitEmpty()
 }
 
 // probe is an application whose AM only waits at a pipe.
@@ -68,7 +100,7 @@ func (s *site) startProbes(waits *measure.Sample) (probes []probe) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range probesPerRun {
 		stagger(random)
-		app, pipe := s.submitProbe()
+		app, pipe := s.submitProbe(commandMB)
 		number := strings.TrimPrefix(app, "application")
 		p := probe{"container" + number + "_01_000001", pipe}
 		probes = append(probes, p)
@@ -85,10 +117,10 @@ func (s *site) startProbes(waits *measure.Sample) (probes []probe) {
 }
 
 // submitProbe returns once the container runs.
-func (s *site) submitProbe() (app string, pipe *os.File) {
+func (s *site) submitProbe(memoryMB int) (app string, pipe *os.File) {
 	path := s.Path(uuid.NewString())
 	require.NoError(s.b, syscall.Mkfifo(path, 0o600))
-	app = s.submit("cat " + path)
+	app = s.submit("cat "+path, memoryMB)
 	s.await("the container to open its pipe", 10*time.Millisecond, func() bool {
 		pipe, _ = os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		return pipe != nil

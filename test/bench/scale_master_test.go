@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -223,13 +224,18 @@ func (m *simMaster) reconcile(named []*schedulerpb.Call_Reconcile_Task) {
 	if len(named) > 0 {
 		return
 	}
+	var all []*mesospb.TaskStatus
 	for _, le := range m.leases {
-		m.send(simStatus(le.agent, le.id, mesospb.TaskState_TASK_STAGING))
+		all = append(all, simStatus(le.agent, le.id, mesospb.TaskState_TASK_STAGING))
 	}
 	for _, a := range m.agents {
 		if a.node != "" {
-			m.send(simStatus(a, a.node, mesospb.TaskState_TASK_RUNNING))
+			all = append(all, simStatus(a, a.node, mesospb.TaskState_TASK_RUNNING))
 		}
+	}
+	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] }) // Mesos goes through a hash table.
+	for _, status := range all {
+		m.send(status)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -14,12 +15,6 @@ const (
 	simResourceJSON = `{"memory":%[1]d,"vCores":%[2]d,"resourceInformations":{"resourceInformation":[` +
 		`{"attributes":{},"maximumAllocation":9223372036854775807,"minimumAllocation":0,"name":"memory-mb","resourceType":"COUNTABLE","units":"Mi","value":%[1]d},` +
 		`{"attributes":{},"maximumAllocation":9223372036854775807,"minimumAllocation":0,"name":"vcores","resourceType":"COUNTABLE","units":"","value":%[2]d}]}}`
-	simNodeJSON = `{"rack":"/default-rack","state":"RUNNING","id":%q,"nodeHostName":%[2]q,"nodeHTTPAddress":"%[2]s:31001","lastHealthUpdate":1700000000000,` +
-		`"version":"3.4.1","healthReport":"","numContainers":%d,"usedMemoryMB":%d,"availMemoryMB":%d,"usedVirtualCores":%[3]d,"availableVirtualCores":%[6]d,` +
-		`"memUtilization":50.0,"cpuUtilization":50.0,"numRunningOpportContainers":0,"usedMemoryOpportGB":0,"usedVirtualCoresOpport":0,"numQueuedContainers":0,` +
-		`"allocationTags":{},"resourceUtilization":{"nodePhysicalMemoryMB":32768,"nodeVirtualMemoryMB":32768,"nodeCPUUsage":8.0,` +
-		`"aggregatedContainersPhysicalMemoryMB":30720,"aggregatedContainersVirtualMemoryMB":30720,"containersCPUUsage":7.5},` +
-		`"usedResource":%s,"availableResource":%s,"nodeAttributesInfo":{},"totalResource":%s}`
 	simAppJSON = `{"id":"application_1700000000000_%04[1]d","user":"bench","name":"steady load","queue":"root.default","state":"RUNNING","finalStatus":"UNDEFINED",` +
 		`"progress":50.0,"trackingUI":"ApplicationMaster","trackingUrl":"http://rm.invalid:8088/proxy/application_1700000000000_%04[1]d/","diagnostics":"",` +
 		`"clusterId":1700000000000,"applicationType":"MAPREDUCE","applicationTags":"","priority":0,"startedTime":1700000000000,"launchTime":1700000000000,` +
@@ -40,20 +35,11 @@ func simRM(c *simCluster) http.Handler {
 		defer c.Unlock()
 		fmt.Fprintf(w, `{"clusterMetrics":{"appsRunning":%d,"containersAllocated":%d,"containersPending":%d}}`, len(c.apps), len(c.running), len(c.pending))
 	})
-	mux.HandleFunc("GET /ws/v1/cluster/nodes", func(w http.ResponseWriter, _ *http.Request) {
-		var nodes []simAgent
-		for _, a := range simSnapshot(c, &c.agents) {
-			if a.node != "" {
-				nodes = append(nodes, a)
-			}
+	mux.HandleFunc("GET /ws/v1/cluster/apps", func(w http.ResponseWriter, r *http.Request) {
+		var apps []simApp
+		if strings.Contains(r.FormValue("states"), "RUNNING") { // None ever ends.
+			apps = simSnapshot(c, &c.apps)
 		}
-		writeSimList(w, "node", len(nodes), func(w io.Writer, i int) {
-			a, idle := nodes[i], nodes[i].leases-nodes[i].containers
-			fmt.Fprintf(w, simNodeJSON, a.address(), a.host, a.containers, simMB(a.containers), simMB(idle), idle, simResource(a.containers), simResource(idle), simResource(a.leases))
-		})
-	})
-	mux.HandleFunc("GET /ws/v1/cluster/apps", func(w http.ResponseWriter, _ *http.Request) {
-		apps := simSnapshot(c, &c.apps)
 		writeSimList(w, "app", len(apps), func(w io.Writer, i int) {
 			app, home, request := apps[i], c.agents[i], ""
 			if app.pending > 0 {

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,7 +31,9 @@ const (
 	scaleScrapes = 5
 	scrapeEvery  = 5 * time.Second
 
-	scalePatience = 2 * time.Minute
+	scalePatience = 5 * time.Minute
+	// flexStep is how many nodes are asked for at a time, since only so many may be pending.
+	flexStep = 10_000
 )
 
 // BenchmarkScale runs the scheduler process on a simulated cluster of 10,000 agents and
@@ -43,8 +47,18 @@ func BenchmarkScale(b *testing.B) {
 	large.show()
 	fmt.Println("The larger cluster")
 	measure.AtMost("CPU per event, over that of the smaller", large.cpuPerEvent.Over(small.cpuPerEvent).Median(), 1.5)
+	large.waitMedian.Mean().AtMost("seconds from a request to its container", 0.5)
 	measure.AtMost("peak resident MB, in any run", max(large.peakMB.Quantile(1), large.firstStart.peakMB), 1024)
 	measure.AtMost("seconds until in charge again, in any run", large.inCharge.Quantile(1), 30)
+}
+
+// BenchmarkLargest is BenchmarkScale on 50,000 agents and 500,000 leases.
+func BenchmarkLargest(b *testing.B) {
+	r := newScaleRig(b, binary(b), 50_000)
+	measure.Alternate(r.run)
+	r.show()
+	measure.AtMost("peak resident MB, in any run", max(r.peakMB.Quantile(1), r.firstStart.peakMB), 1536)
+	r.inCharge.Mean().AtMost("seconds until in charge again", 15)
 }
 
 // scaleRig is a scheduler's config and store, with its simulated cluster and its figures.
@@ -72,10 +86,17 @@ frameworkRole: %s
 yarnEnvironment: {YARN_HOME: /opt/hadoop}
 profiles: {zero: {cpu: 0, mem: 0}}
 nmInstances: {zero: %d}
-`, master.Listener.Addr(), simRole, agents))
+`, master.Listener.Addr(), simRole, min(agents, flexStep)))
 
+	asked := min(agents, flexStep)
 	scheduler, took := r.start("all nodes to run", func(status apiv1.Status) bool {
-		return status.Nodes["running"] == agents && r.cluster.tally().unacknowledged == 0
+		running := status.Nodes["running"]
+		if running == asked && asked < agents {
+			_, err := r.call(http.MethodPut, "/api/cluster/flexup", fmt.Sprintf(`{"profile": "zero", "instances": %d}`, flexStep))
+			require.NoError(b, err)
+			asked += flexStep
+		}
+		return running == agents && r.cluster.tally().unacknowledged == 0
 	})
 	r.firstStart.seconds, r.firstStart.peakMB = took.Seconds(), costOf(r.b, scheduler.Pid()).PeakMB
 	scheduler.Kill()
@@ -94,9 +115,13 @@ func bareScaleRig(b *testing.B, bobbin string, agents int) *scaleRig {
 	rm := httptest.NewServer(simRM(r.cluster))
 	b.Cleanup(rm.Close)
 	properties := map[string]string{}
-	for _, service := range []string{"address", "resource-tracker.address", "admin.address", "webapp.address"} {
+	for _, service := range []string{"resource-tracker.address", "admin.address", "webapp.address"} {
 		properties["yarn.resourcemanager."+service] = rm.Listener.Addr().String()
 	}
+	clientPort, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(b, err)
+	go simClientPort(r.cluster).Serve(b.Context(), clientPort) //nolint:errcheck // It ends with the benchmark.
+	properties["yarn.resourcemanager.address"] = clientPort.Addr().String()
 	require.NoError(b, hadoopsite.File{Properties: properties}.Write(filepath.Join(r.dir, "yarn-site.xml")))
 	return r
 }
@@ -145,14 +170,14 @@ func (r *scaleRig) run() {
 
 func (r *scaleRig) show() {
 	fmt.Printf("%d agents, whose nodes a first start launched in %.1f s with a peak of %.0f MB\n", len(r.cluster.agents), r.firstStart.seconds, r.firstStart.peakMB)
-	measure.Show("leases", r.leases)
-	measure.Show("events a second", r.eventRate)
-	measure.Show("CPU per event, ms", r.cpuPerEvent)
-	measure.Show("cores", r.cores)
-	measure.Show("peak resident MB", r.peakMB)
-	measure.Show("seconds until in charge again", r.inCharge)
-	measure.Show("seconds from a request to its container, median", r.waitMedian)
-	measure.Show("seconds from a request to its container, p99", r.waitQuantile)
+	measure.Show("leases", r.leases.Mean())
+	measure.Show("events a second", r.eventRate.Mean())
+	measure.Show("CPU per event, ms", r.cpuPerEvent.Mean())
+	measure.Show("cores", r.cores.Mean())
+	measure.Show("peak resident MB", r.peakMB.Mean())
+	measure.Show("seconds until in charge again", r.inCharge.Mean())
+	measure.Show("seconds from a request to its container, median", r.waitMedian.Mean())
+	measure.Show("seconds from a request to its container, p99", r.waitQuantile.Mean())
 }
 
 // start returns a scheduler once its status is as wanted, and how long that took.
@@ -165,6 +190,7 @@ func (r *scaleRig) start(what string, reached func(apiv1.Status) bool) (*child.P
 	ctx, cancel := context.WithTimeout(r.b.Context(), scalePatience)
 	defer cancel()
 	require.NoError(r.b, scheduler.Await(ctx, what, func() error {
+		time.Sleep(time.Duration(len(r.cluster.agents)) * 5 * time.Microsecond) // The status looks at every node, so asking for it is work.
 		var status apiv1.Status
 		body, err := r.get("/api/v1/status")
 		if err == nil {
@@ -178,19 +204,22 @@ func (r *scaleRig) start(what string, reached func(apiv1.Status) bool) (*child.P
 	return scheduler, time.Since(began)
 }
 
-func (r *scaleRig) get(path string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(r.b.Context(), http.MethodGet, fmt.Sprint("http://127.0.0.1:", r.port, path), nil)
+func (r *scaleRig) get(path string) ([]byte, error) { return r.call(http.MethodGet, path, "") }
+
+func (r *scaleRig) call(method, path, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(r.b.Context(), method, fmt.Sprint("http://127.0.0.1:", r.port, path), strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+r.token)
+	request.Header.Set("Content-Type", "application/json")
 	response, err := (&http.Client{Timeout: scalePatience}).Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET %s: %s", path, response.Status)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s %s: %s", method, path, response.Status)
 	}
 	return io.ReadAll(response.Body)
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 	"time"
@@ -14,16 +15,13 @@ import (
 	"github.com/bobbin-project/bobbin/test/kit/measure"
 )
 
-// BenchmarkSharing has a neighbour run all the tasks of two seconds that it can, while YARN runs
-// one job. They share two machines, or have one each. Both sides last four times as long as the
-// job takes on its own machine.
-func BenchmarkSharing(b *testing.B) {
-	task := resource.Of(1, 1024)
-	fill := func(offer *mesospb.Offer) []resources.Set {
-		offered := localcluster.AmountOf(offer.GetResources())
-		return slices.Repeat([]resources.Set{localcluster.Unreserved(task)}, int(min(offered.MilliCPU/task.MilliCPU, offered.MemMB/task.MemMB)))
-	}
+// jobsPerSite is how many jobs are timed on each cluster.
+const jobsPerSite = 4
 
+// BenchmarkSharing has a neighbour run all the tasks of two seconds that it can, while YARN runs
+// one job at a time. They share two machines, or have one each. The neighbour's work is counted
+// from the first job's start, for four times as long as that job takes on its own machine.
+func BenchmarkSharing(b *testing.B) {
 	sites := newBuilder(b, twoMachines)
 	var period time.Duration
 	type results struct{ job, work measure.Sample }
@@ -31,26 +29,38 @@ func BenchmarkSharing(b *testing.B) {
 	side := func(static int, r *results) func() {
 		return func() {
 			sites.run(static, func(s *site) {
-				neighbour := s.StartNeighbour(s.ctx, "batch", "sleep 2", fill)
+				neighbour := s.startBatch()
 				defer func() { require.NoError(b, neighbour.Leave(s.ctx)) }()
-				s.await("the neighbour's first task", 10*time.Millisecond, func() bool { return neighbour.Finished() > 0 })
 
 				start, before := time.Now(), neighbour.Finished()
 				r.job.Add(seconds(func() { s.wordCount(6, 1) }))
-				if period == 0 {
-					period = 4 * time.Since(start)
-				}
+				period = cmp.Or(period, 4*time.Since(start))
 				time.Sleep(time.Until(start.Add(period)))
 				r.work.Add(float64(neighbour.Finished()-before) / time.Since(start).Minutes())
+				for range jobsPerSite - 1 {
+					r.job.Add(seconds(func() { s.wordCount(6, 1) }))
+					s.awaitLastContainer()
+				}
 			})
 		}
 	}
-	measure.Alternate(side(1, &split), side(0, &shared))
+	measure.AlternateUntil(func() bool { return shared.job.Ratio(split.job).Width() < 0.05 }, side(1, &split), side(0, &shared))
 
-	measure.Show("the neighbour's tasks a minute, split", split.work)
-	measure.Show("the neighbour's tasks a minute, shared", shared.work)
-	measure.AtLeast("the neighbour's work", shared.work.Over(split.work).Median(), 1.3)
-	measure.Show("the job's seconds, split", split.job)
-	measure.Show("the job's seconds, shared", shared.job)
-	measure.AtMost("the job's time", shared.job.Over(split.job).Median(), 1)
+	measure.Show("the neighbour's tasks a minute, split", split.work.Mean())
+	measure.Show("the neighbour's tasks a minute, shared", shared.work.Mean())
+	shared.work.Ratio(split.work).AtLeast("the neighbour's work", 1.7)
+	measure.Show("the job's seconds, split", split.job.Mean())
+	measure.Show("the job's seconds, shared", shared.job.Mean())
+	shared.job.Ratio(split.job).AtMost("the job's time", 1.05)
+}
+
+// startBatch starts that neighbour, and returns once its first task has ended.
+func (s *site) startBatch() *localcluster.Neighbour {
+	task := resource.Of(1, 1024)
+	neighbour := s.StartNeighbour(s.ctx, "batch", "sleep 2", func(offer *mesospb.Offer) []resources.Set {
+		offered := localcluster.AmountOf(offer.GetResources())
+		return slices.Repeat([]resources.Set{localcluster.Unreserved(task)}, int(min(offered.MilliCPU/task.MilliCPU, offered.MemMB/task.MemMB)))
+	})
+	s.await("the neighbour's first task", 10*time.Millisecond, func() bool { return neighbour.Finished() > 0 })
+	return neighbour
 }

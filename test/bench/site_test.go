@@ -10,6 +10,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/local/localcluster"
 	"github.com/bobbin-project/bobbin/internal/local/localhadoop"
 	"github.com/bobbin-project/bobbin/internal/local/localmesos"
@@ -21,8 +22,8 @@ import (
 // patience only bounds a run that has gone wrong.
 const patience = 10 * time.Minute
 
-// overhead is a node's, as localcluster configures it.
-var overhead = resource.Of(0.3, 576)
+// overhead is a node's by default.
+var overhead = resource.Of(conf.DefaultOverhead())
 
 // layout is like machines, each with so much for containers beside a NodeManager's overhead.
 type layout struct {
@@ -35,10 +36,11 @@ type layout struct {
 // site is one run's cluster.
 type site struct {
 	*localcluster.Cluster
-	b      *testing.B
-	ctx    context.Context
-	fs     *testhadoop.HDFS
-	static []*child.Process
+	b       *testing.B
+	ctx     context.Context
+	fs      *testhadoop.HDFS
+	static  []*child.Process
+	masters *testhadoop.Masters // It is nil until warmMasters.
 }
 
 // builder starts the sites of a benchmark, one at a time.
@@ -49,9 +51,13 @@ type builder struct {
 	home   *localhadoop.Home
 
 	kubernetes bool
-	// config takes the place of a node of size zero on each host. With fromNone, it starts no node.
-	config   string
-	fromNone bool
+	// config takes the place of a node of size zero on each host, and nodes is how many that starts with.
+	config string
+	nodes  *int
+	// overhead has the keys nodemanager and executor, if a node is to have any.
+	overhead string
+	// prepare runs before any daemon, unless it is nil.
+	prepare func(*site)
 }
 
 func newBuilder(b *testing.B, l layout) builder {
@@ -72,12 +78,15 @@ func (u builder) run(static int, f func(*site)) {
 	}
 	cluster, err := localcluster.New(localcluster.Options{
 		Binary: u.binary, Dir: folder(u.b), Home: u.home, Hadoop: u.hadoop, Agents: agents,
-		Kubernetes: u.kubernetes, Config: cmp.Or(u.config, fmt.Sprintf("nmInstances: {zero: %d}", len(agents))),
+		Overhead: cmp.Or(u.overhead, "# The default overhead."), Kubernetes: u.kubernetes, Config: cmp.Or(u.config, fmt.Sprintf("nmInstances: {zero: %d}", len(agents))),
 	})
 	require.NoError(u.b, err)
 	defer func() { require.NoError(u.b, cluster.Close()) }()
 
 	s := &site{Cluster: cluster, b: u.b, ctx: ctx}
+	if u.prepare != nil {
+		u.prepare(s)
+	}
 	if u.hdfs {
 		s.fs, err = testhadoop.StartHDFS(ctx, s.Hadoop, testhadoop.HDFSOptions{Hosts: u.hosts})
 		require.NoError(u.b, err)
@@ -94,10 +103,7 @@ func (u builder) run(static int, f func(*site)) {
 	}
 	if static == 0 {
 		require.NoError(u.b, s.StartScheduler(ctx))
-		if u.fromNone {
-			agents = nil
-		}
-		require.NoError(u.b, s.AwaitNodes(ctx, len(agents)))
+		require.NoError(u.b, s.AwaitNodes(ctx, *cmp.Or(u.nodes, new(len(agents)))))
 	}
 	f(s)
 }
@@ -134,6 +140,11 @@ func (s *site) leasedMB() (leased int64, err error) {
 		leased += agent.Allocated.Beyond(overhead).MemMB
 	}
 	return leased, err
+}
+
+// usedSince sums, in MB-seconds, the containers that NMs have had since then.
+func (s *site) usedSince(start time.Time) float64 {
+	return s.memorySeconds(start, s.entered("LOCALIZING", s.nmLogs()...), s.entered("DONE", s.nmLogs()...))
 }
 
 func (s *site) await(what string, pause time.Duration, done func() bool) {

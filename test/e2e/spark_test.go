@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -47,14 +46,9 @@ func TestSparkGivesExecutorsBackAndKeepsTheirShuffleData(t *testing.T) {
 	r := newRig(t, localcluster.Options{
 		Agents: []localmesos.Agent{a, b},
 		Config: "nmInstances: {zero: 2}",
-		Hadoop: localhadoop.Options{Properties: map[string]string{
-			"yarn.nodemanager.aux-services":                         "spark_shuffle",
-			"yarn.nodemanager.aux-services.spark_shuffle.class":     "ShuffleService",
-			"yarn.nodemanager.aux-services.spark_shuffle.classpath": service + ":" + spark.Jars(),
-			"spark.shuffle.service.port":                            fmt.Sprint(port.First),
-		}},
+		Hadoop: localhadoop.Options{Properties: spark.ShuffleSettings(service, port.First)},
 	}).metered()
-	r.compileShuffleService(spark, service)
+	require.NoError(t, spark.CompileShuffle(r.ctx, r.Hadoop, service))
 	driver := r.up(2).startDriver(spark,
 		"spark.dynamicAllocation.enabled=true",
 		"spark.dynamicAllocation.executorIdleTimeout=3s",
@@ -107,19 +101,6 @@ func (r *rig) requireAttemptLeft() {
 	require.NoError(r.t, err)
 	require.False(r.t, attempt.Last)
 	require.Regexp(r.t, `^container_.*_01_000001$`, attempt.Container)
-}
-
-func (r *rig) compileShuffleService(spark *testhadoop.Spark, dir string) {
-	r.t.Helper()
-	env := r.Hadoop.Env()
-	classpath := strings.Join([]string{
-		spark.Jars(),
-		filepath.Join(env["YARN_HOME"], "share/hadoop/yarn/*"),
-		filepath.Join(env["YARN_HOME"], "share/hadoop/mapreduce/*"),
-	}, ":")
-	javac := filepath.Join(env["JAVA_HOME"], "bin", "javac")
-	out, err := exec.CommandContext(r.ctx, javac, "-proc:none", "-cp", classpath, "-d", dir, "testdata/spark/ShuffleService.java").CombinedOutput()
-	require.NoError(r.t, err, "the shuffle service needs a JDK: %s", out)
 }
 
 // sparkDriver is testdata/spark/driver.py, in client mode.

@@ -42,6 +42,7 @@ type Options struct {
 	Master     string // It is the host:port of a Mesos on this machine, to borrow in place of local-mesos.
 	Store      string // The default is a file in Dir, or on Kubernetes that itself.
 	Config     string // This YAML is added to the scheduler's file, which ends in its profiles.
+	Overhead   string // This YAML takes the place of the keys nodemanager and executor, which give a node 0.3 cpus and 576 MB.
 }
 
 // Cluster is the files and processes of one run.
@@ -108,8 +109,8 @@ func (c *Cluster) writeConfig() error {
 		HistoryFile     string            `yaml:"historyFile,omitempty"`
 		YarnEnvironment map[string]string `yaml:"yarnEnvironment"`
 	}{c.ports.First + 1, c.TokenFile(), c.Hadoop.ConfDir, cmp.Or(c.options.Store, store), history, c.Hadoop.Env()})
-	text = append(text, manager+`nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}
-executor: {cpus: 0.1, jvmMaxMemoryMB: 64}
+	overhead := cmp.Or(c.options.Overhead, "nodemanager: {cpus: 0.2, jvmMaxMemoryMB: 512}\nexecutor: {cpus: 0.1, jvmMaxMemoryMB: 64}")
+	text = append(text, manager+overhead+`
 profiles:
   zero: {cpu: 0, mem: 0}
   small: {cpu: 2, mem: 2048}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/core/turnover"
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
@@ -28,6 +29,9 @@ var containerSize = resource.Of(1, 1024)
 type tally struct {
 	leases, containers atomic.Int64 // at present
 	aborted            atomic.Int64
+
+	mu       sync.Mutex
+	turnover turnover.Meter // the scheduler's
 }
 
 // benchNode is a real relay and ledger, with a simulated NM.
@@ -36,21 +40,25 @@ type benchNode struct {
 	nm    *simulatedNM
 	tally *tally
 
-	mu     sync.Mutex
-	ledger *ledger.Ledger
+	mu        sync.Mutex
+	ledger    *ledger.Ledger
+	relay     *Relay
+	grantedAt map[string]time.Time
 }
 
 func startNode(b *testing.B, conf *site.Config, host string, tally *tally) *benchNode {
 	rm, err := yarnproto.NewClient(conf)
 	require.NoError(b, err)
 	n := &benchNode{
-		id:     &yarnpb.NodeIdProto{Host: &host, Port: nodeID.Port},
-		nm:     &simulatedNM{tally: tally, ended: make(chan struct{}, 1)},
-		tally:  tally,
-		ledger: ledger.New(time.Now(), resource.Amount{}, containerSize),
+		id:        &yarnpb.NodeIdProto{Host: &host, Port: nodeID.Port},
+		nm:        &simulatedNM{tally: tally},
+		tally:     tally,
+		ledger:    ledger.New(time.Now(), resource.Amount{}, containerSize),
+		grantedAt: map[string]time.Time{},
 	}
 	relay := New(rm, conf, &task.NodeData{}, n.turn, logrus.WithField("node", host))
-	relay.nmPort = n.id.GetPort()
+	relay.nmPort, n.relay, n.nm.logs = n.id.GetPort(), relay, relay.Stir
+	relay.Stir()
 
 	// The NM calls its relay directly. That socket would load a machine of its own, not the RM's.
 	var running sync.WaitGroup
@@ -74,12 +82,28 @@ func (n *benchNode) turn(f func(time.Time, *ledger.Ledger)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	f(time.Now(), n.ledger)
-	n.tally.leases.Add(-int64(len(n.ledger.Released())))
+	for _, release := range n.ledger.Released() {
+		n.tally.leases.Add(-1)
+		if len(release.Containers) > 0 {
+			n.tally.mu.Lock()
+			n.tally.turnover.Ended(time.Now(), time.Since(n.grantedAt[release.Lease]))
+			n.tally.mu.Unlock()
+		}
+		delete(n.grantedAt, release.Lease)
+	}
 }
 
-func (n *benchNode) grant(id string, terms task.LeaseData) {
+// grant adds a lease, on the terms that a scheduler with the default settings would give it.
+func (n *benchNode) grant(id string) {
 	n.tally.leases.Add(1)
-	n.turn(func(now time.Time, l *ledger.Ledger) { l.Grant(now, id, containerSize, terms) })
+	n.tally.mu.Lock()
+	terms := n.tally.turnover.Terms(time.Now(), task.LeaseData{IdleTimeout: 5 * time.Second, MaxAge: 5 * time.Minute})
+	n.tally.mu.Unlock()
+	n.turn(func(now time.Time, l *ledger.Ledger) {
+		n.grantedAt[id] = now
+		l.Grant(now, id, containerSize, terms)
+	})
+	n.relay.Wake()
 }
 
 func (n *benchNode) known() (known bool) {
@@ -87,10 +111,10 @@ func (n *benchNode) known() (known bool) {
 	return known
 }
 
-// simulatedNM has an NM's guard, and its pace: it beats when it was told to, and at a container's end.
+// simulatedNM has an NM's guard, and its pace: it beats when it was told to, and logs a container's start and end.
 type simulatedNM struct {
 	tally *tally
-	ended chan struct{}
+	logs  func()
 
 	mu         sync.Mutex
 	limit      resource.Amount
@@ -131,7 +155,6 @@ func (nm *simulatedNM) run(ctx context.Context, id *yarnpb.NodeIdProto, relay ya
 		nm.obey(reply)
 		select {
 		case <-time.After(time.Duration(reply.GetNextHeartBeatInterval()) * time.Millisecond):
-		case <-nm.ended:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -186,6 +209,7 @@ func (nm *simulatedNM) start(id *yarnpb.ContainerIdProto, life time.Duration) {
 	nm.tally.containers.Add(1)
 	nm.containers = append(nm.containers, &simulatedContainer{id: id, life: life, state: queued})
 	nm.wakeQueue()
+	nm.logs()
 }
 
 // wakeQueue starts containers in order, while they fit. A new limit alone does not.
@@ -213,8 +237,5 @@ func (nm *simulatedNM) end(c *simulatedContainer, exitStatus int32) {
 	c.state, c.exitStatus = done, exitStatus
 	nm.tally.containers.Add(-1)
 	nm.wakeQueue()
-	select {
-	case nm.ended <- struct{}{}:
-	default:
-	}
+	nm.logs()
 }

@@ -31,10 +31,11 @@ type realRM struct {
 	resized int // as far as the log is read
 }
 
-func startRM(b *testing.B) *realRM {
+func startRM(b *testing.B, queues map[string]string) *realRM {
 	home, err := localhadoop.Install(b.Context(), logrus.New())
 	require.NoError(b, err)
 	cluster, err := home.NewCluster(b.TempDir(), localhadoop.Options{
+		Capacity:   queues,
 		Properties: map[string]string{"yarn.nm.liveness-monitor.expiry-interval-ms": "14400000"}, // for the anchor
 	})
 	require.NoError(b, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/test/kit/measure"
+	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
 
 const (
@@ -19,11 +20,26 @@ const (
 	backlog = 4 * nodes
 	// queueBound is a resize, its two label events and a heartbeat, for each node.
 	queueBound = 4 * nodes
+	// A window is as long as a lease may linger, so it has its share of those that grow too old.
+	warmUp, window = 6 * time.Second, 10 * time.Second
 )
 
 // BenchmarkRelays runs 500 relays against one RM, beside the most resizes that it can apply.
 func BenchmarkRelays(b *testing.B) {
-	f := startFleet(b)
+	b.Run("alone", func(b *testing.B) { compareLoads(startFleet(b, nil), 100, 1000, 2000) })
+	// For each resize, the Capacity scheduler goes through all its queues and applications.
+	b.Run("crowded", func(b *testing.B) {
+		f := startFleet(b, testhadoop.CrowdQueues())
+		masters, err := testhadoop.StartMasters(f.rm.Cluster)
+		require.NoError(b, err)
+		defer masters.Kill()
+		_, err = masters.Crowd(b.Context())
+		require.NoError(b, err)
+		compareLoads(f, 20, 100, 1000)
+	})
+}
+
+func compareLoads(f *fleet, rates ...float64) {
 	f.ceiling() // for the RM's compiler
 
 	var ceiling, ceilingQueue measure.Sample
@@ -33,19 +49,15 @@ func BenchmarkRelays(b *testing.B) {
 		ceilingQueue.Add(queued)
 	}}
 	var loads []*load
-	for _, linger := range []time.Duration{0, time.Second} {
-		loads = append(loads,
-			&load{rate: 100, linger: linger, warmUp: 4 * time.Second, window: 6 * time.Second},
-			&load{rate: 2000, linger: linger, warmUp: 8 * time.Second, window: 8 * time.Second})
-	}
-	for _, l := range loads {
-		sides = append(sides, func() { l.runOn(f) })
+	for _, rate := range rates {
+		l := &load{rate: rate}
+		loads, sides = append(loads, l), append(sides, func() { l.runOn(f) })
 	}
 	measure.Alternate(sides...)
 
 	fmt.Println("\nResizes alone, as fast as the RM accepts them")
-	measure.Show("resizes applied a second", ceiling)
-	measure.Show("events queued at the RM when the last is accepted", ceilingQueue)
+	measure.Show("resizes applied a second", ceiling.Mean())
+	measure.Show("events queued at the RM when the last is accepted", ceilingQueue.Mean())
 	for _, l := range loads {
 		l.report()
 	}
@@ -61,8 +73,8 @@ type fleet struct {
 	tally  tally
 }
 
-func startFleet(b *testing.B) *fleet {
-	f := &fleet{b: b, rm: startRM(b), byHost: map[string]*benchNode{}}
+func startFleet(b *testing.B, queues map[string]string) *fleet {
+	f := &fleet{b: b, rm: startRM(b, queues), byHost: map[string]*benchNode{}}
 	f.master = startMaster(b, f.rm.Cluster)
 	for i := range nodes {
 		n := startNode(b, f.rm.conf, hostOf(i), &f.tally)
@@ -104,8 +116,7 @@ func (f *fleet) ceiling() (perSecond, queued float64) {
 
 // load is one kind of run, and its results.
 type load struct {
-	rate                   float64 // containers a second
-	linger, warmUp, window time.Duration
+	rate float64 // containers a second
 
 	served, cpu, wait, delay, aborted measure.Sample
 	resizes, resizesInAll             measure.Sample
@@ -113,11 +124,11 @@ type load struct {
 }
 
 func (l *load) runOn(f *fleet) {
-	w, resizesAtRest, aborted := f.newWorkload(l.linger), f.rm.resizes(), f.tally.aborted.Load()
-	w.run(l.rate, func(elapsed time.Duration) bool { return elapsed >= l.warmUp })
+	w, resizesAtRest, aborted := f.newWorkload(), f.rm.resizes(), f.tally.aborted.Load()
+	w.run(l.rate, func(elapsed time.Duration) bool { return elapsed >= warmUp })
 
 	ended, resizes, cpu, begin := w.ended, f.rm.resizes(), f.rm.cpu(), time.Now()
-	t := w.run(l.rate, func(elapsed time.Duration) bool { return elapsed >= l.window })
+	t := w.run(l.rate, func(elapsed time.Duration) bool { return elapsed >= window })
 	containers := float64(w.ended - ended)
 	l.served.Add(containers / time.Since(begin).Seconds())
 	l.resizes.Add(float64(f.rm.resizes()-resizes) / containers)
@@ -133,20 +144,16 @@ func (l *load) runOn(f *fleet) {
 }
 
 func (l *load) report() {
-	fmt.Printf("\nDemand for %g containers a second, with a linger of %v\n", l.rate, l.linger)
-	measure.Show("containers served a second", l.served)
-	measure.Show("cores that the RM uses", l.cpu)
-	measure.Show("median ms from a request to its container", l.wait)
-	measure.Show("median ms from an end to the AM's news of it", l.delay)
-	measure.Show("containers aborted", l.aborted)
-	measure.Show("most events queued at the RM, first half of the window", l.earlyQueue)
-	measure.Show("most events queued at the RM, second half", l.lateQueue)
-	measure.Show("resizes per container, in the window", l.resizes)
-	measure.Show("resizes per container, from no lease to no lease", l.resizesInAll)
+	fmt.Printf("\nDemand for %g containers a second\n", l.rate)
+	measure.Show("containers served a second", l.served.Mean())
+	measure.Show("cores that the RM uses", l.cpu.Mean())
+	l.wait.Mean().AtMost("median ms from a request to its container", 300)
+	measure.Show("median ms from an end to the AM's news of it", l.delay.Mean())
+	measure.Show("containers aborted", l.aborted.Mean())
+	measure.Show("most events queued at the RM, first half of the window", l.earlyQueue.Mean())
+	measure.Show("most events queued at the RM, second half", l.lateQueue.Mean())
+	measure.Show("resizes per container, in the window", l.resizes.Mean())
+	measure.Show("resizes per container, from no lease to no lease", l.resizesInAll.Mean())
 	measure.AtMost("events queued at the RM, in any run", max(l.earlyQueue.Quantile(1), l.lateQueue.Quantile(1)), queueBound)
-	if l.linger == 0 { // a window's edges would part a container from its resizes
-		measure.AtMost("resizes per container, from no lease to no lease", l.resizesInAll.Median(), 2)
-	} else { // a short run is mostly the first leases and the last
-		measure.AtMost("resizes per container, in the window", l.resizes.Median(), 0.3)
-	}
+	measure.AtMost("resizes per container, from no lease to no lease", l.resizesInAll.Median(), 2)
 }

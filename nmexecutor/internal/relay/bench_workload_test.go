@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/bobbin-project/bobbin/internal/model/task"
+	"github.com/bobbin-project/bobbin/internal/core/turnover"
 	"github.com/bobbin-project/bobbin/test/kit/measure"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -15,7 +15,6 @@ import (
 // workload has the master ask for containers at a steady rate, and stands in for the scheduler.
 type workload struct {
 	*fleet
-	terms  task.LeaseData
 	random *rand.Rand
 
 	askedAt []time.Time         // of each container that is pending, oldest first
@@ -31,10 +30,12 @@ type trace struct {
 	wait, delay measure.Sample // ms from a request to its container, and from an end to the master's news of it
 }
 
-func (f *fleet) newWorkload(linger time.Duration) *workload {
+func (f *fleet) newWorkload() *workload {
+	f.tally.mu.Lock()
+	defer f.tally.mu.Unlock()
+	f.tally.turnover = turnover.Meter{}
 	return &workload{
 		fleet:  f,
-		terms:  task.LeaseData{IdleTimeout: 5 * time.Second, Linger: linger, MaxAge: 5 * time.Minute},
 		random: rand.New(rand.NewPCG(1, 1)),
 		endsAt: map[int64]time.Time{},
 	}
@@ -85,7 +86,7 @@ func (w *workload) lease() {
 	free := w.tally.leases.Load() - w.tally.containers.Load()
 	for range int64(len(w.askedAt)) - free {
 		w.granted++
-		w.nodes[w.granted%nodes].grant(strconv.Itoa(w.granted), w.terms)
+		w.nodes[w.granted%nodes].grant(strconv.Itoa(w.granted))
 	}
 }
 

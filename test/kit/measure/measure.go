@@ -1,5 +1,5 @@
-// Package measure is what the benchmarks share: runs in alternation, their medians and
-// spreads, and what a process has cost.
+// Package measure is what the benchmarks share: runs in alternation, their estimates and
+// intervals, and what a process has cost.
 package measure
 
 import (
@@ -9,14 +9,20 @@ import (
 	"slices"
 )
 
-// Runs is how often a benchmark repeats each of its sides.
-var Runs = flag.Int("runs", 5, "how often to repeat each side of a benchmark")
+// These are how often a benchmark repeats each of its sides.
+var (
+	Runs     = flag.Int("runs", 5, "how often to repeat each side of a benchmark")
+	MostRuns = flag.Int("most-runs", 100, "how often at most, where a benchmark goes on until its intervals are narrow")
+)
 
 // Alternate runs each side Runs times. Every other round goes backwards, so that none
 // always has the warmer machine.
-func Alternate(sides ...func()) {
+func Alternate(sides ...func()) { AlternateUntil(func() bool { return true }, sides...) }
+
+// AlternateUntil is like Alternate, but goes on until enough says so after a round, or for MostRuns.
+func AlternateUntil(enough func() bool, sides ...func()) {
 	sides = slices.Clone(sides)
-	for range *Runs {
+	for round := 0; round < *Runs || round < *MostRuns && !enough(); round++ {
 		for _, side := range sides {
 			side()
 		}
@@ -58,25 +64,4 @@ func (s Sample) Over(partners Sample) (ratios Sample) {
 // String gives the median and the spread.
 func (s Sample) String() string {
 	return fmt.Sprintf("%.4g (%.4g to %.4g, n=%d)", s.Median(), s.Quantile(0), s.Quantile(1), len(s))
-}
-
-// Show prints a line of the report. The testing package would cut a benchmark's log short.
-func Show[T Sample | float64](what string, figure T) { fmt.Printf("  %-60s %v\n", what, figure) }
-
-// AtMost prints a figure beside its target. A miss is a finding, and fails nothing.
-func AtMost(what string, figure, target float64) {
-	judge(what, figure, "most", target, figure <= target)
-}
-
-// AtLeast is AtMost for a figure that should be high.
-func AtLeast(what string, figure, target float64) {
-	judge(what, figure, "least", target, figure >= target)
-}
-
-func judge(what string, figure float64, bound string, target float64, met bool) {
-	verdict := "MISSED"
-	if met {
-		verdict = "met"
-	}
-	fmt.Printf("  %-60s %.4g: %s, at %s %g\n", what, figure, verdict, bound, target)
 }

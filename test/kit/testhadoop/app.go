@@ -17,6 +17,8 @@ import (
 // AppOptions are the choices that an App leaves open. All may be empty.
 type AppOptions struct {
 	Name, Queue, User string
+	// Heartbeat is the longest time between two calls to the ResourceManager, 100 ms by default. Each order makes one at once.
+	Heartbeat time.Duration
 }
 
 // App is an application that a test steers. Its ApplicationMaster is unmanaged, so it
@@ -95,7 +97,8 @@ func (m *Masters) Submit(ctx context.Context, options AppOptions) (*App, error) 
 		return nil, err
 	}
 	a := &App{Masters: m, dir: dir}
-	if err := a.order(ctx, "registered", "do=submit", "name="+cmp.Or(options.Name, "scripted"), "queue="+cmp.Or(options.Queue, "default"), "user="+options.User); err != nil {
+	if err := a.order(ctx, "registered", "do=submit", "name="+cmp.Or(options.Name, "scripted"), "queue="+cmp.Or(options.Queue, "default"), "user="+options.User,
+		fmt.Sprint("heartbeat=", cmp.Or(options.Heartbeat.Milliseconds(), 100))); err != nil {
 		return nil, err
 	}
 	a.ID = a.events("registered")[0][0]
@@ -120,6 +123,13 @@ func (a *App) Ask(ctx context.Context, r Request) error {
 		fmt.Sprint("priority=", r.Priority), "label="+r.Label, fmt.Sprint("opportunistic=", r.Opportunistic),
 		"hosts="+strings.Join(r.Hosts, ","), fmt.Sprint("strict=", r.Strict), fmt.Sprint("ownHosts=", r.OwnHosts),
 		"tags="+strings.Join(r.Tags, ","), "constraint="+r.Constraint)
+}
+
+// AskedAt returns when the last request left for the ResourceManager.
+func (a *App) AskedAt() time.Time {
+	done := a.events("done")
+	millis, _ := strconv.ParseInt(done[len(done)-1][0], 10, 64)
+	return time.UnixMilli(millis)
 }
 
 // Blacklist returns once the ResourceManager knows that the application wants no container on those hosts.

@@ -2,6 +2,7 @@ package testhadoop
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,9 @@ import (
 )
 
 const sparkVersion = "4.0.1"
+
+//go:embed spark/ShuffleService.java
+var shuffleService []byte
 
 // Spark is pyspark, which holds all of Spark and its client for YARN.
 type Spark struct {
@@ -36,6 +40,30 @@ func InstallSpark(ctx context.Context, log logrus.FieldLogger) (*Spark, error) {
 
 // Jars returns Spark's classpath.
 func (s *Spark) Jars() string { return filepath.Join(s.dir, "pyspark", "jars", "*") }
+
+// ShuffleSettings returns those with which NodeManagers serve Spark's shuffle on that port, and no other. CompileShuffle must fill dir.
+func (s *Spark) ShuffleSettings(dir string, port int) map[string]string {
+	return map[string]string{
+		"yarn.nodemanager.aux-services":                         "spark_shuffle",
+		"yarn.nodemanager.aux-services.spark_shuffle.class":     "ShuffleService",
+		"yarn.nodemanager.aux-services.spark_shuffle.classpath": dir + ":" + s.Jars(),
+		"spark.shuffle.service.port":                            strconv.Itoa(port),
+	}
+}
+
+// CompileShuffle puts the class of the shuffle service into dir.
+func (s *Spark) CompileShuffle(ctx context.Context, c *localhadoop.Cluster, dir string) error {
+	source, home := filepath.Join(dir, "ShuffleService.java"), c.Env()["YARN_HOME"]
+	if err := os.WriteFile(source, shuffleService, 0o644); err != nil {
+		return err
+	}
+	classpath := s.Jars() + ":" + filepath.Join(home, "share/hadoop/yarn/*") + ":" + filepath.Join(home, "share/hadoop/mapreduce/*")
+	javac := filepath.Join(c.Env()["JAVA_HOME"], "bin", "javac")
+	if out, err := exec.CommandContext(ctx, javac, "-proc:none", "-cp", classpath, "-d", dir, source).CombinedOutput(); err != nil {
+		return fmt.Errorf("the shuffle service needs a JDK: %w: %s", err, out)
+	}
+	return nil
+}
 
 // SparkDriver returns the command of a Python driver in client mode, which works in dir. After
 // args, the script gets the PROPERTY=VALUE pairs that it must give its SparkConf.

@@ -107,7 +107,7 @@ public class ScriptedMaster {
           client.start();
           ApplicationId id = submit(client, order);
           user.addToken(client.getAMRMToken(id));
-          serve(id);
+          serve(id, order.number("heartbeat"));
         }
         return null;
       });
@@ -139,7 +139,7 @@ public class ScriptedMaster {
     return ContainerLaunchContext.newInstance(Map.of(), Map.of(), commands, Map.of(), null, Map.of());
   }
 
-  private void serve(ApplicationId id) throws Exception {
+  private void serve(ApplicationId id, int heartbeatMillis) throws Exception {
     NMTokenCache tokens = new NMTokenCache();
     rm.setNMTokenCache(tokens);
     nms.setNMTokenCache(tokens);
@@ -152,7 +152,7 @@ public class ScriptedMaster {
     events.println("registered " + id);
 
     while (true) {
-      Order order = orders.poll(100, TimeUnit.MILLISECONDS);
+      Order order = orders.poll(heartbeatMillis, TimeUnit.MILLISECONDS);
       switch (order == null ? "" : order.text("do")) {
         case "finish" -> {
           rm.unregisterApplicationMaster(FinalApplicationStatus.SUCCEEDED, "", "");
@@ -166,9 +166,10 @@ public class ScriptedMaster {
       while (!lost.isEmpty()) {
         ask(lost.take(), 1);
       }
+      long sentAt = System.currentTimeMillis();
       AllocateResponse response = rm.allocate(0);
       if (order != null) {
-        events.println("done");
+        events.println("done " + sentAt);
       }
       take(response);
     }
