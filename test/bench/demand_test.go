@@ -24,7 +24,8 @@ import (
 	"github.com/bobbin-project/bobbin/test/kit/testhadoop"
 )
 
-const demandWindow = 6 * time.Second
+// demandWindow holds one reading of the whole list.
+const demandWindow = 10 * time.Second
 
 // BenchmarkDemand measures what the scheduler's looks cost the RM. The cluster has no
 // node, so that applications stay pending and the RM has no other work.
@@ -57,7 +58,8 @@ func BenchmarkDemand(b *testing.B) {
 		first.Go(func() error { ask(app); return nil })
 	}
 	require.NoError(b, first.Wait())
-	for _, rate := range []int{100, 10, 0} { // The first warms the RM up for the others.
+	s.warmRM("/apps?queue=root.q0")
+	for _, rate := range []int{1, 10, 100} {
 		stop := keepAsking(apps, rate, ask)
 		cost := s.compareLooks(fmt.Sprintf("An RM with 1,000 applications in 100 queues, of which %d a second ask for more", rate))
 		stop()
@@ -96,7 +98,7 @@ func (s *site) compareLooks(title string) measure.Estimate {
 		require.NoError(s.b, s.StartScheduler(s.ctx))
 		defer s.Scheduler.Stop(time.Minute)
 		require.NoError(s.b, s.AwaitNodes(s.ctx, 0))
-		time.Sleep(3 * time.Second) // for the work of a start to end
+		time.Sleep(2 * time.Second) // for the work of a start to end
 		defer s.gauge(&watched, s.RM)()
 		defer s.gauge(&scheduler, s.Scheduler)()
 		time.Sleep(demandWindow)

@@ -31,7 +31,11 @@ func (s *site) warmRM(path string) {
 }
 
 func (s *site) askRM(method, path, body string) []byte {
-	request, err := http.NewRequestWithContext(s.ctx, method, s.Hadoop.WebURL()+"/ws/v1/cluster"+path+"?user.name=probe", strings.NewReader(body))
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
+	request, err := http.NewRequestWithContext(s.ctx, method, s.Hadoop.WebURL()+"/ws/v1/cluster"+path+separator+"user.name=probe", strings.NewReader(body))
 	require.NoError(s.b, err)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json")

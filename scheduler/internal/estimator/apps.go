@@ -10,8 +10,13 @@ import (
 	"github.com/bobbin-project/bobbin/yarnproto"
 )
 
-// requestCost is what one more request costs the RM, counted in applications that it could list for as much.
-const requestCost = 40
+const (
+	// requestCost is what one more request costs the RM, counted in applications that it could list for as much.
+	requestCost = 25
+	// The whole list is read again after wholeFactor times as long as that takes, but at least every wholeLimit.
+	wholeFactor = 100
+	wholeLimit  = 10 * time.Second
+)
 
 // loads are the sums of queues, by path. They are nil if the RM has not given them.
 type loads = map[string]yarnproto.Load
@@ -28,16 +33,22 @@ type applications struct {
 }
 
 // many reports whether it can pay to read single queues.
-func (a *applications) many() bool { return len(a.byID) > 2*requestCost }
+func (a *applications) many() bool { return len(a.byID) > 4*requestCost }
 
 func (a *applications) list() []yarnproto.App {
 	return slices.AppendSeq(make([]yarnproto.App, 0, len(a.byID)), maps.Values(a.byID))
 }
 
 // wholeLife is how long the list may go without a reading of the whole. The sums miss changes
-// that cancel out, and the news that a limit on AMs has let an application start.
+// that cancel out, which are rare, and the news that a limit on AMs has let an application start.
 func (a *applications) wholeLife() time.Duration {
-	return min(max(time.Second, stillFactor*restAfter(a.wholeCost, len(a.byID))), stillLimit)
+	life := min(max(time.Second, wholeFactor*restAfter(a.wholeCost, len(a.byID))), wholeLimit)
+	for _, app := range a.byID {
+		if inactive(app) {
+			return min(life, stillLimit)
+		}
+	}
+	return life
 }
 
 // renew brings the list up to those loads, and reads all of it if they are nil.

@@ -92,7 +92,7 @@ func TestOnlyTheQueuesThatHaveChangedAreRead(t *testing.T) {
 		rm.apps[5].Queue, rm.loads["root.q5"], rm.loads["root.q6"] = "q6", yarnproto.Load{AppsRunning: 9}, yarnproto.Load{AppsRunning: 11}
 	}), "one has moved")
 	assert.Equal(t, []string{"all"}, rm.renew(func() {
-		for i := range 10 {
+		for i := range 8 {
 			rm.loads[fmt.Sprint("root.q", i)] = yarnproto.Load{ContainersPending: 1}
 		}
 	}), "so many that the whole is cheaper")

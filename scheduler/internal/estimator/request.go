@@ -69,13 +69,17 @@ func appsOf(listed []yarnproto.App, queues []yarnproto.Queue) (apps []core.App) 
 			Allocated:  resource.FromYARN(app.Allocated),
 			ReservedMB: app.ReservedMB,
 			AMNode:     app.MasterNode,
-			// The Capacity scheduler's words. The Fair scheduler's would stay there after the cause has gone.
-			Inactive:  starting && strings.Contains(app.Diagnostics, "AM resource limit exceeded"),
-			WantsMaps: app.Type == "MAPREDUCE" && !starting && slices.ContainsFunc(app.Requests, isMap),
-			Requests:  requestsOf(app.Requests, starting, defaultLabel(queues, app.Queue)),
+			Inactive:   inactive(app),
+			WantsMaps:  app.Type == "MAPREDUCE" && !starting && slices.ContainsFunc(app.Requests, isMap),
+			Requests:   requestsOf(app.Requests, starting, defaultLabel(queues, app.Queue)),
 		})
 	}
 	return apps
+}
+
+// inactive goes by the Capacity scheduler's words. The Fair scheduler's would stay there after the cause has gone.
+func inactive(app yarnproto.App) bool {
+	return app.State == "ACCEPTED" && strings.Contains(app.Diagnostics, "AM resource limit exceeded")
 }
 
 // About puts what the RM says of an application into the core's terms.
