@@ -242,6 +242,7 @@ func (n *node) handle(now time.Time, order cluster.Order) {
 		if order.Hasten {
 			n.ledger.Hasten()
 		}
+		n.ledger.Permit(now, order.Permit)
 		n.running = n.running && !order.Announce // So turn reports it again.
 	}
 }

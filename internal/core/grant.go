@@ -64,10 +64,7 @@ func (r *round) leaseFor(rq *requester, probe bool, forTasks *reservation) *work
 	if !slices.ContainsFunc(r.index.rankingsFor(request), func(ranked *ranking) bool { return len(ranked.offered) > 0 }) {
 		return nil
 	}
-	terms := r.config.Lease
-	if since := r.demand.starvingSince; since.IsZero() || r.now.Sub(since) < starveTime { // While there is room to spare, nobody else wants this.
-		terms = r.demand.turnover.Terms(r.now, terms)
-	}
+	terms := r.leaseTerms()
 	if probe && rq.ceiling.state == probing {
 		terms.IdleTimeout = 3 * rq.ceiling.patience(terms.IdleTimeout)
 	}
@@ -171,6 +168,9 @@ func (r *round) launchLease(w *worker, size resource.Amount, terms task.LeaseDat
 	id := named.ID()
 	r.agents.launch(a, Task{ID: id, Resources: taken, Node: new(n.Node), Data: task.Data{Lease: new(terms)}}, left)
 	n.leases.add(r.now, n.ref(id), named)
+	if terms.Linger != r.config.Lease.Linger {
+		n.leases.permit(r.now, id)
+	}
 	w.vacant, r.leasable = w.vacant.Add(size), r.leasable.Sub(size)
 	w.partition.leasable = w.partition.leasable.Sub(size)
 	return true

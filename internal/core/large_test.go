@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/core/placement"
+	"github.com/bobbin-project/bobbin/internal/core/turnover"
 	"github.com/bobbin-project/bobbin/internal/model/reason"
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 	"github.com/bobbin-project/bobbin/internal/model/task"
@@ -17,12 +18,13 @@ import (
 
 var oneContainer = resource.Of(1, 1024)
 
-// largeCluster has more nodes than a scenario could name. The RM has allocated nothing on them.
+// largeCluster has more nodes than a scenario could name. The RM has allocated as much on each.
 type largeCluster struct {
 	*Core
 	now    time.Time
 	hosts  []placement.Host
 	offers int
+	used   resource.Amount
 }
 
 func newLargeCluster(hosts int) *largeCluster {
@@ -58,7 +60,7 @@ func (l *largeCluster) plan(after time.Duration, requests ...Request) Plan {
 	l.now = l.now.Add(after)
 	estimate := Estimate{Source: "yarn", Taken: l.now, Expires: l.now.Add(time.Hour)}
 	for _, host := range l.hosts {
-		estimate.Nodes = append(estimate.Nodes, Usage{Address: host.Name + ":1"})
+		estimate.Nodes = append(estimate.Nodes, Usage{Address: host.Name + ":1", Used: l.used})
 	}
 	for i, request := range requests {
 		estimate.Apps = append(estimate.Apps, App{ID: strconv.Itoa(i), Containers: 1000, Requests: []Request{request}})
@@ -129,4 +131,29 @@ func TestLeasesLingerWhileTheyTurnOverFastAndRoomIsToSpare(t *testing.T) {
 	l.plan(0, containers(300))
 	l.plan(starveTime, containers(300))
 	assert.Zero(t, wave().Linger, "once the cluster has kept containers waiting")
+}
+
+func TestPermitsAreRenewedUntilALeaseIsOldOrItsRoomIsWanted(t *testing.T) {
+	permitted := func() *largeCluster {
+		l := newLargeCluster(1)
+		for range 100 {
+			l.demand.turnover.Ended(l.now, time.Second)
+		}
+		l.offer()
+		require.Equal(t, turnover.Permit, leasesOf(l.plan(0, containers(1)))[0].Data.Lease.MaxAge)
+		l.used = oneContainer
+		return l
+	}
+	l, renewed := permitted(), time.Duration(0)
+	assert.Empty(t, l.plan(turnover.Renewal/2).Messages)
+	l.now = l.now.Add(-turnover.Renewal / 2)
+	for plan := l.plan(turnover.Renewal); len(plan.Messages) > 0; plan = l.plan(turnover.Renewal) {
+		require.Equal(t, task.Message{Permit: turnover.Permit}, plan.Messages[0].Message)
+		renewed += turnover.Renewal
+	}
+	assert.Equal(t, l.config.Lease.MaxAge, renewed+turnover.Permit)
+
+	l = permitted()
+	l.plan(0, containers(100))
+	assert.Empty(t, l.plan(turnover.Renewal, containers(100)).Messages, "while the cluster keeps containers waiting")
 }

@@ -85,6 +85,8 @@ type leases struct {
 	ended []lease
 	// awaited has, for each new lease that the RM does not show yet, since when its container has waited.
 	awaited []time.Time
+	// renewAt is zero unless some are permitted. See linger.go.
+	renewAt time.Time
 }
 
 // discount takes a fall of what the RM has allocated on the node, and forgets the ended leases that this accounts for.
@@ -109,6 +111,7 @@ type lease struct {
 	at        time.Time // It is when the lease was first known, or when it ended.
 	held      bool
 	ungranted bool
+	permitted bool // It lingers for as long as its permit is renewed.
 	// unconfirmed is true until the master has spoken of the lease in this session. Its launch
 	// may have been lost with the last one, and then the master tells only if it is asked.
 	unconfirmed bool

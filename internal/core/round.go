@@ -79,6 +79,7 @@ func serveDemand(l *layout, yarn Estimate) {
 	r.breakDeadlock()
 	r.keepHolds()
 	r.leaseAhead()
+	r.renewPermits()
 	scale(l, r, yarn)
 	r.wantBeside()
 	r.conclude(yarn.Lag)

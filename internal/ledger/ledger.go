@@ -98,6 +98,15 @@ func (l *Ledger) Grant(now time.Time, id string, size resource.Amount, terms tas
 	l.settle(now)
 }
 
+// Permit has the leases that are not too old to linger stay so for at least that long.
+func (l *Ledger) Permit(now time.Time, length time.Duration) {
+	for _, le := range l.leases {
+		if until := now.Add(length); le.linger > 0 && now.Before(le.lingerUntil) && until.After(le.lingerUntil) {
+			le.lingerUntil = until
+		}
+	}
+}
+
 // LetGo has a lease end as soon as no container needs it. It stops no container, and
 // ignores a lease that has ended.
 func (l *Ledger) LetGo(now time.Time, id string) {

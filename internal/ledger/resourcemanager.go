@@ -12,6 +12,9 @@ const (
 	// A synchronous scheduler places one container a beat.
 	eagerInterval = 100 * time.Millisecond
 
+	// lingerInterval takes its place once the lease has had a container. The heartbeat with that one's
+	// end has offered the room to all that was waiting, and on a busy cluster every node has such a lease.
+	lingerInterval = 400 * time.Millisecond
 	// burstBeats is somewhat more than YARN's default locality delay of 40.
 	burstBeats = 60
 
@@ -147,10 +150,17 @@ func (l *Ledger) next(now time.Time) Step {
 }
 
 func (l *Ledger) pace(now time.Time) time.Duration {
-	if !l.resizes.override.decommissioning && l.hasLease(func(le *lease) bool { return le.eager(now) }) {
-		return min(eagerInterval+l.resizes.lag.rest, l.rm.interval)
+	pace := l.rm.interval
+	for _, le := range l.leases {
+		switch {
+		case l.resizes.override.decommissioning, !le.eager(now):
+		case len(le.ran) > 0 && !le.held:
+			pace = min(pace, lingerInterval+l.resizes.lag.rest)
+		default:
+			pace = min(pace, eagerInterval+l.resizes.lag.rest)
+		}
 	}
-	return l.rm.interval
+	return pace
 }
 
 func (l *Ledger) hasLease(is func(*lease) bool) bool { return slices.ContainsFunc(l.leases, is) }

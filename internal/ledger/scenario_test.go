@@ -17,7 +17,7 @@ import (
 //
 //	node 0/0 [memoryonly]       start a node of that size; the RM's minimum is 1/1024
 //	up                          register it, and print nothing
-//	grant L 1/1024 [linger=2s] [held], letgo L, revoke L, abort a, drain 1m, close
+//	grant L 1/1024 [linger=2s] [held], permit 1m, letgo L, revoke L, abort a, drain 1m, close
 //	enroll [containers]         the NM asks to register
 //	nm [containers] [held=1]    a heartbeat; a container is name:1/1024[:waiting or :exit status],
 //	                            and is opportunistic if its name begins with opp
@@ -76,6 +76,9 @@ func (s *script) run(t *testing.T, c scenario.Command) {
 			IdleTimeout: 5 * time.Second, Linger: c.Duration(cmp.Or(c.Value("linger"), "0")), MaxAge: time.Minute,
 			Held: slices.Contains(c.Words, "held"),
 		})
+	case "permit":
+		length, _ := time.ParseDuration(c.Words[0])
+		s.Permit(s.now, length)
 	case "letgo":
 		s.LetGo(s.now, c.Words[0])
 	case "revoke":

@@ -24,14 +24,18 @@ func after(perSecond int, age time.Duration) (m Meter, now time.Time) {
 }
 
 func TestLeasesLingerOnlyWhileManyShortOnesEnd(t *testing.T) {
-	m, now := after(25, 2*time.Second)
-	assert.Equal(t, task.LeaseData{IdleTimeout: 5 * time.Second, Linger: linger, MaxAge: maxAge}, m.Terms(now, configured))
+	m, now := after(12, 2*time.Second)
+	assert.Equal(t, task.LeaseData{IdleTimeout: 5 * time.Second, Linger: linger, MaxAge: Permit}, m.Terms(now, configured))
 	assert.Equal(t, configured, m.Terms(now.Add(2*time.Second), configured), "once they have stopped")
 
-	m, now = after(15, 2*time.Second)
+	m, now = after(8, 2*time.Second)
 	assert.Equal(t, configured, m.Terms(now, configured), "too few")
 	m, now = after(1000, time.Minute)
 	assert.Equal(t, configured, m.Terms(now, configured), "too long")
+	for range 100 {
+		m.Ended(now, time.Second)
+	}
+	assert.Equal(t, configured, m.Terms(now, configured), "few among many long ones")
 }
 
 func TestTheConfigDecidesWhereItSaysMore(t *testing.T) {

@@ -1,6 +1,9 @@
 package task
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Message is what the scheduler tells a running executor. The cluster may drop it, and an
 // executor ignores what it does not know.
@@ -11,6 +14,8 @@ type Message struct {
 	Announce bool `json:"announce,omitempty"`
 	// Hasten asks for a burst of heartbeats to the RM, which runs down YARN's locality delay.
 	Hasten bool `json:"hasten,omitempty"`
+	// Permit lets the leases that may linger now do so for that much longer, whatever their MaxAge.
+	Permit time.Duration `json:"permitNanos,omitempty"`
 	// Upgrade is for an executor that has sent the UpgradableLabel.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
 }

@@ -20,13 +20,13 @@ const (
 	backlog = 4 * nodes
 	// queueBound is a resize, its two label events and a heartbeat, for each node.
 	queueBound = 4 * nodes
-	// A window is as long as a lease may linger, so it has its share of those that grow too old.
-	warmUp, window = 6 * time.Second, 10 * time.Second
+	// The first leases do not linger, and warmUp lets the RM catch up with their resizes.
+	warmUp, window = 15 * time.Second, 10 * time.Second
 )
 
 // BenchmarkRelays runs 500 relays against one RM, beside the most resizes that it can apply.
 func BenchmarkRelays(b *testing.B) {
-	b.Run("alone", func(b *testing.B) { compareLoads(startFleet(b, nil), 100, 1000, 2000) })
+	b.Run("alone", func(b *testing.B) { compareLoads(startFleet(b, nil), 100, 1000) })
 	// For each resize, the Capacity scheduler goes through all its queues and applications.
 	b.Run("crowded", func(b *testing.B) {
 		f := startFleet(b, testhadoop.CrowdQueues())
@@ -35,7 +35,8 @@ func BenchmarkRelays(b *testing.B) {
 		defer masters.Kill()
 		_, err = masters.Crowd(b.Context())
 		require.NoError(b, err)
-		compareLoads(f, 20, 100, 1000)
+		f.ceilingRounds = 1
+		compareLoads(f, 20, 100)
 	})
 }
 
@@ -65,16 +66,17 @@ func compareLoads(f *fleet, rates ...float64) {
 
 // fleet is an RM with its nodes and one application.
 type fleet struct {
-	b      *testing.B
-	rm     *realRM
-	master *master
-	nodes  []*benchNode
-	byHost map[string]*benchNode
-	tally  tally
+	b             *testing.B
+	rm            *realRM
+	master        *master
+	nodes         []*benchNode
+	byHost        map[string]*benchNode
+	tally         tally
+	ceilingRounds int // So often ceiling resizes each node up and down.
 }
 
 func startFleet(b *testing.B, queues map[string]string) *fleet {
-	f := &fleet{b: b, rm: startRM(b, queues), byHost: map[string]*benchNode{}}
+	f := &fleet{b: b, rm: startRM(b, queues), byHost: map[string]*benchNode{}, ceilingRounds: 4}
 	f.master = startMaster(b, f.rm.Cluster)
 	for i := range nodes {
 		n := startNode(b, f.rm.conf, hostOf(i), &f.tally)
@@ -95,7 +97,7 @@ func (f *fleet) ceiling() (perSecond, queued float64) {
 	resize := func(n *benchNode, size resource.Amount) error {
 		return f.rm.client.UpdateNodeResource(f.b.Context(), n.id, new(types).toProto(size))
 	}
-	sizes := slices.Repeat([]resource.Amount{containerSize, {}}, 4)
+	sizes := slices.Repeat([]resource.Amount{containerSize, {}}, f.ceilingRounds)
 	count, before, begin := nodes*len(sizes), f.rm.resizes(), time.Now()
 
 	var calls errgroup.Group

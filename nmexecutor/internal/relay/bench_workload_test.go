@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin-project/bobbin/internal/core/turnover"
+	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/test/kit/measure"
 	"github.com/bobbin-project/bobbin/yarnproto/yarnpb"
 )
@@ -20,6 +21,7 @@ type workload struct {
 	askedAt []time.Time         // of each container that is pending, oldest first
 	endsAt  map[int64]time.Time // of each that is allocated, until the master hears of its end
 	granted int
+	seconds int
 	ended   int
 	trace
 }
@@ -58,6 +60,7 @@ func (w *workload) run(rate float64, over func(elapsed time.Duration) bool) trac
 			w.hear(news)
 		case <-second.C:
 			w.queued.Add(w.rm.queued())
+			w.renewPermits()
 		case <-w.master.Done():
 			w.b.Fatal("the master has ended: ", w.master.LogTail())
 		}
@@ -87,6 +90,16 @@ func (w *workload) lease() {
 	for range int64(len(w.askedAt)) - free {
 		w.granted++
 		w.nodes[w.granted%nodes].grant(strconv.Itoa(w.granted))
+	}
+}
+
+// renewPermits goes through the nodes once in each Renewal.
+func (w *workload) renewPermits() {
+	w.seconds++
+	for turns, i := int(turnover.Renewal.Seconds()), 0; i < nodes; i++ {
+		if i%turns == w.seconds%turns {
+			w.nodes[i].turn(func(now time.Time, l *ledger.Ledger) { l.Permit(now, turnover.Permit) })
+		}
 	}
 }
 
