@@ -146,6 +146,13 @@ func TestRealHadoop(t *testing.T) {
 			metrics, err := c.Metrics(ctx)
 			require.NoError(t, err)
 			assert.Equal(t, Metrics{AppsPending: 1, ContainersPending: 1, Pending: want.Capability}, metrics)
+
+			load := Load{AppsSubmitted: 1, AppsPending: 1, ContainersPending: 1, Pending: want.Capability}
+			for byLeaf, path := range map[bool]string{false: "root", true: "root.default"} {
+				loads, err := c.Loads(ctx, byLeaf)
+				require.NoError(t, err)
+				assert.Equal(t, map[string]Load{path: load}, loads)
+			}
 		})
 	})
 
@@ -178,6 +185,12 @@ func TestRealHadoop(t *testing.T) {
 				want.LastHealthUpdate = node.LastHealthUpdate
 				assert.Equal(t, want, node)
 				assert.Equal(t, size, node.Size())
+
+				reports, err := c.NodeReports(ctx, want.State)
+				require.NoError(t, err)
+				require.Len(t, reports, 1)
+				want.LastHealthUpdate, want.HTTPAddress = reports[0].LastHealthUpdate, nodes[0].HTTPAddress
+				assert.Equal(t, want, reports[0], "over IPC")
 			})
 		}
 		shows(Node{Address: id.Address(), HTTPAddress: nodes[0].HTTPAddress, Rack: "/default-rack", State: "RUNNING", Total: size, InScheduler: true, Available: size})

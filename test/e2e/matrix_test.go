@@ -41,6 +41,14 @@ func TestWordCountOnEachVersionAndScheduler(t *testing.T) {
 
 				r.awaitOverheadOnly(1)
 				r.requireContainersSeen(1 + 3 + 1)
+
+				// Were these to fail, the scheduler would only fall back on the REST API.
+				loads, err := r.rm.Loads(r.ctx, true)
+				require.NoError(t, err)
+				require.EqualValues(t, 1, loads["root.default"].AppsSubmitted, "%v", loads)
+				reports, err := r.rm.NodeReports(r.ctx, "RUNNING")
+				require.NoError(t, err)
+				require.NotEmpty(t, reports)
 			})
 		}
 	}

@@ -27,12 +27,11 @@ func (p *pace) stir(now time.Time) { p.livelyUntil = now.Add(livelyTime) }
 
 func (p *pace) lively(now time.Time) bool { return now.Before(p.livelyUntil) }
 
-// next takes the times of a look, and returns the pause that is to follow it. An RM with many
-// applications is lively at all times, and is spared the brisk interval.
-func (p *pace) next(began, ended time.Time, manyApps bool) time.Duration {
+// next takes the times of a look, and returns the pause that is to follow it.
+func (p *pace) next(began, ended time.Time, mayBeBrisk bool) time.Duration {
 	cost := ended.Sub(began)
 	debt := min(max(p.paidAt.Sub(began), 0)+briskShare*cost, briskCredit+cost+interval)
-	if p.paidAt = began.Add(debt); p.lively(ended) && debt < briskCredit && !manyApps {
+	if p.paidAt = began.Add(debt); p.lively(ended) && debt < briskCredit && mayBeBrisk {
 		return briskInterval
 	}
 	return max(interval-cost, briskInterval)

@@ -10,7 +10,7 @@ import (
 // lookFor looks for that long, each time at that cost, and returns the last pause.
 func lookFor(p *pace, now *time.Time, span, cost time.Duration) (pause time.Duration) {
 	for end := now.Add(span); now.Before(end); *now = now.Add(cost + pause) {
-		pause = p.next(*now, now.Add(cost), false)
+		pause = p.next(*now, now.Add(cost), true)
 	}
 	return pause
 }
@@ -21,7 +21,7 @@ func TestLooksAreBriskForAWhileAfterAChange(t *testing.T) {
 	assert.Equal(t, interval-time.Millisecond, lookFor(&p, &now, time.Second, time.Millisecond))
 	p.stir(now)
 	assert.Equal(t, briskInterval, lookFor(&p, &now, livelyTime-time.Second, time.Millisecond))
-	assert.Equal(t, interval, p.next(now, now, true), "with many applications")
+	assert.Equal(t, interval, p.next(now, now, false), "unless they may not be")
 	assert.Equal(t, interval-time.Millisecond, lookFor(&p, &now, 2*time.Second, time.Millisecond))
 }
 

@@ -89,6 +89,9 @@ func (w *watcher) readSums(ctx context.Context, now time.Time) error {
 	return nil
 }
 
+// mayBeBrisk is false where only the REST API serves, and for an RM with so many applications that it is lively at all times.
+func (w *watcher) mayBeBrisk(now time.Time) bool { return !now.Before(w.ipcAfter) && !w.apps.many() }
+
 // demandOf leaves out what only tells of nodes.
 func demandOf(m yarnproto.Metrics) [4]int {
 	return [...]int{m.AppsPending, m.AppsRunning, m.ContainersPending, m.ContainersAllocated}

@@ -59,7 +59,7 @@ func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
 		y.outage.Report(err)
 		now, pause := time.Now(), time.Second
 		if err == nil {
-			pause = w.pace.next(began, now, w.apps.many())
+			pause = w.pace.next(began, now, w.mayBeBrisk(now))
 		}
 		if err == nil && (renewed || now.Sub(pushedAt) >= renewal) {
 			pushedAt, w.estimate.Expires = now, now.Add(lifetime+w.cost)
