@@ -114,7 +114,7 @@ func (s *site) awaitEmpty() {
 func (s *site) awaitLastContainer() {
 	s.await("the last container's end", 250*time.Millisecond, func() bool {
 		return len(s.endedAtRM()) == len(s.entered("ALLOCATED", s.rmLog())) &&
-			len(s.entered("DONE", s.nmLogs()...)) >= len(s.entered("LOCALIZING", s.nmLogs()...))
+			len(s.entered("DONE", s.nmLogs()...)) >= len(s.arrived())
 	})
 }
 

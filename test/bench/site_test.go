@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -133,6 +134,13 @@ func (s *site) entered(state string, logs ...string) map[string]time.Time {
 	return times
 }
 
+// arrived returns when each container came to its NM. One that has no files to fetch skips that state.
+func (s *site) arrived() map[string]time.Time {
+	times := s.entered("SCHEDULED", s.nmLogs()...)
+	maps.Copy(times, s.entered("LOCALIZING", s.nmLogs()...))
+	return times
+}
+
 // leasedMB asks the master what the nodes hold beyond their overhead.
 func (s *site) leasedMB() (leased int64, err error) {
 	agents, err := s.Agents(s.ctx)
@@ -144,7 +152,7 @@ func (s *site) leasedMB() (leased int64, err error) {
 
 // usedSince sums, in MB-seconds, the containers that NMs have had since then.
 func (s *site) usedSince(start time.Time) float64 {
-	return s.memorySeconds(start, s.entered("LOCALIZING", s.nmLogs()...), s.entered("DONE", s.nmLogs()...))
+	return s.memorySeconds(start, s.arrived(), s.entered("DONE", s.nmLogs()...))
 }
 
 func (s *site) await(what string, pause time.Duration, done func() bool) {
