@@ -3,7 +3,7 @@ package bench
 import (
 	"fmt"
 	"os"
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/sirupsen/logrus"
@@ -43,7 +43,7 @@ func BenchmarkShuffle(b *testing.B) {
 			afterSpark.Add(peak())
 			log, err := os.ReadFile(s.nmLogs()[0])
 			require.NoError(b, err)
-			require.False(b, strings.Contains(string(log), "MemoryError"), "the NodeManager has run out of memory")
+			require.Empty(b, regexp.MustCompile(`.*MemoryError.*`).FindString(string(log)))
 		})
 	})
 	measure.Show("the node's peak resident MB, after MapReduce's shuffle", afterMapReduce)

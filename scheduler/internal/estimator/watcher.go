@@ -39,6 +39,7 @@ type watcher struct {
 	pace          pace
 	// ipcAfter is when to try IPC again. A site may have closed the RM's client port to Bobbin.
 	ipcAfter time.Time
+	ipcWorks bool // The last call has succeeded.
 
 	latest    sums
 	metricsAt time.Time
@@ -116,13 +117,15 @@ func (w *watcher) overIPC(ctx context.Context, call func(context.Context) error)
 	if time.Now().Before(w.ipcAfter) {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, lifetime/2+w.cost) // The estimate must outlast a port that stays silent.
-	defer cancel()
-	err := call(ctx)
-	if err != nil {
+	if !w.ipcWorks { // The estimate must outlast a port that stays silent.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, lifetime/2+w.cost)
+		defer cancel()
+	}
+	if w.ipcWorks = call(ctx) == nil; !w.ipcWorks {
 		w.ipcAfter = time.Now().Add(ipcPause)
 	}
-	return err == nil
+	return w.ipcWorks
 }
 
 // renew reads the nodes first: a container allocated between the two lists is then missed, not counted twice.
