@@ -82,7 +82,7 @@ func BenchmarkDay(b *testing.B) {
 	}
 }
 
-// live goes through one day, and waits for the jobs that outlast it.
+// live goes through one day, and waits for the jobs that outlast it. Those have the cluster to themselves.
 func (w *way) live(s *site) {
 	s.warmMasters()
 	s.awaitEmpty()
@@ -91,11 +91,14 @@ func (w *way) live(s *site) {
 	defer func() { require.NoError(s.b, neighbour.Leave(s.ctx)) }()
 
 	start, before, times := time.Now(), neighbour.Finished(), make(measure.Sample, len(arrivals))
+	day := len(w.work)
 	var jobs sync.WaitGroup
 	for i, a := range arrivals {
 		jobs.Go(func() {
 			time.Sleep(time.Duration(a.hour / 24 * float64(dayLength)))
-			times[i] = seconds(func() { s.sleep(mapReduce(a.maps, a.reducers), len(w.work)) })
+			job := mapReduce(a.maps, a.reducers)
+			job.amMB = commandMB // Two larger ones would fill a node, and the neighbour may never leave room for a second.
+			times[i] = seconds(func() { s.sleep(job, day) })
 		})
 	}
 	w.trace = nil
@@ -104,6 +107,7 @@ func (w *way) live(s *site) {
 		w.trace = append(w.trace, float64(s.heldMB()+int64(w.static)*(twoMachines.room.MemMB+overhead.MemMB)))
 	}
 	w.work.Add(float64(neighbour.Finished() - before))
+	require.NoError(s.b, neighbour.Leave(s.ctx))
 	jobs.Wait()
 	s.awaitLastContainer()
 	w.heldMB.Add(measure.Sample(w.trace).Mean().Value)
