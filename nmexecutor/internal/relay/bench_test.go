@@ -21,7 +21,7 @@ const (
 	// queueBound is a resize, its two label events and a heartbeat, for each node.
 	queueBound = 4 * nodes
 	// The first leases do not linger, and warmUp lets the RM catch up with their resizes.
-	warmUp, window = 15 * time.Second, 10 * time.Second
+	warmUp, window = 12 * time.Second, 10 * time.Second
 )
 
 // BenchmarkRelays runs 500 relays against one RM, beside the most resizes that it can apply.
