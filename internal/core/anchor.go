@@ -62,8 +62,7 @@ func (l *layout) sizeAnchor() {
 
 // believed is what the agent has spare. While demand goes unmet, an agent that has stopped offering has nothing.
 func (l *layout) believed(a *agent) resource.Pool {
-	since := l.demand.starvingSince
-	if since.IsZero() || l.now.Sub(since) < starveTime || !a.changedAt.Before(since) && l.now.Sub(a.changedAt) < offerLapse {
+	if !l.demand.starved(l.now) || !a.changedAt.Before(l.demand.starvingSince) && l.now.Sub(a.changedAt) < offerLapse {
 		return a.spare
 	}
 	return nil

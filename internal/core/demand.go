@@ -80,6 +80,11 @@ func (c *Core) Estimate(estimate Estimate) {
 	c.demand.estimates[estimate.Source] = estimate
 }
 
+// starved reports whether the cluster has kept containers waiting for so long that it counts as full.
+func (d *demand) starved(now time.Time) bool {
+	return !d.starvingSince.IsZero() && now.Sub(d.starvingSince) >= starveTime
+}
+
 func (d *demand) expire(now time.Time) {
 	maps.DeleteFunc(d.estimates, func(_ string, e Estimate) bool { return !now.Before(e.Expires) })
 }

@@ -10,15 +10,9 @@ import (
 
 // This file is the core's side of the package turnover.
 
-// roomToSpare reports whether the cluster keeps no container waiting. What it has free then, nobody else wants.
-func (r *round) roomToSpare() bool {
-	since := r.demand.starvingSince
-	return since.IsZero() || r.now.Sub(since) < starveTime
-}
-
-// leaseTerms returns those of a lease for a container.
+// leaseTerms returns those of a lease for a container. While the cluster has room to spare, nobody else wants that lease's.
 func (r *round) leaseTerms() task.LeaseData {
-	if !r.roomToSpare() {
+	if r.demand.starved(r.now) {
 		return r.config.Lease
 	}
 	return r.demand.turnover.Terms(r.now, r.config.Lease)
@@ -41,7 +35,7 @@ func (r *round) renewPermits() {
 		for _, le := range n.leases.byID {
 			some, tooOld = some || le.permitted, tooOld || le.permitted && r.now.Sub(le.at)+turnover.Permit > r.config.Lease.MaxAge
 		}
-		if some && !tooOld && r.roomToSpare() && n.takesLeases() && r.whyClosed(n) == reason.None {
+		if some && !tooOld && !r.demand.starved(r.now) && n.takesLeases() && r.whyClosed(n) == reason.None {
 			n.leases.renewAt = r.now.Add(turnover.Renewal)
 			r.out.tell(n, task.Message{Permit: turnover.Permit})
 			continue
