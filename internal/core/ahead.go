@@ -11,8 +11,10 @@ import (
 // seconds to start, so the second wait can pass in that time.
 
 const (
-	// crowdedAfter is how long an AM must have waited for a neighbour's room. An offer of free room comes sooner.
+	// crowdedAfter is how long a container must have waited for a neighbour's room. An offer of free room
+	// comes sooner. The cluster then counts as crowded for crowdedTime, since the next AM may just be lucky.
 	crowdedAfter = 250 * time.Millisecond
+	crowdedTime  = time.Minute
 	// aheadTime is about the longest that an AM takes to ask for its first tasks.
 	aheadTime = 8 * time.Second
 	// aheadLeases is as many as a ceiling first allows beside the AM.
@@ -30,10 +32,12 @@ func (r *round) leaseAhead() {
 	behind, lacks := false, false
 	for _, rq := range r.apps {
 		behind = behind || rq.stopped.OfferHelps()
-		r.reviewHeadStart(rq)
+		if r.crowdedOut(rq) {
+			r.demand.crowdedUntil = r.now.Add(crowdedTime)
+		}
 	}
 	for _, rq := range r.apps {
-		if rq.headStart.leases > 0 && rq.Containers == 1 && !behind && !r.orders.closing() {
+		if r.reviewHeadStart(rq); rq.headStart.leases > 0 && rq.Containers == 1 && !behind && !r.orders.closing() {
 			r.serveHeadStart(rq)
 			lacks = lacks || rq.headStart.leases > 0
 		}
@@ -44,7 +48,7 @@ func (r *round) leaseAhead() {
 
 func (r *round) reviewHeadStart(rq *requester) {
 	switch start := &rq.headStart; {
-	case rq.Containers == 0 && r.crowdedOut(rq):
+	case rq.Containers == 0 && r.now.Before(r.demand.crowdedUntil):
 		*start = headStart{leases: aheadLeases}
 	case rq.Containers == 0 || start.leases == 0:
 	case start.until.IsZero() && len(rq.largestTask) == 0:
@@ -54,9 +58,9 @@ func (r *round) reviewHeadStart(rq *requester) {
 	}
 }
 
-// crowdedOut reports whether the application's AM waits for room that others than Bobbin have.
+// crowdedOut reports whether the application's next container waits for room that others than Bobbin have.
 func (r *round) crowdedOut(rq *requester) bool {
-	if rq.stopped != reason.ClusterFull || !rq.next().AM || rq.unmetSince.IsZero() || r.now.Sub(rq.unmetSince) < crowdedAfter {
+	if rq.stopped != reason.ClusterFull || rq.unmetSince.IsZero() || r.now.Sub(rq.unmetSince) < crowdedAfter {
 		return false
 	}
 	w := rq.nearest

@@ -38,6 +38,8 @@ type demand struct {
 	standstill standstill
 	turnover   turnover.Meter
 	leasedAt   time.Time // It is when a container last got a lease.
+	// crowdedUntil is how long new applications get a head start.
+	crowdedUntil time.Time
 	// aheadLacks is true if the last round had too little room for a head start.
 	aheadLacks bool
 }

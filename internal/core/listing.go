@@ -63,7 +63,9 @@ func (t tracker) review(yarn Estimate) {
 			t.noteResponse(n, l.unheard || t.ignoresLeases(n, usage, yarn))
 			t.timeLeases(n, usage, yarn.Taken)
 			n.leases.discount(l.usedMB - usage.Used.MemMB)
-			l.usedMB = usage.Used.MemMB
+			if l.usedMB = usage.Used.MemMB; l.sizeMB == n.size().MemMB { // No fall shows where a new container has followed at once.
+				n.leases.forgetEnded(yarn.Taken.Add(-promptLag))
+			}
 		}
 	}
 	t.fleet.unhealthy = nil

@@ -96,6 +96,13 @@ func (l *leases) discount(fallMB int64) {
 	}
 }
 
+// forgetEnded drops the leases that had ended by then.
+func (l *leases) forgetEnded(by time.Time) {
+	for len(l.ended) > 0 && !l.ended[0].at.After(by) {
+		l.ended = l.ended[1:]
+	}
+}
+
 // mostAwaited bounds that on a node whose RM never catches up.
 const mostAwaited = 1000
 

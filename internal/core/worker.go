@@ -10,9 +10,13 @@ import (
 	"github.com/bobbin-project/bobbin/internal/model/resource"
 )
 
-// reportLag is about the longest that the RM takes to hear of a container's end
-// after its lease has ended.
-const reportLag = 250 * time.Millisecond
+const (
+	// reportLag is about the longest that the RM takes to hear of a container's end
+	// after its lease has ended.
+	reportLag = 250 * time.Millisecond
+	// promptLag takes its place while the RM keeps up with the node's size.
+	promptLag = 50 * time.Millisecond
+)
 
 // worker is an NM that can take containers, Bobbin's or a static one, as one round sees it.
 // All its amounts are in YARN's units.
@@ -41,7 +45,7 @@ func (l *layout) workers(yarn Estimate) []*worker {
 	// If there is no list of nodes yet, the one that is being read is taken to be reportLag old.
 	looked := cmp.Or(yarn.Taken, l.now.Add(-reportLag))
 	for _, n := range l.fleet.nodes {
-		n.leases.ended = slices.DeleteFunc(n.leases.ended, func(e lease) bool { return looked.Sub(e.at) >= reportLag })
+		n.leases.forgetEnded(looked.Add(-reportLag))
 	}
 
 	store, workers := make([]worker, len(yarn.Nodes)), make([]*worker, 0, len(yarn.Nodes))
