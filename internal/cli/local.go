@@ -25,6 +25,7 @@ func localMesosCommand(log logrus.FieldLogger) *cobra.Command {
 	cmd.Flags().StringVar(&options.Listen, "listen", "127.0.0.1:5050", "the master's `HOST:PORT`, on loopback")
 	cmd.Flags().StringVar(&agents, "agents", "", "a YAML `FILE` that lists each agent's hostname, resources and attributes")
 	cmd.Flags().StringVar(&options.WorkDir, "work-dir", "", "the `DIR` for the sandboxes")
+	cmd.Flags().StringToStringVar(&options.Weights, "weights", nil, "`ROLE=NUMBER`, for each role whose weight is not 1")
 	return require(cmd, "agents", "work-dir")
 }
 

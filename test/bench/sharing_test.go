@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -18,6 +19,9 @@ import (
 // jobsPerSite is how many jobs are timed on each cluster.
 const jobsPerSite = 4
 
+// weightForOverhead gives YARN the room for containers that it has on a machine of its own, though two nodes' overhead counts in its share.
+const weightForOverhead = 1.25
+
 // BenchmarkSharing has a neighbour run all the tasks of two seconds that it can, while YARN runs
 // one job at a time. They share two machines, or have one each. The neighbour's work is counted
 // from the first job's start, for four times as long as that job takes on its own machine.
@@ -25,9 +29,10 @@ func BenchmarkSharing(b *testing.B) {
 	sites := newBuilder(b, twoMachines)
 	var period time.Duration
 	type results struct{ job, work measure.Sample }
-	var split, shared results
-	side := func(static int, r *results) func() {
+	var split, shared, weighted results
+	side := func(static int, weight float64, r *results) func() {
 		return func() {
+			sites.weight = weight
 			sites.run(static, func(s *site) {
 				neighbour := s.startBatch()
 				defer func() { require.NoError(b, neighbour.Leave(s.ctx)) }()
@@ -44,14 +49,20 @@ func BenchmarkSharing(b *testing.B) {
 			})
 		}
 	}
-	measure.AlternateUntil(func() bool { return shared.job.Ratio(split.job).Width() < 0.05 }, side(1, &split), side(0, &shared))
+	measure.AlternateUntil(func() bool { return shared.job.Ratio(split.job).Width() < 0.05 },
+		side(1, 1, &split), side(0, 1, &shared), side(0, weightForOverhead, &weighted))
 
+	show := func(name string, r results) {
+		fmt.Println(name)
+		measure.Show("the neighbour's tasks a minute", r.work.Mean())
+		measure.Show("the job's seconds", r.job.Mean())
+		r.work.Ratio(split.work).AtLeast("the neighbour's work, over that when split", 1.7)
+		r.job.Ratio(split.job).AtMost("the job's time, likewise", 1.05)
+	}
 	measure.Show("the neighbour's tasks a minute, split", split.work.Mean())
-	measure.Show("the neighbour's tasks a minute, shared", shared.work.Mean())
-	shared.work.Ratio(split.work).AtLeast("the neighbour's work", 1.7)
 	measure.Show("the job's seconds, split", split.job.Mean())
-	measure.Show("the job's seconds, shared", shared.job.Mean())
-	shared.job.Ratio(split.job).AtMost("the job's time", 1.05)
+	show("Shared", shared)
+	show("Shared, with a weight for Bobbin's role", weighted)
 }
 
 // startBatch starts that neighbour, and returns once its first task has ended.

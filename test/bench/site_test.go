@@ -52,6 +52,7 @@ type builder struct {
 	home   *localhadoop.Home
 
 	kubernetes bool
+	weight     float64 // It is that of Bobbin's role, if it is not 1.
 	// config takes the place of a node of size zero on each host, and nodes is how many that starts with.
 	config string
 	nodes  *int
@@ -78,7 +79,7 @@ func (u builder) run(static int, f func(*site)) {
 		agents = append(agents, localmesos.Agent{Hostname: host, Resources: fmt.Sprintf("cpus:%g;mem:%d", size.CPUs(), size.MemMB)})
 	}
 	cluster, err := localcluster.New(localcluster.Options{
-		Binary: u.binary, Dir: folder(u.b), Home: u.home, Hadoop: u.hadoop, Agents: agents,
+		Binary: u.binary, Dir: folder(u.b), Home: u.home, Hadoop: u.hadoop, Agents: agents, Weight: u.weight,
 		Overhead: cmp.Or(u.overhead, "# The default overhead."), Kubernetes: u.kubernetes, Config: cmp.Or(u.config, fmt.Sprintf("nmInstances: {zero: %d}", len(agents))),
 	})
 	require.NoError(u.b, err)
@@ -100,6 +101,7 @@ func (u builder) run(static int, f func(*site)) {
 	for _, host := range u.hosts[:static] {
 		nm, err := testhadoop.StartNM(ctx, s.Hadoop, host, int(u.room.MemMB), int(u.room.CPUs()))
 		require.NoError(u.b, err)
+		defer nm.Kill() // No container is left by then, and it takes long to stop when asked.
 		s.static = append(s.static, nm)
 	}
 	if static == 0 {

@@ -39,10 +39,11 @@ type Options struct {
 	Agents []localmesos.Agent // Free ports are added to their resources.
 	// Kubernetes has the agents be the machines of a local Kubernetes, in place of a Mesos.
 	Kubernetes bool
-	Master     string // It is the host:port of a Mesos on this machine, to borrow in place of local-mesos.
-	Store      string // The default is a file in Dir, or on Kubernetes that itself.
-	Config     string // This YAML is added to the scheduler's file, which ends in its profiles.
-	Overhead   string // This YAML takes the place of the keys nodemanager and executor, which give a node 0.3 cpus and 576 MB.
+	Master     string  // It is the host:port of a Mesos on this machine, to borrow in place of local-mesos.
+	Store      string  // The default is a file in Dir, or on Kubernetes that itself.
+	Config     string  // This YAML is added to the scheduler's file, which ends in its profiles.
+	Weight     float64 // It is that of Bobbin's role on local-mesos, if it is not 1.
+	Overhead   string  // This YAML takes the place of the keys nodemanager and executor, which give a node 0.3 cpus and 576 MB.
 }
 
 // Cluster is the files and processes of one run.
@@ -141,7 +142,8 @@ func (c *Cluster) StartManager(ctx context.Context) (err error) {
 	if c.options.Master != "" {
 		return c.borrow(ctx)
 	}
-	c.Mesos, err = c.start("mesos.log", "local-mesos", "--listen", c.Master, "--agents", c.Path("agents.yml"), "--work-dir", c.Path("mesos"))
+	c.Mesos, err = c.start("mesos.log", "local-mesos", "--listen", c.Master, "--agents", c.Path("agents.yml"), "--work-dir", c.Path("mesos"),
+		"--weights", fmt.Sprintf("%s=%g", role, cmp.Or(c.options.Weight, 1)))
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type Options struct {
 	// slaves/AGENT/frameworks/FRAMEWORK/executors/EXECUTOR/runs/latest.
 	WorkDir string
 	Agents  []Agent
+	// Weights has a number for each role that does not have 1, as the master's flag of that name does.
+	Weights map[string]string
 	// Security may be nil, for a cluster that is open to all.
 	Security *Security
 	// Log may be nil, for the standard logger.
@@ -48,6 +50,10 @@ func Run(ctx context.Context, o Options) error {
 	}
 	if o.WorkDir == "" {
 		return errors.New("local-mesos needs a work directory")
+	}
+	weights, err := master.ParseWeights(o.Weights)
+	if err != nil {
+		return err
 	}
 	workDir, err := filepath.Abs(o.WorkDir)
 	if err != nil {
@@ -71,7 +77,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := c.endpoint.listen(ip, port); err != nil {
 		return err
 	}
-	c.master = master.New(c.endpoint.address, o.Log)
+	c.master = master.New(c.endpoint.address, weights, o.Log)
 	for i, a := range o.Agents {
 		p, key, err := a.parse()
 		if err != nil {

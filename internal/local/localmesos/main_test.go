@@ -61,7 +61,11 @@ func newCluster(t *testing.T, agents ...Agent) *cluster {
 
 func start(t *testing.T, agents ...Agent) *cluster {
 	t.Helper()
-	c := newCluster(t, agents...)
+	return newCluster(t, agents...).run()
+}
+
+func (c *cluster) run() *cluster {
+	t := c.t
 	log := logrus.New()
 	log.SetOutput(t.Output())
 	c.Log = log

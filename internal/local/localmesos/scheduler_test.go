@@ -53,6 +53,25 @@ func TestSmallerShareIsOfferedFirst(t *testing.T) {
 	}
 }
 
+func TestWeightDividesARolesShare(t *testing.T) {
+	c := newCluster(t, oneAgent)
+	c.Weights = map[string]string{"heavy": "none"}
+	require.EqualError(t, Run(t.Context(), c.Options), `the weight of the role heavy must be a number above 0, not "none"`)
+
+	c.Weights["heavy"] = "2"
+	c.run()
+	const decline = `type: DECLINE decline {offer_ids {%v} filters {refuse_seconds: 0}}`
+	light := c.subscribe(`role: "light"`)
+	light.launch("t", `command {value: "sleep 60"}`)
+	held := light.offer()
+	heavy := c.subscribe(`role: "heavy"`)
+	light.call(fmt.Sprintf(decline, held.Id))
+	heavy.launch("t", `command {value: "sleep 60"}`)
+	for range 3 { // With equal weights, the two would take turns.
+		heavy.call(fmt.Sprintf(decline, heavy.offer().Id))
+	}
+}
+
 func TestInvalidFrameworks(t *testing.T) {
 	c := start(t, oneAgent)
 	for info, want := range map[string]string{

@@ -118,9 +118,10 @@ func (m *Master) neediestFirst(held []holding) (wanting []holding) {
 			}
 		}
 	}
+	share := func(client string) float64 { return holds[client].Share(total) / cmp.Or(m.weights[client], 1) }
 	slices.SortFunc(wanting, func(a, b holding) int {
 		return slices.CompareFunc(a.clients(), b.clients(), func(a, b string) int {
-			return cmp.Or(cmp.Compare(holds[a].Share(total), holds[b].Share(total)), m.turns[a]-m.turns[b], cmp.Compare(a, b))
+			return cmp.Or(cmp.Compare(share(a), share(b)), m.turns[a]-m.turns[b], cmp.Compare(a, b))
 		})
 	})
 	return wanting

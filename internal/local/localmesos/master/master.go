@@ -37,6 +37,7 @@ const (
 type Master struct {
 	info    *mesospb.MasterInfo
 	address netip.AddrPort
+	weights Weights
 	log     logrus.FieldLogger
 
 	mu            sync.Mutex
@@ -51,7 +52,7 @@ type Master struct {
 }
 
 // New returns a master that says it is at address.
-func New(address netip.AddrPort, log logrus.FieldLogger) *Master {
+func New(address netip.AddrPort, weights Weights, log logrus.FieldLogger) *Master {
 	host, ip := address.Addr().String(), address.Addr().As16()
 	return &Master{
 		info: &mesospb.MasterInfo{
@@ -63,6 +64,7 @@ func New(address netip.AddrPort, log logrus.FieldLogger) *Master {
 			Address:  &mesospb.Address{Hostname: &host, Ip: &host, Port: new(int32(address.Port()))},
 		},
 		address:       address,
+		weights:       weights,
 		log:           log,
 		frameworks:    map[string]*framework{},
 		offers:        map[string]*offer{},
@@ -78,7 +80,7 @@ func New(address netip.AddrPort, log logrus.FieldLogger) *Master {
 func (m *Master) Successor() *Master {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	next := New(m.address, m.log)
+	next := New(m.address, m.weights, m.log)
 	next.schedule = m.schedule
 	for _, a := range m.agents {
 		known := *a
