@@ -25,7 +25,7 @@ func (n *node) blocked(now time.Time) reason.Reason {
 	switch trouble := n.trouble(); {
 	case trouble != reason.None:
 		return trouble
-	case n.unconfirmed:
+	case n.unconfirmed, n.doubted:
 		return reason.Reconciling
 	case now.Before(n.block.until):
 		return n.block.reason

@@ -27,6 +27,8 @@ type node struct {
 	unconfirmed bool
 	// inList is true once the master has named a lease of its that was unknown, as only its whole list does.
 	inList bool
+	// doubted is true of a node that was confirmed late, for as long as the list that is coming in may yet name a lease of its.
+	doubted bool
 	// lostAt is when its agent went out of the master's reach, or zero.
 	lostAt time.Time
 	// killAt and askNameAt are when to repeat a kill, and the request for its address.

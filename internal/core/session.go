@@ -1,6 +1,10 @@
 package core
 
-import "time"
+import (
+	"time"
+
+	"github.com/bobbin-project/bobbin/internal/model/reason"
+)
 
 const (
 	// settleTime is how long the master has to list its tasks. The list has no last entry,
@@ -25,16 +29,23 @@ type session struct {
 	notices    []Maintenance
 	suppressed bool // The master has been asked to send no offers.
 
-	listAt  time.Time // It is when next to ask for all that the master knows.
-	askAt   time.Time // It is when to name the unconfirmed nodes and leases again.
-	unasked []TaskRef // These are to be named in the next batches.
-	batchAt time.Time
+	listingAt time.Time // It is when a list of the master's last brought news.
+	listAt    time.Time // It is when next to ask for all that the master knows.
+	askAt     time.Time // It is when to name the unconfirmed nodes and leases again.
+	unasked   []TaskRef // These are to be named in the next batches.
+	batchAt   time.Time
 }
 
 // settled reports whether the master has had the time to say what runs.
 func (s *session) settled(now time.Time) bool { return s.connected && now.Sub(s.since) >= settleTime }
 
 func (s *session) reconcile(now time.Time, f *fleet, out *outbox) {
+	for _, n := range f.nodes {
+		if n.doubted && now.Sub(s.listingAt) >= settleTime {
+			n.doubted = false
+			n.block.extend(reason.Reconciling, s.relist(now))
+		}
+	}
 	all := !now.Before(s.listAt)
 	if all {
 		out.ListTasks, s.listAt, s.unasked = true, now.Add(listInterval), nil

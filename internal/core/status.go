@@ -74,7 +74,9 @@ func (t tracker) updateLease(s Status, named task.Lease) {
 		return
 	}
 	if s.State != TaskEnded {
-		n.inList = n.inList || n.leases.byID[s.ID] == nil
+		if n.leases.byID[s.ID] == nil {
+			n.inList, n.doubted, t.session.listingAt = true, false, t.now
+		}
 		n.leases.add(t.now, n.ref(s.ID), named)
 		n.leases.byID[s.ID].unconfirmed = false
 		n.leases.setUngranted(n.leases.byID[s.ID], s.Ungranted)
@@ -143,10 +145,8 @@ func (t tracker) updateNode(s Status) {
 // comes late, the master's last list may have lacked its leases, so it gets no new ones
 // before the next list. On a large cluster, though, the list itself takes that long.
 func (t tracker) confirm(n *node) {
-	if t.now.Sub(t.session.since) >= askAgain && !n.inList {
-		n.block.extend(reason.Reconciling, t.session.relist(t.now))
-	}
-	n.unconfirmed, n.inList, n.lostAt, t.out.offersMayHelp = false, false, time.Time{}, true
+	n.doubted = t.now.Sub(t.session.since) >= askAgain && !n.inList
+	n.unconfirmed, n.lostAt, t.out.offersMayHelp = false, time.Time{}, true
 }
 
 func (t tracker) markRunning(n *node, s Status) {

@@ -15,7 +15,7 @@ func (t tracker) lose(n *node) {
 		n.lostAt = t.now
 		t.out.warnf("the cluster cannot reach %s, and %s is given up unless it returns within %v", n.hostName(), n.ID, t.config.UnreachableTimeout)
 	}
-	n.unconfirmed = true
+	n.unconfirmed, n.inList = true, false
 }
 
 // giveUpLost replaces the nodes that have been out of the master's reach for too long. Each
