@@ -2,6 +2,8 @@ package bench
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -60,6 +62,14 @@ func (s *site) warmMasters() {
 	s.sleep(shape{amMB: commandMB, stages: []stage{{7, 0}}}, 0)
 }
 
+// sleepingTask takes its seconds and the seed. The rest of its time follows from how many have
+// started before it, and not from its container's ID, since the RM skips some of those.
+const sleepingTask = `set -C
+n=0
+until true >"$0.$n"; do n=$((n + 1)); done 2>/dev/null
+exec sleep "$1.$(((n * 37 + $2 * 53) % 90 + 10))"
+`
+
 // sleep runs a job to its end. With the same seed, its tasks take the same times.
 func (s *site) sleep(job shape, seed int) {
 	_, am := s.submitProbe(job.amMB)
@@ -67,9 +77,10 @@ func (s *site) sleep(job shape, seed int) {
 	time.Sleep(amStart)
 	app, err := s.masters.Submit(s.ctx, testhadoop.AppOptions{Heartbeat: job.heartbeat})
 	require.NoError(s.b, err)
-	tasks := 0
+	tasks, dir := 0, s.b.TempDir()
+	require.NoError(s.b, os.WriteFile(filepath.Join(dir, "task"), []byte(sleepingTask), 0o644))
 	for _, stage := range job.stages {
-		script := fmt.Sprintf("sleep %d.$(( (1${CONTAINER_ID##*_} * 37 + %d) %% 90 + 10 ))", stage.seconds, seed*53)
+		script := fmt.Sprintf("sh %s/task %d %d", dir, stage.seconds, seed)
 		require.NoError(s.b, app.Ask(s.ctx, testhadoop.Request{Count: stage.tasks, MemoryMB: 1024, Script: script}))
 		tasks += stage.tasks
 		started, err := app.AwaitStarted(s.ctx, tasks)
