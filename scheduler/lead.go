@@ -60,7 +60,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 		events: newQueue[event](), toStore: newQueue[*round](), toCluster: newQueue[*round](), toRM: newQueue[string](),
 		questions: newQueue[core.Question](), reads: newQueue[func(*core.Core)](), opened: make(chan struct{}), stored: make(chan struct{}, 1), tornDown: make(chan error, 1),
 	}
-	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.wake)
+	s.yarn, s.estimators = estimator.NewYARN(p.rm, s.rmAway.Fork()), estimator.NewSet(p.log, s.events.filled.Ring)
 	s.yarn.Opportunistic = rmsite.Opportunistic(p.hadoop)
 	s.estimators.AddYARN(s.yarn)
 	s.recorder = history.NewRecorder(p.history, s.Manager())

@@ -3,30 +3,24 @@ package scheduler
 import (
 	"context"
 	"sync"
+
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 )
 
 // queue hands items from one goroutine to another, in order. It never blocks the giver.
 type queue[T any] struct {
 	mu     sync.Mutex
 	items  []T
-	filled chan struct{} // It has a token while there may be items.
+	filled bell.Bell // It has rung if there may be items.
 }
 
-func newQueue[T any]() *queue[T] { return &queue[T]{filled: make(chan struct{}, 1)} }
+func newQueue[T any]() *queue[T] { return &queue[T]{filled: bell.New()} }
 
 func (q *queue[T]) put(item T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.items = append(q.items, item)
-	q.wake()
-}
-
-// wake has the taker look, even if there is no item.
-func (q *queue[T]) wake() {
-	select {
-	case q.filled <- struct{}{}:
-	default:
-	}
+	q.filled.Ring()
 }
 
 func (q *queue[T]) takeAll() []T {

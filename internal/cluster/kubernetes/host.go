@@ -23,6 +23,7 @@ import (
 	"github.com/bobbin-project/bobbin/internal/cluster/kubernetes/tenant"
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/task"
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 )
@@ -39,7 +40,7 @@ type Host struct {
 	terminated <-chan struct{}
 	resumed    bool
 	// These two wake the goroutines that deliver orders and that write.
-	toOrder, toWrite chan struct{}
+	toOrder, toWrite bell.Bell
 
 	mu     sync.Mutex // It guards the rest.
 	tenant tenant.Tenant
@@ -54,7 +55,7 @@ func InPod() bool { return os.Getenv(launchVariable) != "" }
 // NewHost reads what the scheduler has put into the pod. A kubelet sends SIGTERM at the start of
 // a pod's grace period, so once terminated is closed, the node drains for the rest of that.
 func NewHost(terminated <-chan struct{}, log logrus.FieldLogger) (*Host, error) {
-	h := &Host{name: os.Getenv(nameVariable), log: log, terminated: terminated, toOrder: make(chan struct{}, 1), toWrite: make(chan struct{}, 1)}
+	h := &Host{name: os.Getenv(nameVariable), log: log, terminated: terminated, toOrder: bell.New(), toWrite: bell.New()}
 	text, err := os.ReadFile(filepath.Join(os.Getenv(launchVariable), launchFile))
 	if err == nil {
 		err = json.Unmarshal(text, &h.launch)
@@ -82,12 +83,8 @@ func (h *Host) change(f func(*tenant.Tenant)) {
 	h.mu.Lock()
 	f(&h.tenant)
 	h.mu.Unlock()
-	for _, wake := range []chan struct{}{h.toOrder, h.toWrite} {
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
-	}
+	h.toOrder.Ring()
+	h.toWrite.Ring()
 }
 
 // Report notes the status on the pod.

@@ -101,7 +101,7 @@ func (d downstream) UnregisterNodeManager(_ context.Context, node *yarnpb.NodeId
 
 // serve runs f in a turn, unless the call speaks for some other node.
 func (d downstream) serve(node *yarnpb.NodeIdProto, f func(time.Time, *ledger.Ledger)) (err error) {
-	defer d.forRM.raise()
+	defer d.forRM.Ring()
 	d.turn(func(now time.Time, l *ledger.Ledger) {
 		if node.GetPort() != d.nmPort || d.node != nil && node.GetHost() != d.node.GetHost() {
 			err = fmt.Errorf("this is the relay of one NodeManager, not of %s: point yarn.resourcemanager.resource-tracker.address at the ResourceManager", node.Address())

@@ -18,13 +18,13 @@ const calmHold = 500 * time.Millisecond
 // the NM pauses between its heartbeats instead.
 func (r *Relay) Stir() {
 	r.holds.Store(true)
-	r.stirred.raise()
+	r.stirred.Ring()
 }
 
 // Wake says that a turn has changed the ledger.
 func (r *Relay) Wake() {
-	r.forRM.raise()
-	r.forNM.raise()
+	r.forRM.Ring()
+	r.forNM.Ring()
 }
 
 // hold returns when it is time to answer a heartbeat, or false if the NM has hung up.
@@ -48,15 +48,5 @@ func (r *Relay) hold(ctx context.Context) bool {
 		case <-ctx.Done():
 		}
 		return ctx.Err() == nil
-	}
-}
-
-// A signal has room for one token, so that any number of raises are seen as one.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

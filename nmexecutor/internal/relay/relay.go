@@ -16,6 +16,7 @@ import (
 
 	"github.com/bobbin-project/bobbin/internal/ledger"
 	"github.com/bobbin-project/bobbin/internal/model/task"
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/nmexecutor/internal/overlay"
 	"github.com/bobbin-project/bobbin/yarnproto"
@@ -40,7 +41,7 @@ type Relay struct {
 	resumed       bool                        // It has taken over an NM that runs.
 
 	// forRM and forNM say that the ledger may have something for that side. For the other two, see hold.go.
-	forRM, forNM, stirred signal
+	forRM, forNM, stirred bell.Bell
 	holds                 atomic.Bool
 
 	// The fields below belong to whoever has the turn.
@@ -72,7 +73,7 @@ func New(rm *yarnproto.Client, conf *site.Config, node *task.NodeData, turn Turn
 			ledger.Resize:   tracker.Fork(),
 			ledger.Measure:  tracker.Fork(),
 		},
-		forRM: make(signal, 1), forNM: make(signal, 1), stirred: make(signal, 1),
+		forRM: bell.New(), forNM: bell.New(), stirred: bell.New(),
 	}
 }
 

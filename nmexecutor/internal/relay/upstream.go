@@ -52,7 +52,7 @@ func (r *Relay) upstream(ctx context.Context) error {
 		if errors.Is(err, errSentAway) || errors.Is(err, ErrExcluded) {
 			return err
 		}
-		r.forNM.raise()
+		r.forNM.Ring()
 		r.outages[step.Call].Report(err)
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-project/bobbin/internal/model/resource"
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 	"github.com/bobbin-project/bobbin/internal/platform/outage"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 	"github.com/bobbin-project/bobbin/yarnproto"
@@ -59,7 +60,7 @@ type Anchor struct {
 	away                  *outage.Log
 	large, balance, spare *node        // Only Run touches these.
 	types                 largestTypes // Only Run touches it.
-	changed               chan struct{}
+	changed               bell.Bell
 
 	mu       sync.Mutex
 	room     resource.Amount
@@ -78,7 +79,7 @@ func New(rm *yarnproto.Client, opts Options) *Anchor {
 		large:    newNode(rm, opts, largePort),
 		balance:  newNode(rm, opts, balancePort),
 		spare:    newNode(rm, opts, sparePort),
-		changed:  make(chan struct{}, 1),
+		changed:  bell.New(),
 		notReady: errBuilding,
 	}
 }
@@ -93,10 +94,7 @@ func (a *Anchor) SetRoom(room, largest resource.Amount) {
 		return
 	}
 	a.room, a.largest = room, largest
-	select {
-	case a.changed <- struct{}{}:
-	default:
-	}
+	a.changed.Ring()
 }
 
 func inWholeVCores(size resource.Amount) resource.Amount {

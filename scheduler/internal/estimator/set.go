@@ -15,6 +15,7 @@ import (
 	"github.com/bobbin-project/bobbin/conf"
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 )
 
@@ -27,7 +28,7 @@ const wakeInterval = 250 * time.Millisecond
 type Set struct {
 	log              logrus.FieldLogger
 	wake             func()
-	news, urgentNews signal
+	news, urgentNews bell.Bell
 	supervisors      sync.WaitGroup
 
 	mu      sync.Mutex
@@ -41,7 +42,7 @@ type source struct {
 	name, kind string
 	estimator  Estimator
 	patience   time.Duration // The estimator may push nothing for this long.
-	news       signal
+	news       bell.Bell
 
 	// Under the Set's lock:
 	stop     context.CancelFunc
@@ -66,7 +67,7 @@ func (src *source) excuse() error {
 // YARN, and at most four times a second for all others together. wake must not block.
 func NewSet(log logrus.FieldLogger, wake func()) *Set {
 	return &Set{
-		log: log, wake: wake, news: make(signal, 1), urgentNews: make(signal, 1),
+		log: log, wake: wake, news: bell.New(), urgentNews: bell.New(),
 		sources: map[string]*source{}, untaken: map[string]core.Estimate{},
 	}
 }
@@ -173,7 +174,7 @@ func (s *Set) remove(src *source) {
 	src.stop()
 	delete(s.sources, src.name)
 	s.untaken[src.name] = core.Estimate{Source: src.name}
-	src.news.raise()
+	src.news.Ring()
 }
 
 func (s *Set) start(src *source) {
@@ -193,7 +194,7 @@ func (s *Set) accept(run context.Context, src *source, estimate core.Estimate) b
 	estimate.Source = src.name
 	src.state, src.updated, src.last = working, time.Now(), estimate
 	s.untaken[src.name] = estimate
-	src.news.raise()
+	src.news.Ring()
 	return true
 }
 
@@ -203,7 +204,7 @@ func (s *Set) locked(f func()) {
 	f()
 }
 
-func (s *Set) announce(ctx context.Context, news signal, pause time.Duration) {
+func (s *Set) announce(ctx context.Context, news bell.Bell, pause time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -212,15 +213,5 @@ func (s *Set) announce(ctx context.Context, news signal, pause time.Duration) {
 			s.wake()
 			sleep.For(ctx, pause)
 		}
-	}
-}
-
-// signal has room for one token, so that any number of raises are seen as one.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

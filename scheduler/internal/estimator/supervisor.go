@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bobbin-project/bobbin/internal/core"
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 )
 
@@ -61,13 +62,13 @@ func (s *supervisor) attempt(ctx context.Context) error {
 	run, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	var pushes atomic.Int64 // It counts those of this second.
-	pushed, returned := make(signal, 1), make(chan error, 1)
+	pushed, returned := bell.New(), make(chan error, 1)
 	go s.call(run, returned, func(estimate core.Estimate) {
 		if !s.set.accept(run, s.source, estimate) {
 			time.Sleep(100 * time.Millisecond) // Otherwise a run that will not stop could take a core.
 			return
 		}
-		pushed.raise()
+		pushed.Ring()
 		if pushes.Add(1) > maxPushes {
 			giveUp(faultf(flooding, "it gave more than %d estimates in a second: pause between them", maxPushes))
 		}

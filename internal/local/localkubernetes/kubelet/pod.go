@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 	"github.com/bobbin-project/bobbin/internal/platform/sleep"
 )
 
@@ -38,7 +39,7 @@ type pod struct {
 	// forget ends the reports.
 	forget context.CancelFunc
 	// changed wakes report, and redecided wakes showResizes.
-	changed, redecided chan struct{}
+	changed, redecided bell.Bell
 
 	latest *corev1.Pod
 	// A resize is first decided, then shown in the status, and then actual.
@@ -57,7 +58,7 @@ func (k *Kubelet) admit(ctx context.Context, object *corev1.Pod) *pod {
 	p := &pod{
 		k: k, first: object, latest: object, actual: object, decided: d, shown: d, started: now(),
 		dir:     filepath.Join(k.Dir, object.Namespace+"_"+object.Name),
-		changed: make(chan struct{}, 1), redecided: make(chan struct{}, 1),
+		changed: bell.New(), redecided: bell.New(),
 	}
 	p.alive, p.kill = context.WithCancel(ctx)
 	p.stopping, p.terminate = context.WithCancel(p.alive)
@@ -83,7 +84,7 @@ func (k *Kubelet) admit(ctx context.Context, object *corev1.Pod) *pod {
 // update takes in a version of the pod. Like remove, fail, stop and end, it needs the kubelet's lock.
 func (p *pod) update(object *corev1.Pod) {
 	p.latest = object
-	poke(p.changed)
+	p.changed.Ring()
 	if object.Generation != p.decided.generation && !slices.Contains(p.k.resizing, p) {
 		p.k.resizing = append(p.k.resizing, p)
 	}
@@ -167,18 +168,11 @@ func (p *pod) run() {
 // change does something under the kubelet's lock, and has the result reported.
 func (p *pod) change(do func()) {
 	p.k.locked(do)
-	poke(p.changed)
+	p.changed.Ring()
 }
 
 func terminal(phase corev1.PodPhase) bool {
 	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
-}
-
-func poke(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }
 
 // await returns false if ctx ended first.

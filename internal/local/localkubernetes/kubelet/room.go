@@ -104,7 +104,7 @@ func (p *pod) decide() bool {
 	}
 	if d != p.decided {
 		p.decided = d
-		poke(p.redecided)
+		p.redecided.Ring()
 	}
 	return d.pending == ""
 }

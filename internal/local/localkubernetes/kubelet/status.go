@@ -34,7 +34,7 @@ func (p *pod) report(ctx context.Context) {
 		}
 		// After a conflict the watch brings a newer version, and with it the next try.
 		if err != nil && !apierrors.IsConflict(err) && sleep.For(ctx, retryPause) {
-			poke(p.changed)
+			p.changed.Ring()
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"sync"
+
+	"github.com/bobbin-project/bobbin/internal/platform/bell"
 )
 
 // Queue carries values in order to one receiver. Put never blocks, so a sender
@@ -12,11 +14,11 @@ type Queue[T any] struct {
 	mu     sync.Mutex
 	values []T
 	closed bool
-	wake   chan struct{}
+	wake   bell.Bell
 }
 
 // NewQueue returns an empty queue.
-func NewQueue[T any]() *Queue[T] { return &Queue[T]{wake: make(chan struct{}, 1)} }
+func NewQueue[T any]() *Queue[T] { return &Queue[T]{wake: bell.New()} }
 
 // Put adds a value, which nobody may change from then on. A closed queue drops it.
 func (q *Queue[T]) Put(value T) {
@@ -24,7 +26,7 @@ func (q *Queue[T]) Put(value T) {
 	defer q.mu.Unlock()
 	if !q.closed {
 		q.values = append(q.values, value)
-		q.notify()
+		q.wake.Ring()
 	}
 }
 
@@ -33,14 +35,7 @@ func (q *Queue[T]) Close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
-	q.notify()
-}
-
-func (q *Queue[T]) notify() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	q.wake.Ring()
 }
 
 // All yields the values as they come, until the queue or ctx ends.
