@@ -75,6 +75,7 @@ func (s *scheduler) loop(ctx context.Context, c *core.Core) {
 			began := time.Now()
 			r.plan = c.Plan(r.now)
 			s.recorder.Observe(r.now, c.Totals(), c.Delays())
+			s.yarn.SetFull(c.Full())
 			pace.rest(time.Since(began))
 			declines = r.plan.Declines
 			s.toStore.put(r)

@@ -82,6 +82,9 @@ func (c *Core) Estimate(estimate Estimate) {
 	c.demand.estimates[estimate.Source] = estimate
 }
 
+// Full reports whether the cluster counted as that at the last plan.
+func (c *Core) Full() bool { return c.demand.starved(c.plannedAt) }
+
 // starved reports whether the cluster has kept containers waiting for so long that it counts as full.
 func (d *demand) starved(now time.Time) bool {
 	return !d.starvingSince.IsZero() && now.Sub(d.starvingSince) >= starveTime

@@ -34,6 +34,7 @@ type YARN struct {
 	rm     *yarnproto.Client
 	outage *outage.Log
 	away   atomic.Pointer[error]
+	full   atomic.Bool
 }
 
 // NewYARN returns an estimator that reports each look at the RM to log.
@@ -45,6 +46,9 @@ func NewYARN(rm *yarnproto.Client, log *outage.Log) *YARN {
 
 // Away returns why the RM is out of reach, or nil if the last look at it succeeded.
 func (y *YARN) Away() error { return *y.away.Load() }
+
+// SetFull says whether the cluster is. A new request then waits anyway, so no look is hurried for it.
+func (y *YARN) SetFull(full bool) { y.full.Store(full) }
 
 // Run pushes until ctx ends. While the RM is away it tries every second, and pushes nothing.
 func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
@@ -59,7 +63,7 @@ func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
 		y.outage.Report(err)
 		now, pause := time.Now(), time.Second
 		if err == nil {
-			pause = w.pace.next(began, now, w.mayBeBrisk(now))
+			pause = y.pause(&w, began, now)
 		}
 		if err == nil && (renewed || now.Sub(pushedAt) >= renewal) {
 			pushedAt, w.estimate.Expires = now, now.Add(lifetime+w.cost)
@@ -70,4 +74,9 @@ func (y *YARN) Run(ctx context.Context, push func(core.Estimate)) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// pause takes the times of a look that has succeeded, and returns how long to wait for the next.
+func (y *YARN) pause(w *watcher, began, ended time.Time) time.Duration {
+	return w.pace.next(began, ended, w.mayBeBrisk(ended) && !y.full.Load())
 }

@@ -97,6 +97,16 @@ func TestDemandThatStandsStillIsReadOnceASecond(t *testing.T) {
 	assert.Equal(t, interval, w.lifetime(still), "where the metrics may miss a change")
 }
 
+func TestAFullClusterIsNotLookedAtBriskly(t *testing.T) {
+	var y YARN
+	var w watcher
+	now := time.Unix(100, 0)
+	w.pace.stir(now)
+	assert.Equal(t, briskInterval, y.pause(&w, now, now))
+	y.SetFull(true)
+	assert.Equal(t, interval, y.pause(&w, now, now))
+}
+
 func TestAnRMThatIsAwayIsNoFaultOfItsEstimator(t *testing.T) {
 	s := runSet(t)
 	var up atomic.Bool
