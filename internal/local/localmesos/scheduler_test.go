@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin-project/bobbin/internal/cluster/mesos/mesospb"
 	"github.com/bobbin-project/bobbin/internal/cluster/mesos/schedulerpb"
 )
 
@@ -51,6 +52,33 @@ func TestSmallerShareIsOfferedFirst(t *testing.T) {
 		s := poor[turn%2]
 		s.call(fmt.Sprintf(decline, s.offer().Id))
 	}
+}
+
+func TestAgentsAreOfferedInNoFixedOrder(t *testing.T) {
+	other := oneAgent
+	other.Hostname = "127.0.0.3"
+	c := start(t, oneAgent, other)
+	decline := func(s *scheduler, offers ...*mesospb.Offer) {
+		for _, offer := range offers {
+			s.call(fmt.Sprintf(`type: DECLINE decline {offer_ids {%v} filters {refuse_seconds: 0}}`, offer.Id))
+		}
+	}
+	rich := c.subscribe(`role: "rich"`)
+	both := rich.next(schedulerpb.Event_OFFERS).Offers.Offers
+	poor := c.subscribe(`role: "poor"`)
+	decline(rich, both[1])
+	left := poor.offer()
+	rich.accept(both[0], "t", `command {value: "sleep 60"}`)
+
+	// The poor one gets the first agent of each round, and the rich one the second.
+	hosts, offer := map[string]bool{}, rich.offer()
+	for range 40 {
+		decline(poor, left)
+		decline(rich, offer)
+		offer, left = rich.offer(), poor.next(schedulerpb.Event_OFFERS).Offers.Offers[0]
+		hosts[offer.GetHostname()] = true
+	}
+	require.Len(t, hosts, 2)
 }
 
 func TestWeightDividesARolesShare(t *testing.T) {

@@ -2,6 +2,7 @@ package master
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -46,15 +47,17 @@ func (m *Master) offered() (all []holding) {
 	return all
 }
 
-// allocate offers what is free on each agent, by dominant resource fairness.
+// allocate offers what is free on each agent, by dominant resource fairness. Like Mesos, it takes
+// them in a random order. In a fixed one, the same framework could lose every time.
 func (m *Master) allocate() {
 	now := time.Now()
 	for _, f := range m.frameworks {
 		f.filters = slices.DeleteFunc(f.filters, func(x filter) bool { return now.After(x.until) })
 	}
 	held := slices.Concat(m.allocated(), m.offered())
-	batches := map[*framework][]*mesospb.Offer{}
-	for _, a := range m.agents {
+	granted := make([][]holding, len(m.agents))
+	for _, i := range rand.Perm(len(m.agents)) {
+		a := m.agents[i]
 		if a.phase != connected || a.deactivated {
 			continue
 		}
@@ -78,8 +81,12 @@ func (m *Master) allocate() {
 				m.turns[client]++
 			}
 			free, held = free.Minus(h.resources), append(held, h)
-			batches[h.framework] = append(batches[h.framework], m.newOffer(h))
+			granted[i] = append(granted[i], h)
 		}
+	}
+	batches := map[*framework][]*mesospb.Offer{}
+	for _, h := range slices.Concat(granted...) {
+		batches[h.framework] = append(batches[h.framework], m.newOffer(h))
 	}
 	for f, offers := range batches {
 		f.send(&schedulerpb.Event{Type: schedulerpb.Event_OFFERS.Enum(), Offers: &schedulerpb.Event_Offers{Offers: offers}})
