@@ -57,31 +57,9 @@ func (m *Master) allocate() {
 	held := slices.Concat(m.allocated(), m.offered())
 	granted := make([][]holding, len(m.agents))
 	for _, i := range rand.Perm(len(m.agents)) {
-		a := m.agents[i]
-		if a.phase != connected || a.deactivated {
-			continue
-		}
-		free := a.total
-		for _, h := range held {
-			if h.agent == a {
-				free = free.Minus(h.resources)
-			}
-		}
-		for _, h := range m.neediestFirst(held) {
-			// Mesos keeps an agent with GPUs for the frameworks that ask for them.
-			if a.total.Scalar("gpus") > 0 && !link.Capable(h.framework.info, mesospb.FrameworkInfo_Capability_GPU_RESOURCES) {
-				continue
-			}
-			h.agent = a
-			h.resources = free.For(h.role, link.Capable(h.framework.info, mesospb.FrameworkInfo_Capability_REVOCABLE_RESOURCES))
-			if h.resources.Scalar("cpus") < minCPUs && h.resources.Scalar("mem") < minMem || h.filtered() {
-				continue
-			}
-			for _, client := range h.clients() {
-				m.turns[client]++
-			}
-			free, held = free.Minus(h.resources), append(held, h)
-			granted[i] = append(granted[i], h)
+		if a := m.agents[i]; a.phase == connected && !a.deactivated {
+			granted[i] = m.divide(a, held)
+			held = append(held, granted[i]...)
 		}
 	}
 	batches := map[*framework][]*mesospb.Offer{}
@@ -92,6 +70,32 @@ func (m *Master) allocate() {
 		f.send(&schedulerpb.Event{Type: schedulerpb.Event_OFFERS.Enum(), Offers: &schedulerpb.Event_Offers{Offers: offers}})
 	}
 	m.askForAgentsBack(held)
+}
+
+// divide returns who is to be offered what of one agent.
+func (m *Master) divide(a *agent, held []holding) (granted []holding) {
+	free := a.total
+	for _, h := range held {
+		if h.agent == a {
+			free = free.Minus(h.resources)
+		}
+	}
+	for _, h := range m.neediestFirst(held) {
+		// Mesos keeps an agent with GPUs for the frameworks that ask for them.
+		if a.total.Scalar("gpus") > 0 && !link.Capable(h.framework.info, mesospb.FrameworkInfo_Capability_GPU_RESOURCES) {
+			continue
+		}
+		h.agent = a
+		h.resources = free.For(h.role, link.Capable(h.framework.info, mesospb.FrameworkInfo_Capability_REVOCABLE_RESOURCES))
+		if h.resources.Scalar("cpus") < minCPUs && h.resources.Scalar("mem") < minMem || h.filtered() {
+			continue
+		}
+		for _, client := range h.clients() {
+			m.turns[client]++
+		}
+		free, granted = free.Minus(h.resources), append(granted, h)
+	}
+	return granted
 }
 
 // clients is the holder's path in the tree of roles: "a", "a/b", then the framework within "a/b".
