@@ -94,7 +94,10 @@ func (j *job) measure(s *site) {
 	}
 	used.Add(s.usedSince(start))
 	allocated.Add(s.memorySeconds(start, s.entered("ALLOCATED", s.rmLog()), s.endedAtRM()))
-	fmt.Printf("%s, with leases %t: %.1f s\n", j.name, s.elastic(), (*times)[len(*times)-1])
+	last := len(*times) - 1
+	if fmt.Printf("%s, with leases %t: %.1f s\n", j.name, s.elastic(), (*times)[last]); s.elastic() {
+		measure.Show("memory-seconds leased / used", j.leased[last]/j.used[last])
+	}
 }
 
 func (s *site) endedAtRM() map[string]time.Time {
