@@ -95,7 +95,8 @@ func (j *job) measure(s *site) {
 	used.Add(s.usedSince(start))
 	allocated.Add(s.memorySeconds(start, s.entered("ALLOCATED", s.rmLog()), s.endedAtRM()))
 	last := len(*times) - 1
-	if fmt.Printf("%s, with leases %t: %.1f s\n", j.name, s.elastic(), (*times)[last]); s.elastic() {
+	fmt.Printf("%s, with leases %t: %.1f s\n", j.name, s.elastic(), (*times)[last])
+	if s.elastic() {
 		measure.Show("memory-seconds leased / used", j.leased[last]/j.used[last])
 	}
 }

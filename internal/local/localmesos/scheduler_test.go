@@ -40,17 +40,22 @@ func TestFrameworkWithoutCapabilities(t *testing.T) {
 	s.expect("unknown", "LOST RECONCILIATION")
 }
 
+// pass declines an offer, and sets no filter.
+func (s *scheduler) pass(offer *mesospb.Offer) {
+	s.t.Helper()
+	s.call(fmt.Sprintf(`type: DECLINE decline {offer_ids {%v} filters {refuse_seconds: 0}}`, offer.Id))
+}
+
 func TestSmallerShareIsOfferedFirst(t *testing.T) {
 	c := start(t, oneAgent)
 	rich := c.subscribe(`role: "a"`)
 	rich.launch("t", `command {value: "sleep 60"}`)
 	held := rich.offer()
 	poor := []*scheduler{c.subscribe(`role: "b"`), c.subscribe(`role: "c"`)}
-	const decline = `type: DECLINE decline {offer_ids {%v} filters {refuse_seconds: 0}}`
-	rich.call(fmt.Sprintf(decline, held.Id))
+	rich.pass(held)
 	for turn := range 4 { // equals take turns
 		s := poor[turn%2]
-		s.call(fmt.Sprintf(decline, s.offer().Id))
+		s.pass(s.offer())
 	}
 }
 
@@ -58,23 +63,18 @@ func TestAgentsAreOfferedInNoFixedOrder(t *testing.T) {
 	other := oneAgent
 	other.Hostname = "127.0.0.3"
 	c := start(t, oneAgent, other)
-	decline := func(s *scheduler, offers ...*mesospb.Offer) {
-		for _, offer := range offers {
-			s.call(fmt.Sprintf(`type: DECLINE decline {offer_ids {%v} filters {refuse_seconds: 0}}`, offer.Id))
-		}
-	}
 	rich := c.subscribe(`role: "rich"`)
 	both := rich.next(schedulerpb.Event_OFFERS).Offers.Offers
 	poor := c.subscribe(`role: "poor"`)
-	decline(rich, both[1])
+	rich.pass(both[1])
 	left := poor.offer()
 	rich.accept(both[0], "t", `command {value: "sleep 60"}`)
 
 	// The poor one gets the first agent of each round, and the rich one the second.
 	hosts, offer := map[string]bool{}, rich.offer()
 	for range 40 {
-		decline(poor, left)
-		decline(rich, offer)
+		poor.pass(left)
+		rich.pass(offer)
 		offer, left = rich.offer(), poor.next(schedulerpb.Event_OFFERS).Offers.Offers[0]
 		hosts[offer.GetHostname()] = true
 	}
@@ -88,15 +88,14 @@ func TestWeightDividesARolesShare(t *testing.T) {
 
 	c.Weights["heavy"] = "2"
 	c.run()
-	const decline = `type: DECLINE decline {offer_ids {%v} filters {refuse_seconds: 0}}`
 	light := c.subscribe(`role: "light"`)
 	light.launch("t", `command {value: "sleep 60"}`)
 	held := light.offer()
 	heavy := c.subscribe(`role: "heavy"`)
-	light.call(fmt.Sprintf(decline, held.Id))
+	light.pass(held)
 	heavy.launch("t", `command {value: "sleep 60"}`)
 	for range 3 { // With equal weights, the two would take turns.
-		heavy.call(fmt.Sprintf(decline, heavy.offer().Id))
+		heavy.pass(heavy.offer())
 	}
 }
 
