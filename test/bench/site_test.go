@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"testing"
 	"time"
 
@@ -79,7 +80,7 @@ func (u builder) run(static int, f func(*site)) {
 		agents = append(agents, localmesos.Agent{Hostname: host, Resources: fmt.Sprintf("cpus:%g;mem:%d", size.CPUs(), size.MemMB)})
 	}
 	cluster, err := localcluster.New(localcluster.Options{
-		Binary: u.binary, Dir: folder(u.b), Home: u.home, Hadoop: u.hadoop, Agents: agents, Weight: u.weight,
+		Binary: u.binary, Dir: folder(u.b), Home: u.home, Hadoop: u.hadoop, Agents: agents, Weight: u.weight, Master: os.Getenv("BOBBIN_MESOS"),
 		Overhead: cmp.Or(u.overhead, "# The default overhead."), Kubernetes: u.kubernetes, Config: cmp.Or(u.config, fmt.Sprintf("nmInstances: {zero: %d}", len(agents))),
 	})
 	require.NoError(u.b, err)

@@ -31,6 +31,9 @@ type loan struct {
 }
 
 func (c *Cluster) borrow(ctx context.Context) error {
+	if c.options.Weight != 0 {
+		return errors.New("a borrowed Mesos has its own weights, so this needs local-mesos")
+	}
 	response, err := operate(ctx, c.Master, masterpb.Call_GET_STATE)
 	if err != nil {
 		return fmt.Errorf("the borrowed Mesos does not answer: %w", err)
