@@ -43,10 +43,10 @@ func BenchmarkFlood(b *testing.B) {
 	})
 
 	fmt.Printf("\nOne application with %d requests\n", *floodRequests)
-	measure.Show("the scheduler's peak, MB", peak)
-	measure.Show("that of one that starts meanwhile, MB", restarted)
-	measure.Show("a small application's wait on leases, s", leased)
-	measure.Show("the same on a static NM, s", static)
+	measure.Show("the scheduler's peak, MB", peak.Mean())
+	measure.Show("that of one that starts meanwhile, MB", restarted.Mean())
+	measure.Show("a small application's wait on leases, s", leased.Middle())
+	measure.Show("the same on a static NM, s", static.Middle())
 	measure.AtMost("the highest peak, MB", max(peak.Quantile(1), restarted.Quantile(1)), 200)
 }
 

@@ -33,8 +33,8 @@ func BenchmarkIdle(b *testing.B) {
 	nm.show("a node's NM")
 	executor.show("its executor")
 	scheduler.show("the scheduler")
-	measure.AtMost("the executor's MB", executor.mb.Median(), 30)
-	measure.AtMost("the executor's CPU / its NM's", executor.cpu.Over(nm.cpu).Median(), 1)
+	executor.mb.Mean().AtMost("the executor's MB", 30)
+	executor.cpu.Ratio(nm.cpu).AtMost("the executor's CPU / its NM's", 1)
 	measure.AtMost("lines in the logs of the scheduler and the executor", lines.Quantile(1), 0)
 }
 

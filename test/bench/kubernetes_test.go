@@ -81,23 +81,28 @@ func BenchmarkKubernetesSleepers(b *testing.B) {
 // BenchmarkKubernetesWrites counts Bobbin's writes to the API server while an application keeps both machines full.
 func BenchmarkKubernetesWrites(b *testing.B) {
 	const containers = 160
-	onKubernetes(b, "nmInstances: {zero: 2}").run(0, func(s *site) {
-		app, err := testhadoop.StartApp(s.ctx, s.Hadoop, testhadoop.AppOptions{})
-		require.NoError(b, err)
-		defer app.Kill()
-		before := s.writes()
-		require.NoError(b, app.Ask(s.ctx, testhadoop.Request{Count: containers, MemoryMB: 1024, Life: 2 * time.Second}))
-		_, err = app.AwaitStarted(s.ctx, containers)
-		require.NoError(b, err)
-		s.awaitLeasedMB(0, 100*time.Millisecond)
+	sites := onKubernetes(b, "nmInstances: {zero: 2}")
+	var writes measure.Sample
+	measure.Alternate(func() {
+		sites.run(0, func(s *site) {
+			app, err := testhadoop.StartApp(s.ctx, s.Hadoop, testhadoop.AppOptions{})
+			require.NoError(b, err)
+			defer app.Kill()
+			before := s.writes()
+			require.NoError(b, app.Ask(s.ctx, testhadoop.Request{Count: containers, MemoryMB: 1024, Life: 2 * time.Second}))
+			_, err = app.AwaitStarted(s.ctx, containers)
+			require.NoError(b, err)
+			s.awaitLeasedMB(0, 100*time.Millisecond)
 
-		total := 0.0
-		for kind, count := range s.writes() {
-			measure.Show("writes to "+kind, count-before[kind])
-			total += count - before[kind]
-		}
-		measure.AtMost("writes for a container", total/containers, 2)
+			total := 0.0
+			for kind, count := range s.writes() {
+				measure.Show("writes to "+kind, count-before[kind])
+				total += count - before[kind]
+			}
+			writes.Add(total / containers)
+		})
 	})
+	writes.Mean().AtMost("writes for a container", 2)
 }
 
 // apiWrites matches the API server's own counts of the writes that Bobbin may have made. The few

@@ -65,11 +65,11 @@ func BenchmarkPlacement(b *testing.B) {
 		measure.Alternate(side(placeWithCore, &ours.ms, &ours.hosts), side(fenzo, &theirs.ms, &theirs.hosts))
 
 		fmt.Printf("%d tasks on %d hosts\n", placedTasks, size.hosts)
-		measure.Show("Bobbin, ms", ours.ms)
-		measure.Show("Fenzo, ms", theirs.ms)
-		measure.Show("Bobbin, hosts used", ours.hosts)
-		measure.Show("Fenzo, hosts used", theirs.hosts)
-		measure.AtLeast("times as fast", theirs.ms.Over(ours.ms).Median(), size.target)
+		measure.Show("Bobbin, ms", ours.ms.Mean())
+		measure.Show("Fenzo, ms", theirs.ms.Mean())
+		measure.Show("Bobbin, hosts used", ours.hosts.Mean())
+		measure.Show("Fenzo, hosts used", theirs.hosts.Mean())
+		theirs.ms.Ratio(ours.ms).AtLeast("times as fast", size.target)
 		measure.AtMost("hosts used", ours.hosts.Median(), theirs.hosts.Median())
 	}
 }

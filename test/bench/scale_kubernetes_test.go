@@ -77,9 +77,9 @@ nmInstances: {large: %d}
 
 func (w *watcher) show(side string) {
 	fmt.Println(side)
-	measure.Show("seconds until connected", w.connect)
-	measure.Show("CPU seconds until connected", w.connectCPU)
-	measure.Show("pods' changes a second", w.changes)
-	measure.Show("cores", w.cores)
-	measure.Show("peak resident MB", w.peakMB)
+	measure.Show("seconds until connected", w.connect.Mean())
+	measure.Show("CPU seconds until connected", w.connectCPU.Mean())
+	measure.Show("pods' changes a second", w.changes.Mean())
+	measure.Show("cores", w.cores.Mean())
+	measure.Show("peak resident MB", w.peakMB.Mean())
 }

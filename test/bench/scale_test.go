@@ -46,7 +46,7 @@ func BenchmarkScale(b *testing.B) {
 	small.show()
 	large.show()
 	fmt.Println("The larger cluster")
-	measure.AtMost("CPU per event, over that of the smaller", large.cpuPerEvent.Over(small.cpuPerEvent).Median(), 1.5)
+	large.cpuPerEvent.Ratio(small.cpuPerEvent).AtMost("CPU per event, over that of the smaller", 1.5)
 	large.waitMedian.Mean().AtMost("seconds from a request to its container", 0.5)
 	measure.AtMost("peak resident MB, in any run", max(large.peakMB.Quantile(1), large.firstStart.peakMB), 1024)
 	measure.AtMost("seconds until in charge again, in any run", large.inCharge.Quantile(1), 30)

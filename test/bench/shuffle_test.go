@@ -46,8 +46,8 @@ func BenchmarkShuffle(b *testing.B) {
 			require.Empty(b, regexp.MustCompile(`.*MemoryError.*`).FindString(string(log)))
 		})
 	})
-	measure.Show("the node's peak resident MB, after MapReduce's shuffle", afterMapReduce)
-	measure.Show("the same, after Spark's too", afterSpark)
+	measure.Show("the node's peak resident MB, after MapReduce's shuffle", afterMapReduce.Mean())
+	measure.Show("the same, after Spark's too", afterSpark.Mean())
 	measure.AtMost("the peak, in any run", afterSpark.Quantile(1), float64(overhead.MemMB))
 }
 

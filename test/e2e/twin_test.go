@@ -113,9 +113,9 @@ func BenchmarkTwins(b *testing.B) {
 			for i := range static {
 				row.compare(b, outcomes[false][i], outcomes[true][i])
 			}
-			measure.Show(row.name+": seconds on static NMs", static)
-			measure.Show(row.name+": seconds on leases", leased)
-			measure.AtMost(row.name+": time", leased.Over(static).Median(), 1.15)
+			measure.Show(row.name+": seconds on static NMs", static.Mean())
+			measure.Show(row.name+": seconds on leases", leased.Mean())
+			leased.Ratio(static).AtMost(row.name+": time", 1.15)
 		})
 	}
 }

@@ -155,7 +155,6 @@ func (l *load) report() {
 	measure.Show("most events queued at the RM, first half of the window", l.earlyQueue.Mean())
 	measure.Show("most events queued at the RM, second half", l.lateQueue.Mean())
 	measure.Show("resizes per container, in the window", l.resizes.Mean())
-	measure.Show("resizes per container, from no lease to no lease", l.resizesInAll.Mean())
+	l.resizesInAll.Mean().AtMost("resizes per container, from no lease to no lease", 2)
 	measure.AtMost("events queued at the RM, in any run", max(l.earlyQueue.Quantile(1), l.lateQueue.Quantile(1)), queueBound)
-	measure.AtMost("resizes per container, from no lease to no lease", l.resizesInAll.Median(), 2)
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/bobbin-project/bobbin/internal/core"
 	"github.com/bobbin-project/bobbin/internal/model/apiv1"
 	"github.com/bobbin-project/bobbin/internal/model/reason"
+	"github.com/bobbin-project/bobbin/test/kit/measure"
 )
 
-// BenchmarkNinetyDays fills a history through its recorder, ten minutes at a time, and then times
+// BenchmarkHistory fills a history through its recorder, ten minutes at a time, and then times
 // each page with its JSON. The applications are of 200 users in 50 queues, and last from 20 s to three hours.
-func BenchmarkNinetyDays(b *testing.B) {
+func BenchmarkHistory(b *testing.B) {
 	const days, perDay, stride = 92, 10_000, 10 * time.Minute
 	r, random := newRig(b), rand.New(rand.NewPCG(1, 1))
 	serial := 0
@@ -80,16 +81,18 @@ func BenchmarkNinetyDays(b *testing.B) {
 		{"chart", func(v *View) (any, error) { return v.Samples(r.now.Add(-Retention)), nil }},
 		{"events", func(*View) (any, error) { return r.file.Events() }},
 	} {
-		b.Run(page.name, func(b *testing.B) {
-			for b.Loop() {
-				found, err := page.read(r.view())
-				require.NoError(b, err)
-				_, err = json.Marshal(found)
-				require.NoError(b, err)
-			}
-			b.ReportMetric(float64(info.Size())/1e6, "MB")
+		var ms measure.Sample
+		measure.Alternate(func() {
+			began := time.Now()
+			found, err := page.read(r.view())
+			require.NoError(b, err)
+			_, err = json.Marshal(found)
+			require.NoError(b, err)
+			ms.Add(time.Since(began).Seconds() * 1000)
 		})
+		ms.Mean().AtMost("ms for "+page.name, 200)
 	}
+	measure.AtMost("MB of the file", float64(info.Size())/1e6, 500)
 }
 
 // madeUp returns an application that has just ended, and whose use and waiting have varied throughout.

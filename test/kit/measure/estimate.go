@@ -31,8 +31,8 @@ func (s Sample) Middle() Estimate {
 // Ratio estimates the geometric mean of each result over its partner.
 func (s Sample) Ratio(partners Sample) Estimate {
 	var logs Sample
-	for _, ratio := range s.Over(partners) {
-		logs.Add(math.Log(ratio))
+	for i, result := range s {
+		logs.Add(math.Log(result / partners[i]))
 	}
 	e := logs.Mean()
 	return Estimate{math.Exp(e.Value), math.Exp(e.Low), math.Exp(e.High), e.N}

@@ -4,7 +4,6 @@ package measure
 
 import (
 	"flag"
-	"fmt"
 	"math"
 	"slices"
 )
@@ -51,17 +50,4 @@ func (s Sample) Median() float64 {
 	}
 	sorted := slices.Sorted(slices.Values(s))
 	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
-}
-
-// Over returns the ratio of each result to its partner.
-func (s Sample) Over(partners Sample) (ratios Sample) {
-	for i, result := range s {
-		ratios.Add(result / partners[i])
-	}
-	return ratios
-}
-
-// String gives the median and the spread.
-func (s Sample) String() string {
-	return fmt.Sprintf("%.4g (%.4g to %.4g, n=%d)", s.Median(), s.Quantile(0), s.Quantile(1), len(s))
 }

@@ -9,9 +9,8 @@ import (
 )
 
 func TestSample(t *testing.T) {
-	assert.Equal(t, "3 (1 to 9, n=5)", Sample{9, 1, 3, 2, 4}.String())
-	assert.Equal(t, "2.5 (1 to 4, n=4)", Sample{4, 1, 3, 2}.String())
-	assert.Equal(t, Sample{2, 0.5}, Sample{4, 1}.Over(Sample{2, 2}))
+	assert.Equal(t, 3.0, Sample{9, 1, 3, 2, 4}.Median())
+	assert.Equal(t, 2.5, Sample{4, 1, 3, 2}.Median())
 
 	var hundred Sample
 	for i := range 100 {

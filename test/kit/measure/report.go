@@ -3,18 +3,13 @@ package measure
 import "fmt"
 
 // Show prints a line of the report. The testing package would cut a benchmark's log short.
-func Show[T Sample | Estimate | float64](what string, figure T) {
+func Show[T Estimate | float64](what string, figure T) {
 	fmt.Printf("  %-60s %v\n", what, figure)
 }
 
 // AtMost prints a figure beside its target. A miss is a finding, and fails nothing.
 func AtMost(what string, figure, target float64) {
 	judge(what, fmt.Sprintf("%.4g", figure), "most", target, verdict(figure <= target, figure > target))
-}
-
-// AtLeast is AtMost for a figure that should be high.
-func AtLeast(what string, figure, target float64) {
-	judge(what, fmt.Sprintf("%.4g", figure), "least", target, verdict(figure >= target, figure < target))
 }
 
 // AtMost is like the function of that name, but decides only if the whole interval is on one side of the target.
