@@ -95,6 +95,7 @@ func (row twin) compare(t testing.TB, static, leased outcome) {
 
 // BenchmarkTwins compares the times of the workloads. Each pair must also agree, as in TestTwins.
 func BenchmarkTwins(b *testing.B) {
+	var allStatic, allLeased measure.Sample // the mean of each twin
 	for _, row := range twins {
 		b.Run(row.name, func(b *testing.B) {
 			var static, leased measure.Sample
@@ -116,8 +117,11 @@ func BenchmarkTwins(b *testing.B) {
 			measure.Show(row.name+": seconds on static NMs", static.Mean())
 			measure.Show(row.name+": seconds on leases", leased.Mean())
 			leased.Ratio(static).AtMost(row.name+": time", 1.15)
+			allStatic.Add(static.Mean().Value)
+			allLeased.Add(leased.Mean().Value)
 		})
 	}
+	measure.Show("all those twins: time", allLeased.Ratio(allStatic))
 }
 
 // side is one of a twin's two clusters. Without leases it has neither Mesos nor a scheduler.
