@@ -38,7 +38,8 @@ func (c *Config) chooseManager(root value) {
 		// The file must name its namespace. This one only stands in until that is read.
 		c.Kubernetes = Kubernetes{Namespace: "default", HostNetwork: true, Claims: true}
 		c.StateStore = kubernetesStore
-		c.Elastic.Linger = 2 * time.Second // A kubelet takes one resize of a pod every second or two.
+		// A kubelet is slow to take one resize after another, and a second is enough to spare it most of them.
+		c.Elastic.Linger = time.Second
 	}
 }
 

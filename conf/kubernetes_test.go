@@ -22,7 +22,7 @@ func TestDefaultsOnKubernetes(t *testing.T) {
 	assert.Equal(t, Kubernetes{Namespace: "yarn", HostNetwork: true, Claims: true}, c.Kubernetes)
 	assert.Equal(t, Place{Scheme: "kubernetes"}, c.Store())
 	assert.Equal(t, "kubernetes://", c.Store().String())
-	assert.Equal(t, 2*time.Second, c.Elastic.Linger)
+	assert.Equal(t, time.Second, c.Elastic.Linger)
 	assert.True(t, c.HAEnabled)
 	assert.Empty(t, c.OwnZKAuthFile())
 	assert.False(t, mustLoad(t, minimal+"kubernetes:").OnKubernetes())
