@@ -188,9 +188,15 @@ type outcome struct {
 
 func (row twin) outcome(t testing.TB, leased bool) outcome {
 	s := row.start(t, leased)
+	if _, timed := t.(*testing.B); timed {
+		// The checker reads only the NMs that lease, which would cost that side a third of a core.
+		assert.Empty(t, s.checker.stop())
+	} else if leased {
+		s.metered()
+	}
 	if leased {
 		var cancel func()
-		s.metered().ctx, cancel = context.WithTimeout(s.ctx, patience/2) // No workload takes nearly as long.
+		s.ctx, cancel = context.WithTimeout(s.ctx, patience/2) // No workload takes nearly as long.
 		defer cancel()
 	}
 	s.began = time.Now()
